@@ -1,0 +1,1 @@
+//! What differs between two surfaces, and how much it matters.

@@ -1,0 +1,11 @@
+//! driftlog measures how often MCP servers change their tool definitions, what changed, and why.
+//!
+//! The command line and the dataset's files are the interface; the library exposes only its entry point.
+
+mod assess;
+mod drift;
+mod json;
+mod surface;
+#[cfg(test)]
+mod testing;
+mod text;
