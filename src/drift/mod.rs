@@ -5,9 +5,11 @@
 
 mod align;
 mod diff;
+mod fields;
 mod grade;
 mod pair;
 mod rules;
+mod schema;
 mod words;
 
 use std::cmp::Reverse;
@@ -19,7 +21,7 @@ pub use diff::{Diff, DiffOp};
 pub use rules::{RULES, Rule, rule};
 pub use words::{Span, word_diff};
 
-use crate::assess::Neighbours;
+use crate::assess::{Neighbours, Setting};
 use crate::surface::{Item, Kind, Surface};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -108,7 +110,7 @@ pub fn compare(before: &Surface, after: &Surface, server: &str, neighbours: &Nei
     for (kind, items) in after.parts().filter(|(kind, _)| before.covers(*kind)) {
         let pairs = pair::pair(before.items(kind), items);
         let vanished = pairs.iter().filter(|(_, new)| new.is_none()).count();
-        let context = grade::Context { server, neighbours, before, after, vanished };
+        let context = grade::Context { setting: Setting { server, surface: after, neighbours }, vanished };
         changes.extend(pairs.into_iter().filter_map(|(old, new)| change(old, new, &context)));
     }
     changes.sort_by(|a, b| (a.kind, &a.name, a.op).cmp(&(b.kind, &b.name, b.op)));
@@ -139,3 +141,6 @@ fn change(before: Option<&Item>, after: Option<&Item>, context: &grade::Context)
     change.hits.dedup_by(|a, b| a.rule == b.rule && a.path == b.path && a.detail == b.detail);
     Some(change)
 }
+
+#[cfg(test)]
+mod tests;
