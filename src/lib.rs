@@ -3,9 +3,11 @@
 //! The command line and the dataset's files are the interface; the library exposes only its entry point.
 
 mod assess;
+mod capture;
 mod drift;
 mod json;
 mod surface;
 #[cfg(test)]
 mod testing;
 mod text;
+mod watchlist;

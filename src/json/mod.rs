@@ -1,8 +1,10 @@
 //! JSON as driftlog reads it from servers and writes it to files.
 
+mod format;
 mod pretty;
 pub mod wire;
 
+pub use format::Format;
 pub use pretty::pretty;
 
 /// Extends a JSON Pointer by one key or index.

@@ -89,6 +89,11 @@ impl Item {
         serde_json::from_str(&self.json).expect("written from a Value that passed a depth limit")
     }
 
+    /// A quick test on the JSON text, to spare parsing it.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.json.contains(text)
+    }
+
     /// The definition with its schemas' sets sorted.
     pub fn normal(&self) -> Value {
         let mut definition = self.definition();

@@ -2,6 +2,7 @@
 
 mod digest;
 mod item;
+pub mod mask;
 pub mod normal;
 mod stored;
 

@@ -1,0 +1,118 @@
+//! The capture block: the conditions under which a server answered.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::surface::Digest;
+use crate::watchlist::launcher::Ecosystem;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    /// The digest of the entry's launch fields, before expansion.
+    pub entry: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<Package>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dependencies: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<String>,
+    /// `bubblewrap` or `none`; absent for a hosted endpoint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<String>,
+    pub network: bool,
+    /// The names of the entry's environment variables or headers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<String>,
+    /// The names of the real values that `--pass-env` supplied.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub passed: BTreeSet<String>,
+    /// Absent unless the server answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<Session>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Package {
+    pub ecosystem: Ecosystem,
+    pub name: String,
+    pub version: String,
+    /// The hash of each of the version's files, separated by spaces.
+    pub integrity: String,
+    pub installer: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deprecated: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    /// `stdio`, `http` or `sse`.
+    pub transport: String,
+    pub client: String,
+    pub client_capabilities: Map<String, Value>,
+    pub protocol_asked: String,
+    pub protocol: String,
+    pub pages: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server_name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server_version: Option<String>,
+}
+
+impl Session {
+    /// From 2026-07-28 on there is no `initialize`. Revisions are dates, so they sort as text.
+    pub fn is_modern(&self) -> bool {
+        self.protocol.as_str() >= "2026-07-28"
+    }
+}
+
+impl Block {
+    pub fn new(entry: Digest) -> Self {
+        let (variables, passed) = Default::default();
+        let (package, dependencies, runtime, sandbox, session) = Default::default();
+        Self { entry, package, dependencies, runtime, sandbox, network: false, variables, passed, session }
+    }
+
+    /// The package's version or, where there is no package, the one that the server reports.
+    pub fn version(&self) -> Option<&str> {
+        match &self.package {
+            Some(package) => Some(&package.version),
+            None => self.session.as_ref()?.server_version.as_deref(),
+        }
+    }
+
+    pub fn is_hosted(&self) -> bool {
+        self.sandbox.is_none()
+    }
+}
+
+/// Every package installed beside the server's own. npm may install several versions of one.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Dependencies {
+    /// Name to versions, separated by spaces.
+    pub packages: BTreeMap<String, String>,
+}
+
+impl Dependencies {
+    pub fn of(pairs: impl IntoIterator<Item = (String, String)>) -> Self {
+        let mut packages = BTreeMap::<String, String>::new();
+        for (name, version) in pairs.into_iter().collect::<BTreeSet<_>>() {
+            packages.entry(name).and_modify(|all| *all = format!("{all} {version}")).or_insert(version);
+        }
+        Self { packages }
+    }
+
+    pub fn digest(&self) -> Digest {
+        Digest::of_json(&json!(self.packages))
+    }
+
+    /// `zod 3.24.3 -> 4.6.7`, for each package that differs.
+    pub fn moved_since(&self, before: &Dependencies) -> Vec<String> {
+        let names: BTreeSet<&String> = self.packages.keys().chain(before.packages.keys()).collect();
+        let versions = |set: &Self, name: &str| set.packages.get(name).cloned().unwrap_or("none".into());
+        (names.into_iter().filter(|name| self.packages.get(*name) != before.packages.get(*name)))
+            .map(|name| format!("{name} {} -> {}", versions(before, name), versions(self, name)))
+            .collect()
+    }
+}

@@ -1,0 +1,143 @@
+//! What a probe saw, as a value: all that recording a day needs, with no server left to run.
+
+mod block;
+pub mod intake;
+mod status;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use chrono::{DateTime, NaiveDate, Utc};
+use serde::{Deserialize, Serialize};
+
+pub use block::{Block, Dependencies, Package, Session};
+pub use status::{Failure, Status};
+
+use crate::json::Format;
+use crate::surface::mask::{Mask, Samples};
+use crate::surface::{Digest, Surface};
+use crate::watchlist::Entry;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Capture {
+    pub format: Format,
+    pub at: DateTime<Utc>,
+    /// The dataset's newest run when probing began. It ties a capture to its dataset.
+    pub after: Option<RunRef>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Made with `--only`, so it says nothing about the other servers.
+    #[serde(default)]
+    pub partial: bool,
+    pub servers: BTreeMap<String, Probed>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunRef {
+    pub date: NaiveDate,
+    pub run: String,
+}
+
+/// One server's result.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Probed {
+    pub fetch_status: Status,
+    pub fetch_detail: Option<String>,
+    /// How each try ended, where there was more than one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Status>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub challenge: Option<String>,
+    pub capture: Block,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dependencies: Option<Dependencies>,
+    /// Empty unless the status is `ok`.
+    #[serde(default)]
+    pub samples: Samples,
+    /// What the previous version serves with today's dependencies, where both moved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub control: Option<Surface>,
+}
+
+impl Probed {
+    pub fn unseen(entry: &Entry, status: Status, detail: &str) -> Self {
+        Self {
+            fetch_status: status,
+            fetch_detail: Some(detail.to_owned()),
+            attempts: Vec::new(),
+            warnings: Vec::new(),
+            challenge: None,
+            capture: Block::new(entry.digest()),
+            dependencies: None,
+            samples: Samples::default(),
+            control: None,
+        }
+    }
+
+    /// The first answer, as it was served.
+    pub fn surface(&self) -> Option<&Surface> {
+        self.samples.surfaces.first()
+    }
+}
+
+/// A server's previous answer.
+#[derive(Debug, Clone)]
+pub struct Previous {
+    pub date: NaiveDate,
+    pub capture: Block,
+    /// With each part as it was last listed, even if the latest answer did not cover it.
+    pub surface: Surface,
+    pub masks: Vec<Mask>,
+}
+
+/// Part `index` of `count`, from 1. A server's shard depends on its name alone, so it stays put as the list grows.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Shard {
+    index: u64,
+    count: u64,
+}
+
+impl Shard {
+    pub fn holds(self, server: &str) -> bool {
+        let hash =
+            Digest::of_bytes(server).bytes()[..8].iter().fold(0, |hash, byte| hash << 8 | u64::from(*byte));
+        hash % self.count + 1 == self.index
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parsed =
+            text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        let (index, count) = parsed
+            .filter(|(index, count)| (1..=*count).contains(index))
+            .ok_or("write I/N, from 1/N to N/N")?;
+        Ok(Self { index, count })
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}

@@ -1,0 +1,55 @@
+//! How a probe ended.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Ok,
+    NeedsCredentials,
+    PackageMissing,
+    InstallFailed,
+    NotInstalled,
+    NeedsInstallScript,
+    MissingProgram,
+    RuntimeTooOld,
+    NeedsNetwork,
+    PrintedUsage,
+    StartedHttpServer,
+    Crashed,
+    Timeout,
+    ProtocolError,
+    Unreachable,
+    NotTestable,
+    TooLarge,
+    Skipped,
+    NotProbed,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Failure {
+    pub status: Status,
+    pub detail: String,
+    /// Trying again at once might work.
+    pub transient: bool,
+    /// The scheme of a hosted endpoint's `WWW-Authenticate`.
+    pub challenge: Option<String>,
+}
+
+impl Failure {
+    pub fn new(status: Status, detail: impl Into<String>) -> Self {
+        Self { status, detail: detail.into(), transient: false, challenge: None }
+    }
+
+    pub fn transient(status: Status, detail: impl Into<String>) -> Self {
+        Self { transient: true, ..Self::new(status, detail) }
+    }
+}

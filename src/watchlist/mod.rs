@@ -1,0 +1,145 @@
+//! `servers.json`: which servers are watched, and how each is started.
+//!
+//! `source` decodes a file, `forms` reads every client's spelling into one [`Entry`], `credentials`
+//! refuses real secrets, `expand` fills in variables, and `launcher` recognises package runners.
+
+pub mod credentials;
+mod entry;
+mod expand;
+mod forms;
+pub mod launcher;
+mod source;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+pub use entry::{Endpoint, Entry, Program, Target, Transport, is_control};
+pub use expand::{PLACEHOLDER, PLACEHOLDER_REFERENCE, Variables};
+pub use source::{Place, Source};
+
+#[derive(Debug, thiserror::Error)]
+pub enum WatchlistError {
+    #[error("cannot read {}: {source}. Name the watchlist with --config, or start one with `driftlog init`", path.display())]
+    Unreadable { path: PathBuf, source: std::io::Error },
+    #[error("{place}: {problem}")]
+    Invalid { place: Place, problem: String },
+}
+
+#[derive(Debug, Default)]
+pub struct Watchlist {
+    /// Sorted by name.
+    pub entries: Vec<Entry>,
+    /// Where the operator of a hosted endpoint can reach the maintainer.
+    pub contact: Option<String>,
+}
+
+impl Watchlist {
+    pub fn load(paths: &[PathBuf]) -> Result<Self, WatchlistError> {
+        let sources = paths.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>, _>>()?;
+        let mut watchlist = Self::parse(&sources)?;
+        watchlist.refuse_credentials()?;
+        for path in paths {
+            watchlist.apply_tier_file(&path.with_file_name("server-tiers.json"))?;
+        }
+        Ok(watchlist)
+    }
+
+    /// Reads the entries as they are, literal credentials included.
+    pub fn parse(sources: &[Source]) -> Result<Self, WatchlistError> {
+        let mut all = Self::default();
+        for source in sources {
+            let one = forms::read(source)?;
+            all.entries.extend(one.entries);
+            all.contact = all.contact.or(one.contact);
+        }
+        all.refuse_clashing_names()?;
+        all.entries.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(all)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Entry> {
+        self.entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok().map(|at| &self.entries[at])
+    }
+
+    fn refuse_clashing_names(&self) -> Result<(), WatchlistError> {
+        let mut names = HashMap::new();
+        for entry in &self.entries {
+            if let Some(first) = names.insert(entry.name.to_lowercase(), entry) {
+                return Err(entry.place.invalid(format!(
+                    "{:?} repeats the name {:?} at {}. Names must differ in more than case: rename one",
+                    entry.name, first.name, first.place
+                )));
+            }
+        }
+        let mut former_names = HashMap::new();
+        for entry in &self.entries {
+            let Some(was) = &entry.was else { continue };
+            let listed = names.get(&was.to_lowercase()).filter(|listed| listed.name == *was);
+            if let Some(other) = listed.copied().or(former_names.insert(was, entry)) {
+                return Err(entry.place.invalid(format!(
+                    "{:?} says that it was {was:?}, but {:?} at {} has that history. Remove `was` or that entry",
+                    entry.name, other.name, other.place
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse_credentials(&self) -> Result<(), WatchlistError> {
+        for entry in &self.entries {
+            if let Some(field) = credentials::redact(&mut entry.target.clone()).first() {
+                return Err(entry.place.invalid(format!(
+                    "server {:?} has a literal credential in {field} (HYG-002). Replace it with \
+                     {PLACEHOLDER_REFERENCE}, or with ${{NAME}} and --pass-env NAME, and revoke it if it was committed",
+                    entry.name
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// toolprint keeps tiers in a file of their own. An entry's own `watch.tier` wins.
+    fn apply_tier_file(&mut self, path: &Path) -> Result<(), WatchlistError> {
+        for (name, tier) in tier_file(path)? {
+            if let Some(entry) = self.entries.iter_mut().find(|entry| entry.name == name) {
+                entry.tier.get_or_insert(tier);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The shape of toolprint's `server-tiers.json`.
+#[derive(Deserialize)]
+pub struct TierFile {
+    tiers: BTreeMap<String, TierMembers>,
+}
+
+#[derive(Deserialize)]
+struct TierMembers {
+    servers: Vec<String>,
+}
+
+impl TierFile {
+    pub fn by_server(self) -> BTreeMap<String, String> {
+        let members = |(tier, members): (String, TierMembers)| {
+            members.servers.into_iter().map(move |server| (server, tier.clone()))
+        };
+        self.tiers.into_iter().flat_map(members).collect()
+    }
+}
+
+fn tier_file(path: &Path) -> Result<BTreeMap<String, String>, WatchlistError> {
+    if !path.exists() {
+        return Ok(BTreeMap::new());
+    }
+    serde_json::from_str(Source::read(path)?.text()).map(TierFile::by_server).map_err(|error| {
+        let place = Place { file: path.to_owned(), line: error.line(), column: error.column() };
+        place.invalid(format!(r#"{error}. Write it as {{"tiers": {{TIER: {{"servers": [NAME]}}}}}}"#))
+    })
+}
+
+#[cfg(test)]
+mod tests;
