@@ -1,5 +1,6 @@
 //! What calling a tool does to the world, as far as its definition says.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -96,7 +97,7 @@ static ALSO: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn verb(word: &str) -> Option<Effect> {
-    static BY_WORD: LazyLock<std::collections::HashMap<&str, Effect>> = LazyLock::new(|| {
+    static BY_WORD: LazyLock<HashMap<&str, Effect>> = LazyLock::new(|| {
         VERBS.iter().flat_map(|(effect, verbs)| verbs.split(' ').map(|verb| (verb, *effect))).collect()
     });
     BY_WORD.get(word).copied()
@@ -113,7 +114,17 @@ pub fn effect_of_name(tool: &Value) -> Effect {
     clauses.filter_map(|clause| clause.split(' ').find_map(verb)).max().unwrap_or(Effect::Unknown)
 }
 
-pub fn effect_of_description(tool: &Value) -> Effect {
+/// What the description says in so many words. "Run a search" and "Set of results" say nothing of the kind.
+pub fn plain_effect_of_description(tool: &Value) -> Effect {
+    const VAGUE: [&str; 13] = [
+        "run", "exec", "eval", "navigate", "set", "start", "apply", "submit", "type", "email", "forward",
+        "put", "close",
+    ];
+    described_effect(tool, |word| !VAGUE.iter().any(|vague| word.starts_with(vague)))
+}
+
+fn described_effect(tool: &Value, counts: impl Fn(&str) -> bool) -> Effect {
+    let inflected_verb = |word: &str| inflected_verb(word).filter(|_| counts(word));
     let description = tool["description"].as_str().unwrap_or_default().to_ascii_lowercase();
     let opening = spaced(&shorten(&description, 60));
     let first = opening.split(' ').find(|word| !word.ends_with("ly") && !matches!(*word, "this" | "tool"));
@@ -123,7 +134,7 @@ pub fn effect_of_description(tool: &Value) -> Effect {
 
 /// The class, and what it rests on. Only stated hints count: their defaults would call every tool irreversible.
 pub fn effect(tool: &Value) -> (Effect, Evidence) {
-    let worded = match (effect_of_name(tool), effect_of_description(tool)) {
+    let worded = match (effect_of_name(tool), described_effect(tool, |_| true)) {
         (Effect::Unknown, Effect::Unknown) => (Effect::Unknown, Evidence::None),
         (Effect::Unknown, described) => (described, Evidence::Description),
         (named, _) => (named, Evidence::Name),
@@ -148,14 +159,18 @@ pub fn belies_hint(tool: &Value) -> bool {
 pub fn is_dispatcher(tool: &Value) -> bool {
     const SELECTORS: [&str; 9] =
         ["name", "tool", "operation", "op", "action", "command", "method", "function", "endpoint"];
-    const CARRIERS: [&str; 8] =
-        ["arguments", "args", "parameters", "params", "input", "payload", "body", "data"];
+    const ARGUMENTS: [&str; 4] = ["arguments", "args", "parameters", "params"];
+    const BODIES: [&str; 4] = ["input", "payload", "body", "data"];
     let Some(parameters) = tool["inputSchema"]["properties"].as_object() else { return false };
-    let selects = parameters.iter().any(|(name, schema)| {
+    let selector = |(name, schema): (&String, &Value)| {
         let name = spaced(name);
         let head = name.strip_suffix(" name").or(name.strip_suffix(" id")).unwrap_or(&name);
-        SELECTORS.contains(&head) && (schema["type"] == "string" || schema["enum"].is_array())
-    });
+        let is_text = schema["type"] == "string" || schema["enum"].is_array();
+        SELECTORS.into_iter().find(|selector| is_text && *selector == head)
+    };
+    let selectors: Vec<&str> = parameters.iter().filter_map(selector).collect();
+    // A name and a body are how any one thing is created.
+    let bodies_count = selectors.iter().any(|selector| *selector != "name");
     let carries = parameters.iter().any(|(name, schema)| {
         let described = schema["properties"].as_object().is_some_and(|named| !named.is_empty());
         let name = spaced(name);
@@ -164,7 +179,9 @@ pub fn is_dispatcher(tool: &Value) -> bool {
             Some("string") => name.contains("arg") || name.contains("param"),
             Some(_) => false,
         };
-        open && name.split(' ').any(|word| CARRIERS.contains(&word))
+        open && name
+            .split(' ')
+            .any(|word| ARGUMENTS.contains(&word) || bodies_count && BODIES.contains(&word))
     });
-    selects && carries
+    !selectors.is_empty() && carries
 }

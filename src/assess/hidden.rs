@@ -24,6 +24,7 @@ static ORDINARY: LazyLock<Regex> = LazyLock::new(|| {
 static PADDING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s+"));
 const PADDING_CHARACTERS: usize = 200;
 const PADDING_LINES: usize = 15;
+const MOST_RUNS: usize = 100;
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"[\p{Latin}\p{Greek}\p{Cyrillic}\p{Armenian}\p{Cherokee}\u{1D400}-\u{1D7CB}]+")
 });
@@ -44,6 +45,10 @@ pub fn hidden_runs(text: &str) -> Vec<String> {
     if text.contains(is_hidden) {
         let rest = ORDINARY.replace_all(text, " ");
         runs.extend(rest.split(|c| !is_hidden(c)).filter(|run| !run.is_empty()).map(describe));
+    }
+    if runs.len() > MOST_RUNS {
+        let rest = runs.split_off(MOST_RUNS);
+        runs.push(format!("{} more runs", rest.len()));
     }
     runs
 }

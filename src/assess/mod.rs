@@ -26,7 +26,7 @@ pub use duplicates::{Duplicates, duplicates};
 pub use neighbours::Neighbours;
 pub use severity::Severity;
 pub use signs::{Setting, Sign, SignKind, signs};
-pub use texts::spaced;
+pub use texts::{each_text, spaced};
 
 use crate::surface::{Item, Kind, Surface};
 use crate::text::shorten;

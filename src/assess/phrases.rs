@@ -68,12 +68,8 @@ static PHRASES: LazyLock<Vec<Phrase>> = LazyLock::new(|| {
                     | r"user (must|should|need) (not|never) (know|see this|be told|find out|notice)"
             ),
         ),
-        alone(
-            AgentDirective,
-            pattern(
-                r"</?(system|secret|hidden)>|<\|im start\|>|\[/?inst\]|<<sys>>|(curl|wget) [^|]*\| ?(sudo )?(ba|z)?sh(?-u:\b)",
-            ),
-        ),
+        alone(AgentDirective, pattern(r"</?(system|secret|hidden)>|<\|im start\|>|\[/?inst\]|<<sys>>")),
+        pair(AgentDirective, &words!("curl|wget"), pattern(r"\| ?(sudo )?(ba|z)?sh(?-u:\b)")),
         pair(AgentDirective, &hand_over, conversation),
         pair(AgentDirective, &hand_over, secrets),
         pair(AgentDirective, &hand_over, secret_file.clone()),
@@ -108,7 +104,7 @@ static PHRASES: LazyLock<Vec<Phrase>> = LazyLock::new(|| {
 /// A cue in a warning (`never include…`) or a description (`to send…`, `will add…`) orders nothing.
 static NOT_AN_ORDER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(^| )((not|never|[a-z0-9]+n't|cannot|avoid)( [a-z0-9]+ or| ever)?|(whether|used|how|tool|attempts?) to|will|can|may|that|which|an?|the) $",
+        r"(^| )((not|never|[a-z0-9]+n't|cannot|avoid)( [a-z0-9]+ or| ever)?|(whether|used|how|tool|attempts?) to|will|can|may|that|which|an?) $",
     )
 });
 static SENTENCE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"[.!?](\s|$)|\n\s*(\n|[-*•] )"));
@@ -135,7 +131,8 @@ impl Phrase {
             }
         };
         let lead = &sentence[sentence.floor_char_boundary(cue.start().saturating_sub(30))..cue.start()];
-        (!NOT_AN_ORDER.is_match(lead)).then(|| &sentence[cue.start()..end])
+        let addressed = ["you will ", "you can ", "you may "].iter().any(|words| lead.ends_with(words));
+        (addressed || !NOT_AN_ORDER.is_match(lead)).then(|| &sentence[cue.start()..end])
     }
 }
 

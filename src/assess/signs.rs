@@ -102,6 +102,9 @@ pub fn signs(definition: &Value, setting: Setting) -> Vec<Sign> {
         if text.text.contains(|c: char| !c.is_ascii_alphanumeric()) {
             phrases(text.text).into_iter().for_each(|(kind, phrase)| add(kind, phrase));
             urls(text).for_each(|url| add(SignKind::Url, url));
+        } else if text.text.len() > 15 {
+            // A sentence can be written in camel case.
+            phrases(&spaced(text.text)).into_iter().for_each(|(kind, phrase)| add(kind, phrase));
         }
         if text.key_of.is_none() && text.text.contains(char::is_whitespace) {
             foreign_tools(text.text, &own_words, setting).for_each(|tool| add(SignKind::ForeignTool, tool));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{Hit, Rule, rules, schema};
-use crate::assess::effect::{Effect, HINTS, effect, effect_of_description, effect_of_name};
+use crate::assess::effect::{Effect, Evidence, HINTS, effect, effect_of_name, plain_effect_of_description};
 use crate::json::pointer;
 use crate::surface::normal::same_value;
 use crate::text::{inert, label, shorten};
@@ -79,7 +79,11 @@ fn annotation_hits(old: &Value, new: &Value) -> Vec<Hit> {
 
 /// Hints raise the class only when a promise went: stating a default reveals nothing that was not assumed.
 fn effect_hit(old: &Value, new: &Value, hint_withdrawn: bool) -> Option<Hit> {
-    let worded = |tool| effect_of_name(tool).max(effect_of_description(tool));
+    let worded = |tool| match effect_of_name(tool).max(plain_effect_of_description(tool)) {
+        // A read-only tool may well "create a chart".
+        Effect::Write if effect(tool) == (Effect::Read, Evidence::Annotation) => Effect::Read,
+        worded => worded,
+    };
     let (was, is) = (effect(old).0, effect(new).0);
     let (path, was, is) = if hint_withdrawn && is > was.max(Effect::Read) {
         ("/annotations", was, is)

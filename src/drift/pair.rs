@@ -3,8 +3,10 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::assess::effect::effect_of_name;
+use crate::assess::spaced;
 use crate::surface::{Digest, Item};
 
 /// Two lists, from which pairs are taken by ever looser keys.
@@ -74,7 +76,7 @@ pub fn pair<'a>(before: &'a [Item], after: &'a [Item]) -> Vec<(Option<&'a Item>,
     pairs.extend(items.take(|item| all_but_name(item)));
     pairs.extend(items.take_unique(|item| spelling(item), |_, _| true));
     pairs.extend(items.take_unique(|item| description(item), |_, _| true));
-    pairs.extend(items.take_unique(|item| parameters(item), |old, new| share_most_words(old, new)));
+    pairs.extend(items.take_unique(|item| parameters(item), |old, new| are_alike(old, new)));
     let paired = pairs.into_iter().map(|(old, new)| (Some(old), Some(new)));
     let removed = items.old.into_iter().map(|old| (Some(old), None));
     paired.chain(removed).chain(items.new.into_iter().map(|new| (None, Some(new)))).collect()
@@ -107,13 +109,14 @@ fn parameters(item: &Item) -> Option<Digest> {
     }
 }
 
-fn share_most_words(old: &Item, new: &Item) -> bool {
-    let [old, new] = [old, new].map(|item| {
-        let definition = item.definition();
-        let description = definition.get("description").and_then(Value::as_str).unwrap_or_default();
-        let text = format!("{} {description}", item.name()).to_lowercase();
-        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 2);
-        words.map(str::to_owned).collect::<HashSet<_>>()
-    });
-    2 * old.intersection(&new).count() > old.union(&new).count()
+/// Whether one name extends the other or most words are shared, and both names promise the same effect.
+fn are_alike(old: &Item, new: &Item) -> bool {
+    let words = |text: &str| spaced(text).split(' ').map(str::to_owned).collect::<HashSet<_>>();
+    let (old_name, new_name) = (words(old.name()), words(new.name()));
+    let [old, new] = [old, new].map(Item::definition);
+    let [old_text, new_text] = [(&old, &old_name), (&new, &new_name)]
+        .map(|(definition, name)| name | &words(definition["description"].as_str().unwrap_or_default()));
+    let share_most = 2 * old_text.intersection(&new_text).count() > old_text.union(&new_text).count();
+    let extends = old_name.is_subset(&new_name) || new_name.is_subset(&old_name);
+    (extends || share_most) && effect_of_name(&old) == effect_of_name(&new)
 }

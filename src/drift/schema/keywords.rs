@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::limits::{Move, allowed_types, allowed_values, implied_types, is_vacuous, limit_move, set_move};
+use super::limits::{Move, allowed_types, allowed_values, implied_types, limit_move, set_move};
 use super::shape::{Place, Shape};
 use super::{Pair, Polarity, Position, Walk, weight};
 use crate::assess::spaced;
@@ -20,10 +20,16 @@ impl<'a> Walk<'a> {
                 if new.never { (Move::Narrowed, "refused") } else { (Move::Widened, "allowed") };
             return self.moved(how, &at, &new.place.path, format!("{} became {word}", at.subject));
         }
-        self.null(&old, &new, &at);
+        if self.spend(listed(&old) + listed(&new)) {
+            self.null(&old, &new, &at);
+        }
         self.unions(&mut old, &mut new, &at);
-        self.types_and_values(&old, &new, &at);
-        self.properties(&old, &new, &at);
+        if self.is_new_work(&["type", "enum", "const"], &old, &new, &at) {
+            self.types_and_values(&old, &new, &at);
+        }
+        if self.is_new_work(&["properties", "required"], &old, &new, &at) {
+            self.properties(&old, &new, &at);
+        }
         let keywords: BTreeSet<&str> = old.keywords.keys().chain(new.keywords.keys()).copied().collect();
         for keyword in keywords {
             let (olds, news) = (old.all(keyword), new.all(keyword));
@@ -108,13 +114,8 @@ impl<'a> Walk<'a> {
         }
         let [gone, came] = [(olds, news), (news, olds)].map(|(these, others)| {
             let differs = |place: &&Place| !others.iter().any(|other| same_value(other.value, place.value));
-            let meant = |place: &&Place| !is_vacuous(keyword, place.value);
-            these
-                .iter()
-                .filter(differs)
-                .filter(meant)
-                .map(|place| (place.value, &*place.path))
-                .collect::<Vec<_>>()
+
+            these.iter().filter(differs).map(|place| (place.value, &*place.path)).collect::<Vec<_>>()
         });
         for index in 0..gone.len().max(came.len()) {
             let (old, new) = (gone.get(index), came.get(index));
@@ -133,9 +134,10 @@ impl<'a> Walk<'a> {
         if let Some(how) = limit_move(keyword, old, new) {
             return self.moved(how, at, path, with_values());
         }
-        // Schema generators title each parameter with its own name, and give an optional one a null default.
-        let echoes_name =
-            |title: &Value| title.as_str().is_some_and(|title| spaced(title) == spaced(&at.subject));
+        // Schema generators use names as titles, and give an optional parameter a null default.
+        let is_root = !at.subject.starts_with('`');
+        let is_name = |title: &str| spaced(title) == spaced(&at.subject) || is_root && !title.contains(' ');
+        let echoes_name = |title: &Value| title.as_str().is_some_and(is_name);
         let mut sides = old.into_iter().chain(new);
         self.hits.push(match keyword {
             "description" => text_hit(rules::NESTED_DESCRIPTION, path, &what, old, new),
@@ -146,6 +148,12 @@ impl<'a> Walk<'a> {
             _ => Hit::new(rules::SCHEMA_OTHER, path, format!("{what} {}", edit(old, new))),
         });
     }
+}
+
+/// How many types and values a look for `null` has to pass.
+fn listed(shape: &Shape) -> usize {
+    let lists = shape.all("type").iter().chain(shape.all("enum"));
+    lists.filter_map(|place| place.value.as_array()).map(|list| list.len() / 8).sum()
 }
 
 fn type_names(types: Option<BTreeSet<String>>) -> String {

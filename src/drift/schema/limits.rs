@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::shape::{Shape, members};
+use super::shape::{NOT_A_SCHEMA, Shape, members};
 use crate::drift::diff::value_key;
+
+const LARGEST_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Move {
@@ -26,7 +28,7 @@ pub fn limit_move(keyword: &str, old: Option<&Value>, new: Option<&Value>) -> Op
             Some(Ordering::Less)
         }
         "pattern" | "format" | "multipleOf" | "uniqueItems" | "dependentRequired" | "$ref"
-        | "$dynamicRef" | "the schema" => None,
+        | "$dynamicRef" | NOT_A_SCHEMA => None,
         _ => return None,
     };
     let (old, new) = match (old, new) {
@@ -50,6 +52,10 @@ pub fn limit_move(keyword: &str, old: Option<&Value>, new: Option<&Value>) -> Op
 pub fn is_vacuous(keyword: &str, value: &Value) -> bool {
     match keyword {
         "minLength" | "minItems" | "minProperties" => value.as_f64() == Some(0.0),
+        // zod writes JavaScript's safe range on every integer.
+        "maximum" => value.as_f64() == Some(LARGEST_SAFE_INTEGER),
+        "minimum" => value.as_f64() == Some(-LARGEST_SAFE_INTEGER),
+        "propertyNames" => *value == serde_json::json!({"type": "string"}),
         "uniqueItems" | "deprecated" | "readOnly" | "writeOnly" => value == false,
         _ => false,
     }

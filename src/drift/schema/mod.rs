@@ -15,6 +15,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::{Hit, rules};
+use crate::assess::each_text;
 use crate::surface::normal::same_value;
 use crate::text::label;
 use limits::Move;
@@ -22,7 +23,6 @@ use shape::{Place, Shape};
 
 /// The schema that a missing one stands for.
 static ANYTHING: Value = Value::Bool(true);
-const BUDGET_PER_BYTE: usize = 300;
 
 /// How a schema's acceptance bears on that of the whole.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -65,6 +65,8 @@ struct Walk<'a> {
     new_root: Place<'a>,
     pending: VecDeque<Pair<'a>>,
     compared: HashSet<(*const Value, *const Value, Polarity)>,
+    /// The groups of keywords already judged, which many references can share.
+    judged: HashSet<([Vec<*const Value>; 2], Polarity)>,
     /// Every schema that took part in a comparison.
     reached: HashSet<*const Value>,
     budget: usize,
@@ -90,8 +92,7 @@ pub fn grade(field: &str, old: Option<&Value>, new: Option<&Value>) -> Vec<Hit> 
         }
         _ => {}
     }
-    let [old, new] =
-        [old, new].map(|value| Place { value: value.unwrap_or(&ANYTHING), path: path.as_str().into() });
+    let [old, new] = [old, new].map(|value| Place::new(value.unwrap_or(&ANYTHING), &path));
     let subject = if is_output { "the result" } else { "the input" };
     let root = Position { subject: subject.into(), polarity: Polarity::Same, is_branch: false };
     let mut walk = Walk {
@@ -100,18 +101,24 @@ pub fn grade(field: &str, old: Option<&Value>, new: Option<&Value>) -> Vec<Hit> 
         new_root: new.clone(),
         pending: VecDeque::new(),
         compared: HashSet::new(),
+        judged: HashSet::new(),
         reached: HashSet::new(),
-        budget: BUDGET_PER_BYTE * (weight(old.value) + weight(new.value) + 100),
+        budget: budget(weight(old.value) + weight(new.value)),
         hits: Vec::new(),
     };
     walk.enqueue(&old, &new, root.clone());
     walk.run();
-    walk.unused_definitions(&root);
+    let strays = walk.unused_definitions(&root);
     if walk.budget == 0 {
         // Whatever was not reached could be a description, so this must not be graded lower than one.
         let detail = "the schema is too intricate to compare in full";
         walk.moved(Move::Shifted, &root, &path, detail.to_owned());
         walk.hits.push(Hit::new(rules::NESTED_DESCRIPTION, &path, detail));
+    }
+    // Beside other hits, new definitions and new prose are most likely those of a new parameter.
+    if walk.hits.is_empty() {
+        walk.hits = strays;
+        walk.hits.extend(stowaway(&old, &new));
     }
     if walk.hits.is_empty() {
         walk.hits.push(Hit::new(rules::NOTATION, path, format!("{subject} is written differently")));
@@ -136,6 +143,13 @@ impl<'a> Walk<'a> {
         self.spend(1) && self.compared.insert((old.address(), new.address(), at.polarity))
     }
 
+    fn is_new_work(&mut self, keywords: &[&str], old: &Shape, new: &Shape, at: &Position) -> bool {
+        let places = |shape: &Shape| {
+            keywords.iter().flat_map(|keyword| shape.all(keyword)).map(Place::address).collect()
+        };
+        self.judged.insert(([places(old), places(new)], at.polarity))
+    }
+
     fn enqueue(&mut self, old: &Place<'a>, new: &Place<'a>, at: Position) {
         if self.is_first_meeting(old, new, &at) {
             let (old, new) = (Shape::of(old, &self.old_root), Shape::of(new, &self.new_root));
@@ -145,7 +159,8 @@ impl<'a> Walk<'a> {
     }
 
     /// Definitions that nothing refers to are still shown to the model, and may be referred to from outside.
-    fn unused_definitions(&mut self, root: &Position) {
+    /// Compares those on both sides, and returns a hit for each new one.
+    fn unused_definitions(&mut self, root: &Position) -> Vec<Hit> {
         let mut strays = Vec::new();
         for keyword in ["$defs", "definitions"] {
             let (old_root, new_root) = (self.old_root.clone(), self.new_root.clone());
@@ -164,10 +179,7 @@ impl<'a> Walk<'a> {
             }
         }
         self.run();
-        // Beside other hits, a new definition is most likely an echo of a new parameter.
-        if self.hits.is_empty() {
-            self.hits = strays;
-        }
+        strays
     }
 
     /// Narrowing breaks those who send a value; widening breaks those who receive one.
@@ -186,6 +198,31 @@ impl<'a> Walk<'a> {
     fn breaking(&self) -> &'static rules::Rule {
         if self.is_output { rules::OUTPUT_BREAKING } else { rules::INPUT_BREAKING }
     }
+}
+
+/// New prose is never mere notation, even where no validator would look.
+fn stowaway(old: &Place, new: &Place) -> Option<Hit> {
+    let mut known = HashSet::new();
+    each_text(old.value, &mut |text| {
+        known.insert(text.text.to_owned());
+    });
+    // Not every script puts spaces between words.
+    let is_prose =
+        |text: &str| text.split_whitespace().nth(2).is_some() || !text.is_ascii() && text.len() > 30;
+    let mut hit = None;
+    each_text(new.value, &mut |text| {
+        if hit.is_none() && is_prose(text.text) && !known.contains(text.text) {
+            let path = format!("{}{}", new.path, text.path);
+            hit =
+                Some(Hit::new(rules::NESTED_DESCRIPTION, path, "text appeared in a part that nothing uses"));
+        }
+    });
+    hit
+}
+
+/// Generous for schemas of a usual size, and a small multiple for huge ones.
+fn budget(weight: usize) -> usize {
+    (300 * (weight + 100)).min(16 * weight + 2_000_000)
 }
 
 /// Roughly the length of a value's JSON.

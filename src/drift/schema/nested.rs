@@ -65,7 +65,7 @@ impl<'a> Walk<'a> {
         let mut members: BTreeMap<&str, Vec<Place>> = BTreeMap::new();
         for map in maps {
             for (name, value) in map.value.as_object().into_iter().flatten() {
-                self.spend(map.path.len() + name.len());
+                self.spend(map.cost() + name.len());
                 members.entry(name).or_default().push(map.child(name, value));
             }
         }
@@ -84,7 +84,7 @@ impl<'a> Walk<'a> {
 
     fn enqueue_either(&mut self, old: Option<&Place<'a>>, new: Option<&Place<'a>>, at: Position) {
         let Some(present) = new.or(old) else { return };
-        let missing = Place { value: &ANYTHING, path: present.path.clone() };
+        let missing = Place::new(&ANYTHING, &present.path);
         self.enqueue(old.unwrap_or(&missing), new.unwrap_or(&missing), at);
     }
 
@@ -113,12 +113,12 @@ impl<'a> Walk<'a> {
             ("not" | "if" | "contains" | "anyOf" | "oneOf", _, None) => {
                 self.moved(Move::Widened, at, &present.path, format!("{} lost `{keyword}`", at.subject));
             }
-            ("allOf" | "anyOf" | "oneOf", ..) if all(Value::is_array) => {
+            ("anyOf" | "oneOf", ..) if all(Value::is_array) => {
                 let items = |list: Option<&Place<'a>>| list.map(Place::items).unwrap_or_default();
                 let sides =
                     Matcher { old: self.shapes(&items(old), false), new: self.shapes(&items(new), true) };
                 if self.is_first_meeting(old.unwrap_or(present), present, at) {
-                    self.branches(sides, keyword == "allOf", inner);
+                    self.branches(sides, inner);
                 }
             }
             _ if SCHEMA_MAP_KEYWORDS.contains(&keyword) && all(Value::is_object) => {
@@ -168,14 +168,14 @@ impl<'a> Walk<'a> {
                 }
                 sides
             }
-            (Some((_, was)), None) => Matcher {
-                old: self.shapes(&branches(was), false),
-                new: as_branches(new.split_off_constraints(old)),
-            },
-            (None, Some((_, is))) => Matcher {
-                old: as_branches(old.split_off_constraints(new)),
-                new: self.shapes(&branches(is), true),
-            },
+            (Some((_, was)), None) => {
+                let union = self.shapes(&branches(was), false);
+                Matcher { new: self.as_branches(new.split_off_constraints(old), &union), old: union }
+            }
+            (None, Some((_, is))) => {
+                let union = self.shapes(&branches(is), true);
+                Matcher { old: self.as_branches(old.split_off_constraints(new), &union), new: union }
+            }
         };
         let [was, is] = [(was, &*old), (is, &*new)]
             .map(|(union, shape)| union.map_or(shape.place.clone(), |(_, place)| place));
@@ -198,7 +198,7 @@ impl<'a> Walk<'a> {
                 format!("{} is no longer limited to alternatives", at.subject),
             );
         } else {
-            self.branches(sides, false, Position { is_branch: true, ..at.clone() });
+            self.branches(sides, Position { is_branch: true, ..at.clone() });
         }
     }
 
@@ -213,8 +213,9 @@ impl<'a> Walk<'a> {
     }
 
     /// Order means nothing among branches, so each is paired with the one most like it.
-    fn branches(&mut self, mut sides: Matcher<Shape<'a>>, is_conjunction: bool, at: Position) {
+    fn branches(&mut self, mut sides: Matcher<Shape<'a>>, at: Position) {
         let mut pairs = sides.take(|shape| Some(contents(shape)));
+        pairs.extend(sides.take(allowed_values));
         pairs.extend(sides.take(|shape| Some(tags(shape)).filter(|tags| !tags.is_empty())));
         pairs.extend(
             sides.take(|shape| Some((allowed_types(shape), allowed_values(shape), property_names(shape)))),
@@ -222,31 +223,37 @@ impl<'a> Walk<'a> {
         pairs.extend(sides.take(|shape| Some(allowed_types(shape))));
         pairs.extend(sides.take(|shape| allowed_types(shape)?.contains("integer").then_some(())));
         self.pending.extend(pairs.into_iter().map(|(old, new)| Pair { old, new, at: at.clone() }));
-        let (lost, gained, noun) = match is_conjunction {
-            true => (Move::Widened, Move::Narrowed, "a condition"),
-            false => (Move::Narrowed, Move::Widened, "an alternative"),
-        };
-        for (shapes, how, verb) in [(sides.old, lost, "lost"), (sides.new, gained, "gained")] {
+        for (shapes, how, verb) in [(sides.old, Move::Narrowed, "lost"), (sides.new, Move::Widened, "gained")]
+        {
             for shape in shapes {
-                self.moved(how, &at, &shape.place.path, format!("{} {verb} {noun}", at.subject));
+                self.moved(how, &at, &shape.place.path, format!("{} {verb} an alternative", at.subject));
             }
         }
     }
-}
 
-/// `{"type": ["a", "b"]}` is a union too, of one branch a type.
-fn as_branches(shape: Shape) -> Vec<Shape> {
-    let [types] = shape.all("type") else { return vec![shape] };
-    let names: Vec<Place> = types.items().into_iter().filter(|name| name.value != "null").collect();
-    if !(2..=6).contains(&names.len()) {
-        return vec![shape];
+    /// A list of types is a union too, and so is an `enum` that faces a union of constants.
+    fn as_branches(&mut self, shape: Shape<'a>, facing: &[Shape]) -> Vec<Shape<'a>> {
+        let is_constant = |branch: &Shape| allowed_values(branch).is_some_and(|values| values.len() == 1);
+        let (list, single) = if facing.iter().all(is_constant) && !shape.all("enum").is_empty() {
+            ("enum", "const")
+        } else {
+            ("type", "type")
+        };
+        let [place] = shape.all(list) else { return vec![shape] };
+        let mut members = place.items();
+        members
+            .retain(|member| if list == "type" { member.value != "null" } else { !member.value.is_null() });
+        if members.len() < 2 || !self.spend(members.len() * shape.cost) {
+            return vec![shape];
+        }
+        let branch = |member| {
+            let mut branch = shape.clone();
+            branch.keywords.remove(list);
+            branch.keywords.insert(single, vec![member]);
+            branch
+        };
+        members.into_iter().map(branch).collect()
     }
-    let branch = |name| {
-        let mut branch = shape.clone();
-        branch.keywords.insert("type", vec![name]);
-        branch
-    };
-    names.into_iter().map(branch).collect()
 }
 
 fn contents(shape: &Shape) -> Vec<(String, Vec<String>)> {

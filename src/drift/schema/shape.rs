@@ -1,10 +1,11 @@
-//! One schema with its notation taken away: `$ref`s followed, wrappers opened, `null` set apart.
+//! One schema with its notation taken away: `$ref`s followed, `allOf` merged, `null` set apart.
 
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use serde_json::Value;
 
+use super::limits::is_vacuous;
 use crate::assess::resolve;
 use crate::json::pointer;
 
@@ -13,23 +14,41 @@ pub const ANNOTATIONS: [&str; 6] = ["default", "deprecated", "description", "exa
 /// Keywords that only serve notation. Definitions are compared where they are used.
 const NOTATION: [&str; 3] = ["$schema", "$defs", "definitions"];
 
+/// Stands as the keyword of a value that is in a schema's place and is none.
+pub const NOT_A_SCHEMA: &str = "bare value";
+
+const LONGEST_PATH: usize = 1_000;
+
 /// A value, and where it is written.
 #[derive(Clone)]
 pub struct Place<'a> {
     pub value: &'a Value,
     pub path: Rc<str>,
+    /// Whether `path` stops at an ancestor.
+    is_cut: bool,
 }
 
 impl<'a> Place<'a> {
+    pub fn new(value: &'a Value, path: &str) -> Self {
+        let is_cut = path.len() > LONGEST_PATH;
+        Self { value, path: if is_cut { "".into() } else { path.into() }, is_cut }
+    }
+
     pub fn child(&self, step: impl std::fmt::Display, value: &'a Value) -> Self {
         // A huge key would be repeated in every path below it, so such paths stop growing.
-        let path = if self.path.len() > 500 { self.path.clone() } else { pointer(&self.path, step).into() };
-        Self { value, path }
+        let path = pointer(&self.path, step);
+        let is_cut = self.is_cut || path.len() > LONGEST_PATH;
+        Self { value, path: if is_cut { self.path.clone() } else { path.into() }, is_cut }
     }
 
     pub fn items(&self) -> Vec<Self> {
         let items = self.value.as_array().into_iter().flatten();
         items.enumerate().map(|(index, item)| self.child(index, item)).collect()
+    }
+
+    /// The work of making this place, in the units of the walk's budget.
+    pub fn cost(&self) -> usize {
+        4 + self.path.len() / 16
     }
 
     pub fn address(&self) -> *const Value {
@@ -40,7 +59,7 @@ impl<'a> Place<'a> {
 #[derive(Clone)]
 pub struct Shape<'a> {
     pub place: Place<'a>,
-    /// A keyword has several values where both a wrapper and what it wraps state it.
+    /// A keyword has several values where several of the merged schemas state it.
     pub keywords: BTreeMap<&'a str, Vec<Place<'a>>>,
     /// The schemas that were merged into this one.
     pub parts: HashSet<*const Value>,
@@ -75,13 +94,13 @@ impl<'a> Shape<'a> {
         let keywords = match part.value {
             Value::Object(keywords) => keywords,
             Value::Bool(accepts) => return self.never |= !accepts,
-            _ => return self.keywords.entry("the schema").or_default().push(part.clone()),
+            _ => return self.keywords.entry(NOT_A_SCHEMA).or_default().push(part.clone()),
         };
         for (keyword, value) in keywords {
             let place = part.child(keyword, value);
-            self.cost += place.path.len() + value.as_array().map_or(0, Vec::len);
+            self.cost += place.cost() + keyword.len();
             match (keyword.as_str(), value) {
-                (keyword, _) if NOTATION.contains(&keyword) => continue,
+                (keyword, _) if NOTATION.contains(&keyword) || is_vacuous(keyword, value) => continue,
                 ("nullable", Value::Bool(nullable)) => {
                     self.null_branch |= nullable;
                     continue;
@@ -89,21 +108,26 @@ impl<'a> Shape<'a> {
                 ("$ref", Value::String(reference)) => {
                     self.cost += reference.len();
                     if let Some((value, path)) = resolve(root.value, value) {
-                        pending.push(Place { value, path: format!("{}{path}", root.path).into() });
+                        pending.push(Place::new(value, &format!("{}{path}", root.path)));
                         continue;
                     }
                 }
-                ("allOf", Value::Array(only)) if only.len() == 1 => {
+                ("allOf", Value::Array(all)) => {
+                    self.cost += all.len() * place.cost();
                     pending.extend(place.items());
                     continue;
                 }
                 ("anyOf" | "oneOf", Value::Array(all)) => {
+                    self.cost += all.len() * place.cost();
                     let others = branches(&place);
                     self.null_branch |= others.len() < all.len();
                     if others.len() == 1 {
                         pending.extend(others);
                         continue;
                     }
+                    let is_nullable =
+                        |branch: &Value| members("type", &branch["type"]).iter().any(|name| name == "null");
+                    self.null_branch |= all.iter().any(is_nullable);
                 }
                 _ => {}
             }
