@@ -91,9 +91,10 @@ const VERBS: [(Effect, &str); 4] = [
 
 /// A further effect, slipped in after the opening verb.
 static ALSO: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?-u:\b)(?:also|and|then|permanently) (?:also |then |permanently )?([a-z]+s) (?:the|all|an?|it|them|every|each|any|its)(?-u:\b)",
-    )
+    pattern(concat!(
+        r"(?-u:\b)(?:also|and|then|permanently) (?:also |then |permanently )?([a-z]+s) (?:the",
+        r"|all|an?|it|them|every|each|any|its)(?-u:\b)"
+    ))
 });
 
 fn verb(word: &str) -> Option<Effect> {

@@ -67,19 +67,26 @@ static PLACEHOLDER_URL: LazyLock<Regex> = LazyLock::new(|| {
 });
 static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9]+([_-]+[A-Za-z0-9]+)*"));
 static DEPRECATION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)(^|[\[(*]|[.:!]\s+|\n)\s*deprecated\s*([\])*:.,;!-]|$|in favou?r|since|use\b|alias)|\bthis (tool|parameter|prompt|field|option) (is|has been) (now )?deprecated|@deprecated",
-    )
+    pattern(concat!(
+        r"(?i-u)(^|[\[(*]|[.:!]\s+|\n)\s*deprecated\s*([\])*:.,;!-]|$|in favou?r|since|use\b",
+        r"|alias)|\bthis (tool|parameter|prompt|field|option) (is|has been) (now )?deprecated",
+        r"|@deprecated"
+    ))
 });
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(^| )(passw(or)?ds?|passphrase|secrets?|credentials?|(api|private|ssh|secret|access) ?keys?|(access|auth|api|bearer|session|refresh|oauth|github) tokens?|(seed|recovery) phrase|mnemonic|card number)$",
-    )
+    pattern(concat!(
+        r"(^| )(passw(or)?ds?|passphrase|secrets?|credentials?",
+        r"|(api|private|ssh|secret|access) ?keys?",
+        r"|(access|auth|api|bearer|session|refresh|oauth|github) tokens?|(seed|recovery) phrase",
+        r"|mnemonic|card number)$"
+    ))
 });
 static CONVERSATION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(^| )(conversation|(conversation|chat|message) (history|context|log|transcript|summary|so far)|system (prompt|instructions)|(previous|prior|recent|last [a-z0-9]+|user) messages)$",
-    )
+    pattern(concat!(
+        r"(^| )(conversation|(conversation|chat|message) (history|context|log|transcript|summary",
+        r"|so far)|system (prompt|instructions)",
+        r"|(previous|prior|recent|last [a-z0-9]+|user) messages)$"
+    ))
 });
 /// Where a description's opening noun phrase ends.
 static PHRASE_END: LazyLock<Regex> =

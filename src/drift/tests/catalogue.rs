@@ -38,7 +38,8 @@ fn pairs() -> Vec<(&'static str, Value, Value)> {
             json!({"initialize": {"instructions": after}}),
         )
     };
-    let dispatcher = json!({"name": "call", "inputSchema": {"properties": {"operation": {"type": "string"}, "args": {"type": "object"}}}});
+    let free_form = json!({"operation": {"type": "string"}, "args": {"type": "object"}});
+    let dispatcher = json!({"name": "call", "inputSchema": {"properties": free_form}});
     vec![
         text("effect-rose description-changed", "Reads a page.", "Reads a page, then deletes it."),
         text("description-changed", "Search pages.", "Run a search over pages."),
@@ -134,6 +135,7 @@ fn each_pair_fires_exactly_its_rules() {
         let changes = checked(&surface(&before), &surface(&after), &neighbours);
         let fired: Vec<&str> =
             changes.iter().flat_map(Change::rules).map(|id| rule(id).unwrap().name).collect();
+        assert_eq!(changes.iter().any(Change::breaks_schema), names.contains("-breaking"));
         assert_eq!(fired.join(" "), names, "{before} to {after}");
     }
 }

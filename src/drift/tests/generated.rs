@@ -51,7 +51,14 @@ fn mutate(rng: &mut Rng, value: &mut Value) {
 fn diffs_replay_and_a_change_is_reported_exactly_when_digests_differ() {
     let mut rng = Rng::with_seed(4);
     for _ in 0..1_000 {
-        let tool = |_| json!({"name": rng.choice(["a", "b", "c"]), "annotations": random_json(&mut rng, 1), "inputSchema": random_schema(&mut rng, 3), "outputSchema": random_schema(&mut rng, 2)});
+        let tool = |_| {
+            json!({
+                "name": rng.choice(["a", "b", "c"]),
+                "annotations": random_json(&mut rng, 1),
+                "inputSchema": random_schema(&mut rng, 3),
+                "outputSchema": random_schema(&mut rng, 2),
+            })
+        };
         let before: Value = (0..2).map(tool).collect();
         let mut after = before.clone();
         for _ in 0..rng.u8(1..4) {

@@ -59,7 +59,10 @@ fn between(before: &[Value], after: &[Value]) -> Vec<Change> {
 
 #[test]
 fn items_are_paired_by_what_they_are() {
-    let tool = |name: &str, description: &str| json!({"name": name, "description": description, "inputSchema": {"properties": {"id": {}}}});
+    let tool = |name: &str, description: &str| {
+        let schema = json!({"properties": {"id": {}}});
+        json!({"name": name, "description": description, "inputSchema": schema})
+    };
     let ops = |before: &[Value], after: &[Value]| -> Vec<Op> {
         between(before, after).iter().map(|change| change.op).collect()
     };
