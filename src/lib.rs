@@ -6,6 +6,10 @@ mod assess;
 mod capture;
 mod drift;
 mod json;
+mod mcp;
+mod package;
+mod probe;
+mod sandbox;
 mod surface;
 #[cfg(test)]
 mod testing;

@@ -83,6 +83,14 @@ impl Probed {
     }
 }
 
+/// What the dataset last recorded of a server.
+#[derive(Debug, Clone, Default)]
+pub struct Past {
+    pub answer: Option<Previous>,
+    /// How its latest probe ended, whether or not it answered.
+    pub status: Option<Status>,
+}
+
 /// A server's previous answer.
 #[derive(Debug, Clone)]
 pub struct Previous {
