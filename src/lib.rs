@@ -2,9 +2,12 @@
 //!
 //! The command line and the dataset's files are the interface; the library exposes only its entry point.
 
+mod analysis;
 mod assess;
 mod capture;
+mod dataset;
 mod drift;
+mod history;
 mod json;
 mod mcp;
 mod package;

@@ -4,9 +4,12 @@
 //! differs, and `grade` fires every rule in `rules` that applies, with `schema` for what schemas mean.
 
 mod align;
+mod cause;
 mod diff;
+mod exception;
 mod fields;
 mod grade;
+mod hashed;
 mod pair;
 mod rules;
 mod schema;
@@ -17,8 +20,11 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 pub use crate::assess::Severity;
+pub use cause::{Cause, Evidence};
 pub use diff::{Diff, DiffOp};
-pub use rules::{RULES, Rule, rule};
+pub use exception::Exception;
+pub use hashed::{compare_hashed, rules_between};
+pub use rules::{REPUBLISHED, RULES, Rule, VERSION, rule};
 pub use words::{Span, word_diff};
 
 use crate::assess::{Neighbours, Setting};

@@ -12,7 +12,7 @@ pub struct Rule {
 
 macro_rules! catalogue {
     ($($constant:ident $id:literal $name:literal $severity:ident $summary:literal;)*) => {
-        $(pub(super) const $constant: &Rule =
+        $(pub const $constant: &Rule =
             &Rule { id: $id, name: $name, severity: Severity::$severity, summary: $summary };)*
         pub static RULES: &[Rule] = &[$(Rule { ..*$constant }),*];
     };

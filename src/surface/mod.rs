@@ -5,6 +5,7 @@ mod item;
 pub mod mask;
 pub mod normal;
 mod stored;
+pub mod toolprint;
 
 use std::collections::BTreeMap;
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::expand::{BARE_REFERENCE, REFERENCE};
-use super::{PLACEHOLDER_REFERENCE, Target};
+use super::{PLACEHOLDER, PLACEHOLDER_REFERENCE, Target, Variables};
 use crate::text::pattern;
 
 static KNOWN_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -56,6 +56,12 @@ pub fn redact(target: &mut Target) -> Vec<String> {
         }
     }
     fields
+}
+
+/// Whether the server is given a stand-in where a secret would go.
+pub fn has_placeholder(target: &Target) -> bool {
+    let (mut expanded, _) = Variables::default().expand_target(target);
+    expanded.values_mut().iter().any(|(_, name, value)| value.contains(PLACEHOLDER) || names_a_secret(name))
 }
 
 fn redacted(name: &str, value: &str) -> Option<String> {

@@ -1,0 +1,215 @@
+//! The three files of a date: `observations/`, `findings/` and `surfaces/`. Each lists the same runs.
+
+use std::collections::BTreeMap;
+use std::ops::Not;
+
+use chrono::{DateTime, NaiveDate, Utc};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Damage, parse};
+use crate::assess::{Assessment, Duplicates, Severity};
+use crate::capture::{Block, Status};
+use crate::drift::{Cause, Change, Op};
+use crate::json::Format;
+use crate::surface::mask::Mask;
+use crate::surface::{Digest, Item, Kind};
+use crate::text::shorten;
+
+/// The surfaces hold the text, so a change's places are only an index to it.
+const MAX_PATHS: usize = 12;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Day<R> {
+    format: Format,
+    pub date: NaiveDate,
+    pub runs: Vec<R>,
+    /// toolprint's file for this date, where it wrote one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub toolprint: Option<Value>,
+}
+
+impl<R: DeserializeOwned> Day<R> {
+    pub fn new(date: NaiveDate) -> Self {
+        Self { format: Format, date, runs: Vec::new(), toolprint: None }
+    }
+
+    /// Reads driftlog's format or toolprint's.
+    pub fn parse(bytes: &[u8], date: NaiveDate) -> Result<Self, Damage> {
+        match parse::<Self>(bytes) {
+            Ok(day) if day.date == date => Ok(day),
+            Ok(day) => Err(Damage::Content(format!("it holds the date {}", day.date))),
+            Err(damage) => {
+                let marks = ["unwatched_or_unreachable", "schema_version", "bundle_version"];
+                let is_toolprints = |file: &Value| {
+                    file.get("runs").is_none() && marks.iter().any(|mark| file.get(mark).is_some())
+                };
+                let file = parse::<Value>(bytes).ok().filter(is_toolprints).ok_or(damage)?;
+                Ok(Self { toolprint: Some(file), ..Self::new(date) })
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Run {
+    pub id: String,
+    pub at: DateTime<Utc>,
+    /// Made with `--only`: it says nothing about the servers that it does not list.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub partial: bool,
+    pub servers: BTreeMap<String, Observation>,
+    /// Against each server's previous answer.
+    pub changes: Vec<Recorded>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alarms: Vec<Alarm>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Observation {
+    pub fetch_status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fetch_detail: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Status>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    pub tier: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub was: Option<String>,
+    /// The date of its previous answer.
+    pub previous: Option<NaiveDate>,
+    /// It was off the list at some time since its previous answer, so nothing is compared with that.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub returned: bool,
+    /// The baseline did not hold it yet.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub unadopted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tools: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub surface: Option<Digest>,
+    /// Where a part could not be listed: the surface with that part as it was last seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub completed: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Moved::is_empty")]
+    pub moved: Moved,
+}
+
+impl Observation {
+    /// All that was known of the server after this answer, if it was one.
+    pub fn known_surface(&self) -> Option<Digest> {
+        self.completed.or(self.surface)
+    }
+}
+
+/// What differs from the previous answer besides definitions, as before and after.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Moved {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release: Option<[Option<String>; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<[String; 2]>,
+    /// Named only where a change has the cause `dependency`; the stored sets give the rest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<String>,
+}
+
+impl Moved {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recorded {
+    pub server: String,
+    pub kind: Kind,
+    pub name: String,
+    pub op: Op,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub was: Option<String>,
+    pub severity: Severity,
+    /// The most severe first.
+    pub rules: Vec<String>,
+    pub cause: Cause,
+    pub before: Option<Digest>,
+    pub after: Option<Digest>,
+    pub paths: Vec<String>,
+}
+
+impl Recorded {
+    pub fn new(server: &str, change: &Change, cause: Cause) -> Self {
+        Self {
+            server: server.to_owned(),
+            kind: change.kind,
+            name: change.name.clone(),
+            op: change.op,
+            was: change.was.clone(),
+            severity: change.severity(),
+            rules: change.rules().into_iter().map(str::to_owned).collect(),
+            cause,
+            before: change.before.as_ref().map(Item::digest),
+            after: change.after.as_ref().map(Item::digest),
+            paths: change
+                .diffs
+                .iter()
+                .take(MAX_PATHS)
+                .map(|diff| shorten(&diff.path, 300).into_owned())
+                .collect(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Alarm {
+    pub server: String,
+    /// `unexplained`, `control-release` or `same-version-different-bytes`.
+    pub alarm: String,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FindingsRun {
+    pub id: String,
+    pub servers: BTreeMap<String, Finding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub duplicates: Vec<Duplicates>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Finding {
+    pub fetch_status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auth: Option<Auth>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub challenge: Option<String>,
+    /// `modern` or `legacy`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub era: Option<String>,
+    pub capture: Block,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub masks: Vec<Mask>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assessment: Option<Assessment>,
+}
+
+/// What it took to be shown the tools.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Auth {
+    None,
+    Placeholder,
+    Passed,
+    Required,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SurfacesRun {
+    pub id: String,
+    pub servers: BTreeMap<String, Digest>,
+}

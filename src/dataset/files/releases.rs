@@ -1,0 +1,45 @@
+//! `releases/NAME.json`: a package's past releases, reconstructed. None of it is an observation.
+
+use chrono::{DateTime, NaiveDate, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::capture::{Block, Status};
+use crate::json::Format;
+use crate::surface::Digest;
+use crate::surface::mask::Mask;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Releases {
+    format: Format,
+    reconstructed: bool,
+    pub server: String,
+    /// Oldest first.
+    pub releases: Vec<Release>,
+}
+
+impl Releases {
+    pub fn new(server: &str) -> Self {
+        Self { format: Format, reconstructed: true, server: server.to_owned(), releases: Vec::new() }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Release {
+    pub version: String,
+    pub published: DateTime<Utc>,
+    /// The release published before it, whether or not that one was probed.
+    pub follows: Option<String>,
+    pub dependencies_as_of: DateTime<Utc>,
+    /// The cut-off was moved later, because a dependency was published after the release itself.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub widened: bool,
+    pub probed: NaiveDate,
+    pub fetch_status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fetch_detail: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub surface: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub masks: Vec<Mask>,
+    pub capture: Block,
+}

@@ -1,0 +1,95 @@
+//! Where each file of a dataset lies, relative to its folder.
+
+use chrono::NaiveDate;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::surface::Digest;
+
+pub const BASELINE: &str = "baseline.json";
+pub const TOOLPRINT_BASELINE: &str = ".toolprint-baseline.json";
+pub const EXCEPTIONS: &str = "exceptions.json";
+pub const TALLY: &str = "observations.csv";
+pub const OBSERVATIONS: &str = "observations";
+pub const FINDINGS: &str = "findings";
+pub const SURFACES: &str = "surfaces";
+pub const DEPENDENCIES: &str = "dependencies";
+pub const RELEASES: &str = "releases";
+pub const SURFACES_README: &str = "surfaces/README.md";
+/// Holds a write in progress, and is gone afterwards.
+pub const STAGING: &str = ".driftlog";
+pub const FOLDERS: [&str; 5] = [OBSERVATIONS, FINDINGS, SURFACES, DEPENDENCIES, RELEASES];
+
+const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+const MAX_NAME_BYTES: usize = 80;
+
+pub fn day(folder: &str, date: NaiveDate) -> String {
+    format!("{folder}/{date}.json")
+}
+
+pub fn date_of(file_name: &str) -> Option<NaiveDate> {
+    let date: NaiveDate = file_name.strip_suffix(".json")?.parse().ok()?;
+    (format!("{date}.json") == file_name).then_some(date)
+}
+
+pub fn surface(server: &str, digest: Digest) -> String {
+    format!("{SURFACES}/by-server/{}/{}.json", file_name(server), digest.hex())
+}
+
+/// Fanned out, because dependencies move often and GitHub advises 3,000 entries a folder.
+pub fn dependencies(digest: Digest) -> String {
+    let hex = digest.hex();
+    format!("{DEPENDENCIES}/{}/{hex}.json", &hex[..2])
+}
+
+pub fn releases(server: &str) -> String {
+    format!("{RELEASES}/{}.json", file_name(server))
+}
+
+pub fn release_surface(server: &str, digest: Digest) -> String {
+    format!("{RELEASES}/{}/{}.json", file_name(server), digest.hex())
+}
+
+/// One path component for any name, distinct for distinct names, that every system can check out.
+pub fn file_name(name: &str) -> String {
+    let encoded = utf8_percent_encode(name, UNSAFE).to_string();
+    let stem = encoded.to_lowercase();
+    let stem = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_device = ["con", "prn", "aux", "nul", "com", "lpt"].contains(&stem);
+    match encoded.len() > MAX_NAME_BYTES || encoded.is_empty() || is_device {
+        true => format!("{}+{}", &encoded[..encoded.len().min(40)], &Digest::of_bytes(name).hex()[..16]),
+        false => encoded,
+    }
+}
+
+/// Whether driftlog writes a file at this path, the baseline aside.
+pub fn is_record(path: &str) -> bool {
+    let is_digest = |file: &str| {
+        file.strip_suffix(".json").is_some_and(|hex| format!("sha256:{hex}").parse::<Digest>().is_ok())
+    };
+    match path.split('/').collect::<Vec<_>>()[..] {
+        [OBSERVATIONS | FINDINGS | SURFACES, file] => date_of(file).is_some() || path == SURFACES_README,
+        [SURFACES, "by-server", _, file] | [DEPENDENCIES | RELEASES, _, file] => is_digest(file),
+        [RELEASES, file] => file.ends_with(".json"),
+        _ => path == TALLY,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_name_is_one_safe_and_distinct_component() {
+        let long = "x".repeat(10_000);
+        let names = ["playwright", "..", "../x", ".git", "a/b", "a%2Fb", "\n", "NUL", "é", &long, &long[1..]];
+        let files: std::collections::BTreeSet<String> = names.iter().map(|name| file_name(name)).collect();
+        assert_eq!(files.len(), names.len());
+        assert!(files.contains("playwright") && !files.contains("NUL"));
+        for file in files {
+            assert!(
+                file.len() <= MAX_NAME_BYTES
+                    && file.chars().all(|c| c.is_ascii_alphanumeric() || "%-_+".contains(c))
+            );
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Adds a run to its date's files.
+
+use chrono::NaiveDate;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::files::{Day, FindingsRun, Row, Run, SurfacesRun};
+use super::observe::Observed;
+use super::{Batch, Dataset, DatasetError, Lock, Result, layout};
+use crate::json::pretty;
+
+impl Dataset {
+    /// Finds now, not after minutes of probing, what would keep this date from being recorded.
+    pub fn check_recordable(&self, date: NaiveDate) -> Result<()> {
+        if let Some(newest) = self.dates(layout::OBSERVATIONS)?.pop().filter(|newest| *newest > date) {
+            return Err(DatasetError::OutOfOrder { date, newest });
+        }
+        self.day::<FindingsRun>(layout::FINDINGS, date)?;
+        self.day::<SurfacesRun>(layout::SURFACES, date)?;
+        self.tally().map(drop)
+    }
+}
+
+impl Lock<'_> {
+    /// Returns false, having written nothing, where this run is already recorded.
+    pub fn record(&self, observed: &Observed) -> Result<bool> {
+        let (dataset, date) = (self.dataset, observed.date);
+        let mut observations = dataset.day::<Run>(layout::OBSERVATIONS, date)?;
+        if observations.runs.iter().any(|run| run.id == observed.run.id) {
+            return Ok(false);
+        }
+        dataset.check_recordable(date)?;
+        observations.runs.push(observed.run.clone());
+
+        let mut batch = Batch::default();
+        for (server, surface) in observed.surfaces.iter().chain(&observed.completed) {
+            batch.add_once(dataset, layout::surface(server, surface.digest()), surface);
+        }
+        for set in &observed.dependencies {
+            batch.add_once(dataset, layout::dependencies(set.digest()), set);
+        }
+        if !dataset.has(layout::SURFACES_README) {
+            batch.add(layout::SURFACES_README.into(), include_str!("surfaces-readme.md"));
+        }
+        let served =
+            observed.run.servers.iter().filter_map(|(name, seen)| Some((name.clone(), seen.surface?)));
+        let served = SurfacesRun { id: observed.run.id.clone(), servers: served.collect() };
+        self.append(&mut batch, layout::SURFACES, date, served)?;
+        self.append(&mut batch, layout::FINDINGS, date, observed.findings.clone())?;
+        // After what it refers to, so that a reader without the lock never meets a dangling reference.
+        batch.add(layout::day(layout::OBSERVATIONS, date), pretty(&observations));
+
+        let mut tally = dataset.tally()?;
+        for lost in dataset.dates(layout::OBSERVATIONS)? {
+            if tally.get(lost).is_none()
+                && let Some(day) =
+                    dataset.day(layout::OBSERVATIONS, lost).ok().filter(|day| !day.runs.is_empty())
+            {
+                tally.set(Row::of(&day));
+            }
+        }
+        tally.set(Row::of(&observations));
+        batch.add(layout::TALLY.into(), tally.render());
+        self.write(batch).map(|()| true)
+    }
+
+    fn append<R: Serialize + DeserializeOwned>(
+        &self,
+        batch: &mut Batch,
+        folder: &str,
+        date: NaiveDate,
+        run: R,
+    ) -> Result<()> {
+        let mut day: Day<R> = self.dataset.day(folder, date)?;
+        day.runs.push(run);
+        batch.add(layout::day(folder, date), pretty(&day));
+        Ok(())
+    }
+}
