@@ -5,6 +5,7 @@
 mod analysis;
 mod assess;
 mod capture;
+mod cli;
 mod dataset;
 mod drift;
 mod history;
@@ -12,9 +13,12 @@ mod json;
 mod mcp;
 mod package;
 mod probe;
+mod report;
 mod sandbox;
 mod surface;
 #[cfg(test)]
 mod testing;
 mod text;
 mod watchlist;
+
+pub use cli::main;

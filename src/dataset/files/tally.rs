@@ -39,6 +39,12 @@ pub struct Row {
 }
 
 impl Row {
+    /// The changes that are a server's own, of servers that the baseline holds.
+    pub fn drift_in(run: &Run) -> usize {
+        let is_adopted = |server: &str| run.servers.get(server).is_some_and(|seen| !seen.unadopted);
+        run.changes.iter().filter(|one| one.cause.counts_as_drift() && is_adopted(&one.server)).count()
+    }
+
     /// From all of a date's runs. A renamed server is one server.
     pub fn of(day: &Day<Run>) -> Self {
         let (mut tools, mut changes) = (BTreeMap::<&str, Option<usize>>::new(), 0);
@@ -48,12 +54,7 @@ impl Row {
                     seen.was.as_deref().and_then(|was| tools.remove(was)).or(tools.get(&**name).copied());
                 tools.insert(name, seen.tools.or(earlier.flatten()));
             }
-            let is_adopted = |server: &str| run.servers.get(server).is_some_and(|seen| !seen.unadopted);
-            changes += run
-                .changes
-                .iter()
-                .filter(|one| one.cause.counts_as_drift() && is_adopted(&one.server))
-                .count();
+            changes += Self::drift_in(run);
         }
         let answers = || tools.values().flatten();
         Self {

@@ -1,0 +1,70 @@
+//! Every way in which a command can fail, and its exit status.
+
+use std::path::PathBuf;
+
+use clap::error::{ContextKind, ErrorKind};
+
+use crate::dataset::DatasetError;
+use crate::dataset::approve::ApproveError;
+use crate::dataset::commit::CommitError;
+use crate::history::HistoryError;
+use crate::sandbox::SandboxError;
+use crate::watchlist::WatchlistError;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error("there is no baseline at {}. Run `driftlog baseline` first", .0.display())]
+    NoBaseline(PathBuf),
+    #[error(transparent)]
+    UnusableBaseline(DatasetError),
+    #[error("cannot read {}: {why}", path.display())]
+    Read { path: PathBuf, why: String },
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: std::io::Error },
+    #[error("cannot start: {0}")]
+    Runtime(std::io::Error),
+    #[error("interrupted; every server was stopped")]
+    Interrupted(u8),
+    #[error(transparent)]
+    Watchlist(#[from] WatchlistError),
+    #[error(transparent)]
+    Sandbox(#[from] SandboxError),
+    #[error(transparent)]
+    Dataset(#[from] DatasetError),
+    #[error(transparent)]
+    Approve(#[from] ApproveError),
+    #[error(transparent)]
+    Commit(#[from] CommitError),
+    #[error(transparent)]
+    History(#[from] HistoryError),
+}
+
+impl Error {
+    pub fn status(&self) -> u8 {
+        match self {
+            Error::NoBaseline(_) | Error::UnusableBaseline(_) => 3,
+            Error::Interrupted(signal) => 128 + signal,
+            _ => 2,
+        }
+    }
+}
+
+/// What toolprint does besides watching is refused by name, not as a typing mistake.
+pub fn explain_usage(error: clap::Error) -> clap::Error {
+    let named =
+        [ContextKind::InvalidArg, ContextKind::InvalidSubcommand].iter().find_map(|kind| error.get(*kind));
+    let why = match named.map(ToString::to_string).as_deref() {
+        Some(flag @ ("--client" | "--project")) => format!(
+            "{flag} is toolprint's: driftlog does not search a machine for configs. Name each with --config"
+        ),
+        Some("--anonymize") => {
+            "--anonymize is toolprint's: driftlog records no path, host or user name to begin with".to_owned()
+        }
+        _ => return error,
+    };
+    clap::Error::raw(ErrorKind::UnknownArgument, why + "\n")
+}

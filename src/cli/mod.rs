@@ -1,0 +1,156 @@
+//! The command line: one file a command. Each reads its options, calls down the flow, and prints.
+
+mod analyse;
+mod approve;
+mod check;
+mod diff;
+mod error;
+mod log;
+mod output;
+mod probe;
+mod probing;
+mod saved;
+mod verify;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use chrono::{DateTime, Datelike, SubsecRound, Utc};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::dataset::{Dataset, Lock};
+use error::{Error, Result};
+use output::{Output, note};
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXIT_STATUSES, max_term_width = 110)]
+struct Cli {
+    /// The dataset's folder
+    #[arg(short = 'C', value_name = "DIR", default_value = ".", global = true)]
+    folder: PathBuf,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_STATUSES: &str = "Exit status: 0 fine; 1 drift or low coverage; 2 error; 3 no usable baseline.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Probe, record the day, and write the first baseline
+    Baseline(check::BaselineArgs),
+    /// Probe, compare with the baseline, and record the day
+    Check(check::CheckArgs),
+    /// Move what the last check saw into the baseline
+    Approve(approve::Args),
+    /// Drift rates from git history
+    #[command(visible_alias = "analyze")]
+    Analyse(analyse::Args),
+    /// The history of definitions, as word diffs
+    Log(log::Args),
+    /// Compare two dates, commits or saved tool lists
+    Diff(diff::Args),
+    /// Probe only, and write a capture for `check --from`
+    Probe(probe::Args),
+    /// Check the watchlist and the dataset's consistency, running no server
+    Verify(verify::Args),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page, or write one for each command into a folder
+    Man {
+        /// The folder to write into
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+}
+
+/// What a command that ran to its end has to say.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Fine = 0,
+    Failed = 1,
+    /// Some of its input is bad, and it did what it could with the rest.
+    Refused = 2,
+}
+
+/// Runs driftlog with the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::try_parse().unwrap_or_else(|error| error::explain_usage(error).exit());
+    match run(cli) {
+        Ok(outcome) => ExitCode::from(outcome as u8),
+        Err(error) => {
+            note(format_args!("error: {error}"));
+            ExitCode::from(error.status())
+        }
+    }
+}
+
+fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
+    let context = &Context { folder };
+    match command {
+        Command::Baseline(args) => check::baseline(context, &args),
+        Command::Check(args) => check::run(context, &args),
+        Command::Approve(args) => approve::run(context, args),
+        Command::Analyse(args) => analyse::run(context, args),
+        Command::Log(args) => log::run(context, &args),
+        Command::Diff(args) => diff::run(context, &args),
+        Command::Probe(args) => probe::run(context, &args),
+        Command::Verify(args) => verify::run(context, &args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "driftlog", &mut script);
+            Output::default().write(&String::from_utf8_lossy(&script)).map(|()| Outcome::Fine)
+        }
+        Command::Man { out: Some(folder) } => std::fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+            .map_or_else(|source| Err(Error::Write { path: folder, source }), |()| Ok(Outcome::Fine)),
+        Command::Man { out: None } => {
+            let mut page = Vec::new();
+            let _ = clap_mangen::Man::new(Cli::command()).render(&mut page);
+            Output::default().write(&String::from_utf8_lossy(&page)).map(|()| Outcome::Fine)
+        }
+    }
+}
+
+struct Context {
+    folder: PathBuf,
+}
+
+#[derive(clap::Args)]
+struct BaselineOption {
+    /// The baseline's file [default: baseline.json]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+}
+
+impl Context {
+    /// A relative path starts from the dataset's folder, as with `git -C`, unless it exists only from here.
+    fn input(&self, path: &Path) -> PathBuf {
+        let inside = self.folder.join(path);
+        if self.folder == Path::new(".") || (path.exists() && !inside.exists()) {
+            path.to_owned()
+        } else {
+            inside
+        }
+    }
+
+    fn dataset(&self, option: &BaselineOption) -> Result<Dataset> {
+        Ok(Dataset::open(&self.folder, option.baseline.as_deref().map(|path| self.input(path)))?)
+    }
+}
+
+fn lock(dataset: &Dataset) -> Result<Lock<'_>> {
+    Ok(dataset.lock(|| note("waiting for another run on this dataset to finish"))?)
+}
+
+/// Read once a run, and after any wait for the lock, so that runs are recorded in the order of their times.
+fn now() -> Result<DateTime<Utc>> {
+    let Some(text) = std::env::var_os("DRIFTLOG_NOW").filter(|text| !text.is_empty()) else {
+        return Ok(Utc::now().trunc_subsecs(0));
+    };
+    let time = DateTime::parse_from_rfc3339(text.to_string_lossy().trim())
+        .ok()
+        .map(|time| time.to_utc().trunc_subsecs(0));
+    time.filter(|time| (1970..=9999).contains(&time.year())).ok_or_else(|| {
+        Error::Usage(format!("DRIFTLOG_NOW is {text:?}. Write it in RFC 3339, as in 2030-01-31T05:00:00Z"))
+    })
+}

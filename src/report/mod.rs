@@ -1,0 +1,11 @@
+//! Renders results for people and for other programs. Nothing here decides anything, and everything here
+//! treats a server's text as text.
+
+pub mod change;
+pub mod check;
+pub mod html;
+pub mod log;
+pub mod markdown;
+pub mod rates;
+pub mod sarif;
+pub mod table;
