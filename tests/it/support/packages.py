@@ -1,0 +1,120 @@
+"""An npm registry and a PyPI index on loopback, serving the packages that a JSON file describes.
+
+The file is a list of {ecosystem, name, version, published?, manifest?, files}. It is read anew for
+each request, so a test publishes by rewriting it.
+"""
+
+import base64
+import gzip
+import hashlib
+import io
+import json
+import sys
+import tarfile
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def manifest(package: Json) -> Json:
+    return {"name": package["name"], "version": package["version"], **package.get("manifest", {})}
+
+
+def published(package: Json) -> str:
+    return str(package.get("published", "2020-01-01")) + "T12:00:00.000Z"
+
+
+def tarball(top: str, files: dict[str, str]) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for path, text in files.items():
+            member = tarfile.TarInfo(f"{top}/{path}")
+            member.size, member.mode = len(text.encode()), 0o755
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return gzip.compress(buffer.getvalue(), mtime=0)
+
+
+def artifact(package: Json) -> tuple[str, bytes]:
+    name, version, files = package["name"], package["version"], package["files"]
+    stem = f"{name}-{version}"
+    if package["ecosystem"] == "npm":
+        described = {"package.json": json.dumps(manifest(package)), **files}
+        return f"{stem}.tgz", tarball("package", described)
+    if "setup.py" in files:
+        return f"{stem}.tar.gz", tarball(stem, files)
+    record = {
+        "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
+        "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "entry_points.txt": f"[console_scripts]\n{name} = {name}:main\n",
+        "RECORD": "",
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as wheel:
+        for path, text in {**files, **{f"{stem}.dist-info/{k}": v for k, v in record.items()}}.items():
+            wheel.writestr(zipfile.ZipInfo(path), text)
+    return f"{stem}-py3-none-any.whl", buffer.getvalue()
+
+
+def packument(versions: list[Json], base: str) -> Json:
+    described = {}
+    for package in versions:
+        file, content = artifact(package)
+        integrity = "sha512-" + base64.b64encode(hashlib.sha512(content).digest()).decode()
+        dist = {"tarball": f"{base}/files/{file}", "integrity": integrity}
+        described[package["version"]] = {**manifest(package), "dist": dist}
+    return {
+        "name": versions[0]["name"],
+        "dist-tags": {"latest": versions[-1]["version"]},
+        "versions": described,
+        "time": {package["version"]: published(package) for package in versions},
+    }
+
+
+def project(versions: list[Json], base: str) -> Json:
+    files = []
+    for package in versions:
+        file, content = artifact(package)
+        hashes = {"sha256": hashlib.sha256(content).hexdigest()}
+        url = f"{base}/files/{file}"
+        files.append({"filename": file, "url": url, "hashes": hashes, "upload-time": published(package)})
+    numbers = [package["version"] for package in versions]
+    return {"meta": {"api-version": "1.1"}, "name": versions[0]["name"], "files": files, "versions": numbers}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+    def find(self) -> tuple[str, bytes] | None:
+        packages: list[Json] = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
+        kind, _, name = self.path.strip("/").rpartition("/")
+        if kind == "files":
+            content = dict(map(artifact, packages)).get(name)
+            return ("application/octet-stream", content) if content else None
+        versions = [package for package in packages if package["name"] == name]
+        base = f"http://{self.headers['host']}"
+        if not versions:
+            return None
+        if kind == "simple":
+            return "application/vnd.pypi.simple.v1+json", json.dumps(project(versions, base)).encode()
+        return "application/json", json.dumps(packument(versions, base)).encode()
+
+    def respond(self) -> None:
+        found = self.find()
+        kind, body = found or ("application/json", b"{}")
+        self.send_response(200 if found else 404)
+        self.send_header("content-type", kind)
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body if self.command == "GET" else b"")
+
+    do_GET = do_HEAD = respond
+
+
+if __name__ == "__main__":
+    listener = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    print(listener.server_port, flush=True)
+    listener.serve_forever()
