@@ -2,6 +2,7 @@
 
 mod days;
 mod figures;
+pub mod releases;
 pub mod stats;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -2,6 +2,7 @@
 
 mod analyse;
 mod approve;
+mod backfill;
 mod check;
 mod diff;
 mod error;
@@ -49,6 +50,8 @@ enum Command {
     Log(log::Args),
     /// Compare two dates, commits or saved tool lists
     Diff(diff::Args),
+    /// Reconstruct drift from a package's past releases
+    Backfill(backfill::Args),
     /// Probe only, and write a capture for `check --from`
     Probe(probe::Args),
     /// Check the watchlist and the dataset's consistency, running no server
@@ -93,6 +96,7 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Analyse(args) => analyse::run(context, args),
         Command::Log(args) => log::run(context, &args),
         Command::Diff(args) => diff::run(context, &args),
+        Command::Backfill(args) => backfill::run(context, &args),
         Command::Probe(args) => probe::run(context, &args),
         Command::Verify(args) => verify::run(context, &args),
         Command::Completions { shell } => {

@@ -1,13 +1,15 @@
-//! Adds a run to its date's files.
+//! Adds a run to its date's files, or a past release to its server's.
 
 use chrono::NaiveDate;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::files::{Day, FindingsRun, Row, Run, SurfacesRun};
+use super::files::{Day, FindingsRun, Release, Releases, Row, Run, SurfacesRun};
 use super::observe::Observed;
 use super::{Batch, Dataset, DatasetError, Lock, Result, layout};
+use crate::capture::Dependencies;
 use crate::json::pretty;
+use crate::surface::Surface;
 
 impl Dataset {
     /// Finds now, not after minutes of probing, what would keep this date from being recorded.
@@ -75,5 +77,28 @@ impl Lock<'_> {
         day.runs.push(run);
         batch.add(layout::day(folder, date), pretty(&day));
         Ok(())
+    }
+
+    /// Adds one reconstructed release to its server's file, in place of an earlier try.
+    pub fn record_release(
+        &self,
+        server: &str,
+        release: Release,
+        surface: Option<&Surface>,
+        dependencies: Option<&Dependencies>,
+    ) -> Result<()> {
+        let mut batch = Batch::default();
+        if let Some(surface) = surface {
+            batch.add_once(self.dataset, layout::release_surface(server, surface.digest()), surface);
+        }
+        if let Some(set) = dependencies {
+            batch.add_once(self.dataset, layout::dependencies(set.digest()), set);
+        }
+        let mut file = self.dataset.releases(server)?.unwrap_or_else(|| Releases::new(server));
+        file.releases.retain(|earlier| earlier.version != release.version);
+        file.releases.push(release);
+        file.releases.sort_by(|a, b| (a.published, &a.version).cmp(&(b.published, &b.version)));
+        batch.add(layout::releases(server), pretty(&file));
+        self.write(batch)
     }
 }

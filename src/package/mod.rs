@@ -2,6 +2,7 @@
 
 mod cache;
 mod npm;
+mod published;
 mod pypi;
 mod toolchain;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::sync::Semaphore;
 
+pub use published::Published;
 pub use toolchain::{Tool, run};
 
 use crate::capture::{Dependencies, Failure, Package, Status};

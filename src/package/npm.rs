@@ -97,7 +97,7 @@ fn default_executable(package: &str, bin: &BTreeMap<String, Value>) -> Option<St
     named.or_else(|| bin.keys().next().filter(|_| files.len() == 1).cloned())
 }
 
-async fn npm(order: &Order<'_>, words: &[String]) -> Result<Value, Failure> {
+pub async fn npm(order: &Order<'_>, words: &[String]) -> Result<Value, Failure> {
     let files = order.staged.join("files");
     let mut command = on_node(&order.installer.path, order.runtime);
     command.args(words).args(&order.spec.options).current_dir(&files).arg("--prefix").arg(&files);

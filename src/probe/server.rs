@@ -24,7 +24,7 @@ pub enum Plan<'a> {
     Watch(&'a Past),
     /// One listing. A transient failure is tried again only with `retry`.
     Look { retry: bool },
-    /// One listing of a past release, with its dependencies as of a date.
+    /// A past release, with its dependencies as of a date, listed twice to see what varies.
     Release { version: &'a str, as_of: DateTime<Utc> },
 }
 
@@ -105,6 +105,8 @@ impl<'p> Probe<'p> {
             if differs {
                 self.probed.control = self.control(past).await;
             }
+        } else if pin.is_some() {
+            self.confirm(&ready, &Past::default()).await;
         }
         Ok(())
     }

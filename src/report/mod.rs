@@ -1,6 +1,7 @@
 //! Renders results for people and for other programs. Nothing here decides anything, and everything here
 //! treats a server's text as text.
 
+pub mod backfill;
 pub mod change;
 pub mod check;
 pub mod html;

@@ -23,7 +23,7 @@ fn range(interval: Option<Interval>) -> String {
         .map_or("-".to_owned(), |[low, high]| format!("{} to {}", percent(Some(low)), percent(Some(high))))
 }
 
-fn out_of(share: &Share) -> String {
+pub fn out_of(share: &Share) -> String {
     format!("{} of {} ({})", share.count, share.of, percent(share.share))
 }
 
