@@ -1,4 +1,12 @@
 //! Tests through the real binary, real git repositories and real child processes. One binary links fastest.
 
+mod captures;
 mod daily;
+mod drift;
+mod faults;
+mod history;
+mod hosted;
+mod packages;
+mod sandbox;
+mod stdio;
 mod support;
