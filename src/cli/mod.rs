@@ -10,6 +10,7 @@ mod log;
 mod output;
 mod probe;
 mod probing;
+mod report;
 mod saved;
 mod verify;
 
@@ -56,6 +57,8 @@ enum Command {
     Probe(probe::Args),
     /// Check the watchlist and the dataset's consistency, running no server
     Verify(verify::Args),
+    /// Write charts, a static site and Atom feeds
+    Report(report::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the man page, or write one for each command into a folder
@@ -99,6 +102,7 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Backfill(args) => backfill::run(context, &args),
         Command::Probe(args) => probe::run(context, &args),
         Command::Verify(args) => verify::run(context, &args),
+        Command::Report(args) => report::run(context, &args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "driftlog", &mut script);

@@ -119,7 +119,8 @@ pub fn places(change: &Change) -> Vec<(String, Vec<Span>)> {
     places
 }
 
-fn abridged(text: &str) -> String {
+/// Unchanged text, without the middle of a long stretch.
+pub fn abridged(text: &str) -> String {
     let characters: Vec<char> = text.chars().collect();
     match characters.len().checked_sub(CONTEXT_CHARACTERS).filter(|tail| *tail > CONTEXT_CHARACTERS + 20) {
         Some(tail) => format!(

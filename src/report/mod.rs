@@ -3,10 +3,13 @@
 
 pub mod backfill;
 pub mod change;
+pub mod chart;
 pub mod check;
+mod feed;
 pub mod html;
 pub mod log;
 pub mod markdown;
 pub mod rates;
 pub mod sarif;
+pub mod site;
 pub mod table;

@@ -7,6 +7,7 @@ mod faults;
 mod history;
 mod hosted;
 mod packages;
+mod report;
 mod sandbox;
 mod stdio;
 mod support;

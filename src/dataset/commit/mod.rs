@@ -85,6 +85,20 @@ impl<'l> Committer<'l> {
         })
     }
 
+    /// `files` are relative to the dataset's folder.
+    pub fn charts<'f>(&mut self, files: impl Iterator<Item = &'f str>) -> Result<()> {
+        self.guarded(|this| {
+            let paths = files.map(|file| this.git.path_of(&this.lock.dataset.folder.join(file)));
+            let stored = this.git.store_changed(&paths.collect::<Result<Vec<_>>>()?)?;
+            let has_changed = stored.iter().any(|(_, differs)| *differs);
+            let blobs: Vec<Blob> = stored.into_iter().map(|(blob, _)| blob).collect();
+            if has_changed {
+                this.commit(&blobs, "Redraw the charts\n\nKind: report\n")?;
+            }
+            this.git.update_index(&blobs)
+        })
+    }
+
     /// `baseline` is what the file now holds.
     pub fn baseline(&mut self, baseline: &Baseline) -> Result<()> {
         self.guarded(|this| {
