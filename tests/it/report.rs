@@ -121,12 +121,15 @@ fn one_day_gives_no_rate_and_past_releases_stand_apart() {
     let capture = watch.json("findings/2030-01-01.json")["runs"][0]["servers"]["notes"]["capture"].take();
     let release = |(number, text): (usize, Option<&str>)| {
         let (hex, published) = (number.to_string().repeat(64), format!("2029-0{}-01T00:00:00Z", number + 1));
-        let surface = json!({"format": 1, "covers": ["tools"], "tools": {"t": {"definition": tool("t", text.unwrap_or(""))}}});
+        let surface = json!({"format": 1, "covers": ["tools"],
+            "tools": {"t": {"definition": tool("t", text.unwrap_or(""))}}});
         watch.write(&format!("releases/notes/{hex}.json"), &surface.to_string());
         json!({
-            "version": format!("0.{number}.0"), "follows": number.checked_sub(1).map(|before| format!("0.{before}.0")),
+            "version": format!("0.{number}.0"),
+            "follows": number.checked_sub(1).map(|before| format!("0.{before}.0")),
             "published": published, "dependencies_as_of": published, "probed": "2030-01-01", "capture": capture,
-            "fetch_status": if text.is_some() { "ok" } else { "crashed" }, "surface": text.map(|_| format!("sha256:{hex}")),
+            "fetch_status": if text.is_some() { "ok" } else { "crashed" },
+            "surface": text.map(|_| format!("sha256:{hex}")),
         })
     };
     // The last one differs too, but nobody can say which of two releases did that.

@@ -119,7 +119,10 @@ impl Columns {
         html! {
             @for date in ticks {
                 path.whisker d={ "M" (self.x(date)) " " (floor + 2.0) "v4" } {}
-                text.soft x=(self.x(date).clamp(30.0, self.canvas.width - 30.0)) y=(floor + 20.0) text-anchor="middle" { (date.format(format)) }
+                text.soft x=(self.x(date).clamp(30.0, self.canvas.width - 30.0)) y=(floor + 20.0)
+                    text-anchor="middle" {
+                    (date.format(format))
+                }
             }
         }
     }

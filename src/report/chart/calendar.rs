@@ -104,7 +104,9 @@ fn draw(rows: &[(&str, Fills)], period: Period, canvas: Canvas) -> Markup {
     let floor = ROW * rows.len() as f64;
     let gaps = (1..period.columns).map(|column| format!("M{} 0V{floor}", px(columns.start(column))));
     html! {
-        @if is_named { @for (row, (name, _)) in rows.iter().enumerate() { (row_name(row, name, canvas.names_end)) } }
+        @if is_named {
+            @for (row, (name, _)) in rows.iter().enumerate() { (row_name(row, name, canvas.names_end)) }
+        }
         @for (class, path) in paths { path class=(class) d=(path) {} }
         @if columns.width >= 6.0 && period.columns > 1 { path.gaps d=(gaps.collect::<String>()) {} }
         (columns.labels(floor))

@@ -48,7 +48,7 @@ pub fn daily(analysis: &Analysis) -> Chart {
     );
     let severities =
         analysis.headline.by_severity.keys().rev().map(|severity| (severity.as_str(), severity.as_str()));
-    let unseen = stacks.iter().any(|stack| !stack.is_observed).then_some((UNSEEN, "no server observed"));
+    let unseen = stacks.iter().any(|stack| !stack.is_observed).then_some((UNSEEN, "no observed day"));
     let plot = Plot::new(FLOOR + 28.0, |canvas| draw(&stacks, period, canvas));
     Chart { name, title, notes: vec![note], legend: severities.chain(unseen).collect(), plot: Some(plot) }
 }

@@ -77,11 +77,9 @@ impl Chart {
         let notes_end = 42.0 + 17.0 * self.notes.len() as f64;
         let top = notes_end + if self.legend.is_empty() { 12.0 } else { 38.0 };
         let height = top + self.plot.as_ref().map_or(0.0, |plot| plot.height) + 36.0;
-        let starts = self.legend.iter().scan(WIDE.margin, |x, (_, meaning)| {
-            Some(std::mem::replace(x, *x + 40.0 + 6.5 * meaning.len() as f64))
-        });
         let svg = html! {
-            svg xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (WIDE.width) " " (height) } width=(WIDE.width) height=(height) role="img" {
+            svg xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (WIDE.width) " " (height) }
+                width=(WIDE.width) height=(height) role="img" {
                 title { (self.title) }
                 desc { (self.notes.join(" ")) }
                 style { (PreEscaped(STYLE)) }
@@ -90,9 +88,13 @@ impl Chart {
                 @for (line, note) in self.notes.iter().enumerate() {
                     text.soft x=(WIDE.margin) y=(58 + 17 * line) { (note) }
                 }
-                @for ((class, meaning), x) in self.legend.iter().zip(starts) {
-                    (swatch(class, x, notes_end + 14.0))
-                    text x=(x + 18.0) y=(notes_end + 24.5) { (meaning) }
+                text x=(WIDE.margin) y=(notes_end + 24.0) {
+                    @for (index, (class, meaning)) in self.legend.iter().enumerate() {
+                        tspan class={ "swatch " (class) } dx=(if index == 0 { 0 } else { 20 }) {
+                            (if *class == UNSEEN { "—" } else { "■" })
+                        }
+                        " " (meaning)
+                    }
                 }
                 @if let Some(plot) = &self.plot {
                     g transform={ "translate(0 " (top) ")" } { (plot.wide) }
@@ -100,7 +102,7 @@ impl Chart {
                 text.soft x=(WIDE.margin) y=(height - 14.0) { (source) }
             }
         };
-        svg.into_string().replace("><", ">\n<") + "\n"
+        svg.into_string().replace("><path", ">\n<path").replace("><text", ">\n<text") + "\n"
     }
 
     /// For a page, whose style shows the plot that fits. `None` where there is nothing to draw.
@@ -111,12 +113,13 @@ impl Chart {
             @if !self.legend.is_empty() {
                 ul.legend {
                     @for (class, meaning) in &self.legend {
-                        li { svg viewBox="0 0 12 12" aria-hidden="true" { (swatch(class, 0.0, 0.0)) } (meaning) }
+                        li { svg viewBox="0 0 12 12" aria-hidden="true" { (swatch(class)) } (meaning) }
                     }
                 }
             }
             @for (class, canvas, marks) in [("wide", WIDE, &plot.wide), ("narrow", NARROW, &plot.narrow)] {
-                svg class=(class) viewBox={ "0 0 " (canvas.width) " " (plot.height) } role="img" aria-label=(self.title) {
+                svg class=(class) viewBox={ "0 0 " (canvas.width) " " (plot.height) }
+                    role="img" aria-label=(self.title) {
                     (marks)
                 }
             }
@@ -124,9 +127,9 @@ impl Chart {
     }
 }
 
-fn swatch(class: &str, x: f64, y: f64) -> Markup {
-    let (y, height) = if class == UNSEEN { (y + 4.5, 3.0) } else { (y, 12.0) };
-    html! { rect class=(class) x=(x) y=(y) width="12" height=(height) {} }
+fn swatch(class: &str) -> Markup {
+    let (y, height) = if class == UNSEEN { (4.5, 3.0) } else { (0.0, 12.0) };
+    html! { rect class=(class) y=(y) width="12" height=(height) {} }
 }
 
 /// A tenth of a pixel is as fine as anyone sees, and keeps the files small.
@@ -146,7 +149,11 @@ fn row_middle(row: usize) -> f64 {
 
 fn row_name(row: usize, name: &str, end: f64) -> Markup {
     let room = ((end - 10.0) / 7.4) as usize;
-    html! { text x=(end - 10.0) y=(row_middle(row) + 4.5) text-anchor="end" { (shorten(&escape_invisible(name), room)) } }
+    html! {
+        text x=(end - 10.0) y=(row_middle(row) + 4.5) text-anchor="end" {
+            (shorten(&escape_invisible(name), room))
+        }
+    }
 }
 
 /// Keeps the rows that fit, and says so if that is not all.

@@ -30,10 +30,16 @@ fn how_often(report: &Report) -> Markup {
     html! {
         @if let Some((rate, interval)) = figures.rate.zip(figures.interval) {
             p.big { (percent(rate)) }
-            p { "of observed server-days brought a change: " (thousands(figures.change_days)) " of " (thousands(figures.observed_days)) "." }
+            p {
+                "of observed server-days brought a change: "
+                (thousands(figures.change_days)) " of " (thousands(figures.observed_days)) "."
+            }
             p.soft { "95% interval " (range(interval)) "." }
             @if figures.releases.of > 0 {
-                p.also { b { (thousands(figures.releases.count)) " of " (thousands(figures.releases.of)) } " observed releases changed a definition." }
+                p.also {
+                    b { (thousands(figures.releases.count)) " of " (thousands(figures.releases.of)) }
+                    " observed releases changed a definition."
+                }
             }
         } @else {
             @if past.compared() > 0 {
@@ -61,7 +67,9 @@ fn ranking(rows: &[(Markup, f64, String)]) -> Markup {
             @for (name, length, figure) in rows.iter().take(RANKED) {
                 li {
                     span { (name) } b { (figure) }
-                    svg aria-hidden="true" { rect.changed width={ (format!("{:.1}%", 100.0 * length / longest)) } height="100%" rx="2" {} }
+                    svg aria-hidden="true" {
+                        rect.changed width={ (format!("{:.1}%", 100.0 * length / longest)) } height="100%" rx="2" {}
+                    }
                 }
             }
         }
@@ -132,7 +140,10 @@ fn why(report: &Report) -> Markup {
             p { (counted(figures.changes, "change")) ", by cause:" }
             (ranked(figures.by_cause.iter().map(|(cause, count)| (meaning(*cause).to_owned(), *count)).collect()))
         } @else if past.is_empty() {
-            p { "No change to explain yet. Each is put down to a release, a dependency or a hosted endpoint, or marked unexplained." }
+            p {
+                "No change to explain yet. "
+                "Each is put down to a release, a dependency or a hosted endpoint, or marked unexplained."
+            }
         } @else {
             p { "No cause observed yet. In past releases, changes by rule: " (reconstructed()) }
             (ranked(past.iter().map(|(id, count)| (rule(id).map_or(name(id), |rule| words(rule.name)), *count)).collect()))

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 
+use crate::analysis::releases::steps;
 use crate::analysis::{Analysis, ServerFigures};
 use crate::assess;
 use crate::dataset::files::{Finding, Release};
@@ -34,14 +35,13 @@ pub struct PastRelease {
     /// `None` where it would not start.
     pub revision: Option<Revision>,
     pub tokens: Option<usize>,
+    is_step: bool,
 }
 
 impl PastRelease {
     /// Its changes against the release just before it, where both started.
     pub fn step(&self) -> Option<&Revision> {
-        self.revision.as_ref().filter(|revision| {
-            revision.from_version.is_some() && revision.from_version == self.release.follows
-        })
+        self.revision.as_ref().filter(|_| self.is_step)
     }
 }
 
@@ -147,7 +147,9 @@ impl<'a> Server<'a> {
 
 fn past_releases(archive: &Archive, series: &Series) -> Result<Vec<PastRelease>> {
     let Some(releases) = archive.releases(series)? else { return Ok(Vec::new()) };
-    let mut revisions = archive.reconstructed(&releases)?.into_iter();
+    let revisions = archive.reconstructed(&releases)?;
+    let steps = steps(&releases, &revisions);
+    let mut revisions = revisions.into_iter();
     let cost = |item: &Option<Item>| {
         item.as_ref().filter(|item| item.kind() == Kind::Tool).map_or(0, assess::tokens)
     };
@@ -158,7 +160,8 @@ fn past_releases(archive: &Archive, series: &Series) -> Result<Vec<PastRelease>>
         for change in revision.iter().flat_map(|revision| &revision.edits).flat_map(|edit| &edit.change) {
             total = (total + cost(&change.after)).saturating_sub(cost(&change.before));
         }
-        PastRelease { release, tokens: revision.is_some().then_some(total), revision }
+        let is_step = steps.iter().any(|step| step.to == release.version);
+        PastRelease { release, is_step, tokens: revision.is_some().then_some(total), revision }
     };
     Ok(releases.releases.into_iter().map(past).collect())
 }

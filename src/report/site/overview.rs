@@ -24,7 +24,9 @@ pub fn page(report: &Report, charts: &Charts) -> String {
     let past = html! {
         @if !report.release_counts().is_empty() {
             h2 #releases { "Past releases " (reconstructed()) }
-            p.soft { "Old versions, installed afterwards with the dependencies of their day. They are in no daily rate." }
+            p.soft {
+                "Old versions, installed afterwards with the dependencies of their day. They are in no daily rate."
+            }
             @for chart in &charts.reconstructed { (figure(chart)) }
         }
     };
@@ -48,7 +50,8 @@ pub fn page(report: &Report, charts: &Charts) -> String {
             li { a href=(FEED) { (FEED) } span.soft { "an Atom feed of changes; each server has one too" } }
         }
         p.soft {
-            "A change is one tool, prompt or resource template added, removed or modified, or the instructions modified. "
+            "A change is one tool, prompt or resource template added, removed or modified, "
+            "or the instructions modified. "
             "A day counts only if the server answered and there was an earlier answer to compare with. "
             "The figures describe this watchlist, and no wider population."
         }
@@ -63,7 +66,9 @@ fn scope(report: &Report) -> Markup {
             (counted(report.servers.len(), "server")) ", "
             (counted(report.servers.iter().filter_map(Server::tools).sum(), "tool"))
             @match report.period() {
-                Some((first, last)) if first < last => { ", recorded on " (counted(analysis.dates, "date")) " from " (first) " to " (last) "." }
+                Some((first, last)) if first < last => {
+                    ", recorded on " (counted(analysis.dates, "date")) " from " (first) " to " (last) "."
+                }
                 Some((_, last)) => { ", first recorded on " (last) "." }
                 None => ".",
             }
@@ -72,7 +77,9 @@ fn scope(report: &Report) -> Markup {
             p.soft { "Up to " (until) " the records are toolprint's, and less exact." }
         }
         @if !analysis.skipped.is_empty() {
-            p.soft { "Left out as damaged, and named in analysis.json: " (counted(analysis.skipped.len(), "file")) "." }
+            p.soft {
+                "Left out as damaged, and named in analysis.json: " (counted(analysis.skipped.len(), "file")) "."
+            }
         }
     }
 }
@@ -82,7 +89,9 @@ fn figure(chart: &Chart) -> Markup {
         @if let Some(figure) = chart.figure() {
             figure.card {
                 (figure)
-                a.download href={ (CHARTS) "/" (chart.name) ".svg" } aria-label={ (chart.title) ", as an SVG file" } { "SVG" }
+                a.download href={ (CHARTS) "/" (chart.name) ".svg" } aria-label={ (chart.title) ", as an SVG file" } {
+                    "SVG"
+                }
             }
         }
     }
@@ -98,7 +107,9 @@ fn latest(report: &Report) -> Markup {
                     @let revision = &server.revisions[*step];
                     li.step.summary {
                         time { (revision.date) }
-                        a href=(server.link_to_step(*step)) { b { (name(server.name())) } " " (steps::versions(revision)) }
+                        a href=(server.link_to_step(*step)) {
+                            b { (name(server.name())) } " " (steps::versions(revision))
+                        }
                         span { (steps::tally(&revision.edits)) }
                         @if let Some(severity) = steps::worst(revision) { (badge(severity)) }
                         span.soft { "cause: " (steps::causes(revision)) }
@@ -132,7 +143,9 @@ fn servers(report: &Report) -> Markup {
                 tr {
                     @for title in ["Server", "Tier", "Last probe"] { th scope="col" { (title) } }
                     @if !has_rates { th scope="col" { "Version" } }
-                    @for title in ["Tools", "Tokens"].into_iter().chain(rated) { th.number scope="col" { (title) } }
+                    @for title in ["Tools", "Tokens"].into_iter().chain(rated) {
+                        th.number scope="col" { (title) }
+                    }
                 }
             }
             tbody {
@@ -147,7 +160,11 @@ fn servers(report: &Report) -> Markup {
                                 @if Some(day.date) != report.analysis.last_date { span.soft { ", " (day.date) } }
                             }
                         }
-                        @if !has_rates { td { (name(server.last_answer().and_then(|look| look.version.as_deref()).unwrap_or_default())) } }
+                        @if !has_rates {
+                            td {
+                                (name(server.last_answer().and_then(|look| look.version.as_deref()).unwrap_or_default()))
+                            }
+                        }
                         (number(server.tools(), thousands))
                         (number(server.assessment().map(|assessed| assessed.tokens), thousands))
                         @if has_rates {

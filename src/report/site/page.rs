@@ -23,7 +23,8 @@ static STYLE: LazyLock<String> = LazyLock::new(|| [chart::STYLE, include_str!("s
 static POLICY: LazyLock<String> = LazyLock::new(|| {
     let hash = |text: &str| BASE64_STANDARD.encode(Digest::of_bytes(text).bytes());
     format!(
-        "default-src 'none'; style-src 'sha256-{}'; script-src 'sha256-{}'; img-src data:; base-uri 'none'; form-action 'none'",
+        "default-src 'none'; style-src 'sha256-{}'; script-src 'sha256-{}'; \
+         img-src data:; base-uri 'none'; form-action 'none'",
         hash(&STYLE),
         hash(SCRIPT)
     )

@@ -35,7 +35,9 @@ pub fn page(report: &Report, server: &Server) -> String {
                 }
             }
             @if server.revisions.len() > LATEST {
-                p.years { "These are the latest " (LATEST) " of " (server.revisions.len()) ". All, by year:" (years(server)) }
+                p.years {
+                    "These are the latest " (LATEST) " of " (server.revisions.len()) ". All, by year:" (years(server))
+                }
             }
         }
         @if let Some(assessment) = server.assessment() { (findings(server, assessment)) }
@@ -79,7 +81,9 @@ fn identity(server: &Server) -> Markup {
                 @if let Some(answer) = server.last_answer() { " It last answered on " (answer.date) "." }
             }
         }
-        @if let Some(why) = package.and_then(|package| package.deprecated.as_ref()) { p { b { "Deprecated: " } (name(why)) } }
+        @if let Some(why) = package.and_then(|package| package.deprecated.as_ref()) {
+            p { b { "Deprecated: " } (name(why)) }
+        }
     }
 }
 
@@ -91,7 +95,10 @@ fn figures(server: &Server) -> Markup {
                 h2 { "Rate" }
                 @if let Some((rate, interval)) = figures.rate.zip(figures.interval) {
                     p.big { (percent(rate)) }
-                    p { "It changed on " (thousands(figures.change_days)) " of " (counted(figures.observed_days, "observed day")) "." }
+                    p {
+                        "It changed on "
+                        (thousands(figures.change_days)) " of " (counted(figures.observed_days, "observed day")) "."
+                    }
                     p.soft { "95% interval " (range(interval)) "." }
                 } @else {
                     p.big.none { "None yet" }
@@ -106,9 +113,15 @@ fn figures(server: &Server) -> Markup {
                 } @else {
                     p.big { (thousands(figures.changes)) }
                     @if figures.releases.of > 0 {
-                        p { (figures.releases.count) " of " (counted(figures.releases.of, "observed release")) " changed a definition." }
+                        p {
+                            (figures.releases.count) " of " (counted(figures.releases.of, "observed release"))
+                            " changed a definition."
+                        }
                     }
-                    p.soft { "It answered on " (thousands(figures.availability.count)) " of " (counted(figures.availability.of, "day")) " tried." }
+                    p.soft {
+                        "It answered on " (thousands(figures.availability.count))
+                        " of " (counted(figures.availability.of, "day")) " tried."
+                    }
                 }
             }
             @if let Some((assessment, tools)) = server.assessment().zip(server.tools()) {
@@ -129,7 +142,9 @@ fn findings(server: &Server, assessment: &Assessment) -> Markup {
     });
     let flags = html! {
         table {
-            thead { tr { @for title in ["Severity", "Flag", "Where", "What matched"] { th scope="col" { (title) } } } }
+            thead {
+                tr { @for title in ["Severity", "Flag", "Where", "What matched"] { th scope="col" { (title) } } }
+            }
             tbody {
                 @for flag in &assessment.flags {
                     tr {
@@ -148,14 +163,19 @@ fn findings(server: &Server, assessment: &Assessment) -> Markup {
         @if tools > 0 {
             p {
                 "Tools by effect, as far as their definitions say: " (effects.collect::<Vec<_>>().join(", ")) ". "
-                "Well formed: " (assessment.conforming) " of " (tools) ". With behaviour hints: " (assessment.annotated) "."
+                "Well formed: " (assessment.conforming) " of " (tools) ". "
+                "With behaviour hints: " (assessment.annotated) "."
             }
         }
         @if assessment.flags.is_empty() {
             p.soft { "Nothing is flagged." }
         } @else {
             (scrolling("Flags", flags))
-            p.soft { "A flag is a pattern worth reading, not a verdict." @if more > 0 { " Not listed: " (more) " more of the same kinds." } }
+            p.soft {
+                "A flag is a pattern worth reading, not a verdict." @if more > 0 {
+                    " Not listed: " (more) " more of the same kinds."
+                }
+            }
         }
     }
 }
@@ -167,7 +187,8 @@ fn releases(server: &Server) -> Markup {
     html! {
         h2 #releases { "Past releases " (reconstructed()) }
         p {
-            (counts.changed) " of " (counted(counts.compared(), "compared release")) " changed a definition; " (counts.failed) " would not start. "
+            (counts.changed) " of " (counted(counts.compared(), "compared release")) " changed a definition; "
+            (counts.failed) " would not start. "
             span.soft {
                 "Each was installed afterwards, with the dependencies of its day, and is dated by its publication. "
                 "A difference across a release that is missing here, or would not start, is shown and not counted."

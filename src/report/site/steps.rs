@@ -49,7 +49,9 @@ pub fn step(revision: &Revision, anchor: &str, is_open: bool) -> Markup {
         time { (revision.date) }
         b { (versions(revision)) }
         @match revision.occasion {
-            Occasion::Arrival if revision.reconstructed => span { "the earliest that started, with " (counted(revision.edits.len(), "definition")) },
+            Occasion::Arrival if revision.reconstructed => span {
+                "the earliest that started, with " (counted(revision.edits.len(), "definition"))
+            },
             Occasion::Arrival => span { "first seen, with " (counted(revision.edits.len(), "definition")) },
             Occasion::Return => span { "back on the list: " (tally(&revision.edits)) " meanwhile (not drift)" },
             Occasion::Change => {
@@ -99,11 +101,15 @@ fn edits(revision: &Revision, limit: usize) -> Markup {
                         (places(change))
                     }
                     Some(change) => (description(change)),
-                    None => p.soft { (name(&recorded.rules.join(" "))) ". Only hashes of the earlier text were kept." },
+                    None => p.soft {
+                        (name(&recorded.rules.join(" "))) ". Only hashes of the earlier text were kept."
+                    },
                 }
             }
         }
-        @if edits.len() > limit { p.edit.soft { "And " (edits.len() - limit) " more, which " code { "driftlog log" } " shows." } }
+        @if edits.len() > limit {
+            p.edit.soft { "And " (edits.len() - limit) " more, which " code { "driftlog log" } " shows." }
+        }
     }
 }
 
