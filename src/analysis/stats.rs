@@ -98,3 +98,52 @@ pub fn kaplan_meier(mut spells: Vec<Spell>) -> Survival {
         curve,
     }
 }
+
+/// The expected values are SciPy's: `binomtest(k, n).proportion_ci(method="exact")`, `ecdf` of `CensoredData`,
+/// and a paired percentile `bootstrap` with 200,000 resamples.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exact_intervals_match_scipy() {
+        for (count, of, expected) in [
+            (0, 1, [0.0, 0.975]),
+            (1, 3, [0.00840375865961, 0.905700675949]),
+            (0, 28, [0.0, 0.1234361185]),
+            (2, 28, [0.00877049670353, 0.235034773175]),
+            (28, 28, [0.8765638815, 1.0]),
+            (2000, 39600, [0.0483686266771, 0.0527076866449]),
+            (1, 400_000, [6.32945172022e-08, 1.3929028878e-05]),
+        ] {
+            let found = Share::new(count, of).interval.unwrap();
+            assert!(
+                found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-6 * b),
+                "{count}/{of}: {found:?}"
+            );
+        }
+        assert_eq!(Share::new(0, 0), Share::default());
+    }
+
+    #[test]
+    fn kaplan_meier_matches_scipy() {
+        let spells = |days: [i64; 5], changed| days.map(|days| Spell { days, changed });
+        let survival =
+            kaplan_meier([spells([1, 3, 3, 7, 12], true), spells([2, 3, 9, 20, 20], false)].concat());
+        let curve: Vec<_> =
+            survival.curve.iter().map(|step| (step.days, (step.valid * 1000.0).round())).collect();
+        assert_eq!(curve, [(1, 900.0), (3, 675.0), (7, 540.0), (12, 360.0)]);
+        assert_eq!((survival.median_days, survival.censored), (Some(12), 5));
+    }
+
+    #[test]
+    fn the_bootstrap_matches_scipy_and_allows_for_a_few_busy_servers() {
+        let servers =
+            [&[(0, 100); 10][..], &[(0, 50); 4], &[1, 1, 2, 3, 20, 35].map(|changed| (changed, 100))]
+                .concat();
+        let [low, high] = bootstrap(&servers).unwrap();
+        assert!((low - 0.00263).abs() < 0.0005 && (high - 0.0811).abs() < 0.003, "{low} {high}");
+        assert!(high > 1.5 * Share::new(62, 1800).interval.unwrap()[1]);
+        assert_eq!(bootstrap(&servers[..1]), None);
+    }
+}

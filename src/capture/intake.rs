@@ -79,11 +79,8 @@ impl<'a> Intake<'a> {
         }
         // An entry that was edited or removed meanwhile is only unobserved; a whole other list is not ours.
         let is_ours = |(name, probed): (&String, &Probed)| self.is_current(name, probed);
-        let is_listed = |name: &String| capture.shard.is_some() && self.watchlist.get(name).is_some();
-        if !capture.servers.is_empty()
-            && !capture.servers.iter().any(is_ours)
-            && !capture.servers.keys().any(is_listed)
-        {
+        let is_shard_of_ours = capture.shard.is_some() && capture.after.is_some();
+        if !capture.servers.is_empty() && !capture.servers.iter().any(is_ours) && !is_shard_of_ours {
             return Err(Refusal::Foreign("none of its servers is on this watchlist with the same entry"));
         }
         for (name, probed) in &capture.servers {

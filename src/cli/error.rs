@@ -64,6 +64,11 @@ pub fn explain_usage(error: clap::Error) -> clap::Error {
         Some("--anonymize") => {
             "--anonymize is toolprint's: driftlog records no path, host or user name to begin with".to_owned()
         }
+        Some(command @ ("clients" | "viewer" | "kit" | "demo")) => {
+            format!(
+                "`{command}` is a command of toolprint's that a watch has no use for. See docs/toolprint.md"
+            )
+        }
         _ => return error,
     };
     clap::Error::raw(ErrorKind::UnknownArgument, why + "\n")

@@ -18,7 +18,8 @@ use tokio::process::Command;
 pub use process::Process;
 
 pub const HOME: &str = "/home/probe";
-pub const WORK: &str = "/work";
+/// A name that hosts do not use, so that a file shown at its own path is never covered by it.
+pub const WORK: &str = "/srv/probe";
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 const FIXED_ENVIRONMENT: [(&str, &str); 3] = [("LANG", "C.UTF-8"), ("TZ", "UTC"), ("USER", "probe")];
 const ISOLATION: &str = "--unshare-all --unshare-user --uid 1000 --gid 1000 --hostname sandbox --cap-drop ALL \

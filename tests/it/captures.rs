@@ -26,7 +26,7 @@ fn names(capture: &Value) -> Vec<&str> {
 fn shards_make_one_run_once_even_after_midnight() {
     let mut watch = probed();
     // A server's shard is the first eight bytes of its name's SHA-256, for ever.
-    assert_eq!(names(&watch.json("../shards/1.json")), ["a", "b"]);
+    assert_eq!(names(&watch.json("../shards/1.json")), ["a", "b", "c"]);
     SERVERS.iter().for_each(|name| watch.serve(name, json!({"on": {"start": "sys.exit(1)"}})));
     let mut late = watch.json("../shards/1.json");
     late["at"] = "2030-01-02T23:59:00Z".into();
@@ -48,15 +48,15 @@ fn a_lost_or_bad_shard_costs_only_its_servers() {
     let watch = probed();
     let ran = watch
         .exits(1, "check --from ../shards/1.json --no-record --fail-on none --format json")
-        .says("coverage is 50%");
+        .says("coverage is 75%");
     assert_eq!(
-        pick(&ran.json(), "watched servers/c/fetch_status unwatched_or_unreachable"),
-        json!([4, "not_probed", ["c", "d"]])
+        pick(&ran.json(), "watched servers/d/fetch_status unwatched_or_unreachable"),
+        json!([4, "not_probed", ["d"]])
     );
 
     watch.write("../shards/nested/2.json", "{\"format\": 1,");
     watch.exits(2, "check --from ../shards --commit").says("2.json: it is not a capture");
-    assert_eq!(pick(&watch.analyse(), "observed_days changes availability/share"), json!([2, 2, 1.0]));
+    assert_eq!(pick(&watch.analyse(), "observed_days changes availability/share"), json!([3, 3, 1.0]));
 }
 
 #[test]

@@ -204,7 +204,7 @@ fn a_quiet_day_leaves_the_baseline_alone_from_anywhere() {
     watch.serve("s", state(["a", "b"], "1"));
     watch.baseline();
     let approved = watch.read("baseline.json");
-    assert!(approved.contains("In /work at UTC for /home/probe") && approved.contains(r"é\u202e"));
+    assert!(approved.contains("In /srv/probe at UTC for /home/probe") && approved.contains(r"é\u202e"));
 
     watch.serve("s", state(["b", "a"], "2"));
     let clone = watch.root.path().join("elsewhere");

@@ -36,7 +36,7 @@ fn a_job_killed_at_any_point_loses_nothing() {
     while killed < kills {
         (watch.day, days) = (watch.day + 1, days + 1);
         SERVERS.iter().for_each(|name| {
-            watch.serve(name, json!({"prompts": [{"name": "p", "description": watch.date()}]}))
+            watch.serve(name, json!({"prompts": [{"name": "p", "description": watch.day}]}))
         });
         let victim = rng.usize(..2);
         for (step, duration) in durations.iter_mut().enumerate() {
@@ -134,7 +134,7 @@ fn verify_names_each_kind_of_damage() {
             "\"observed\": \"2030-01-07",
             "when no answer of it is recorded",
         ),
-        ("observations.csv", "1,1,1,1", "1,1,1,0", "should have the row 2030-01-02,1,1,1,1"),
+        ("observations.csv", "02,1,1,1,1", "02,1,1,1,0", "should have the row 2030-01-02,1,1,1,1"),
         (
             "observations/2030-01-01.json",
             "  \"runs",

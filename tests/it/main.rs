@@ -11,3 +11,4 @@ mod report;
 mod sandbox;
 mod stdio;
 mod support;
+mod toolprint;

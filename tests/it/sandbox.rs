@@ -115,7 +115,7 @@ fn files_named_by_relative_path_are_found_with_and_without_the_sandbox() {
     watch.env.push(("PARENT_SECRET".into(), "swordfish".into()));
     watch.list("s", json!({"command": "python3", "args": ["tools/mock.py", "state.json"]}));
     assert_eq!(watch.baseline()["reachable"], 1);
-    assert!(watch.read("baseline.json").contains("In /work for /home/probe, {{env:PARENT_SECRET}}"));
+    assert!(watch.read("baseline.json").contains("In /srv/probe for /home/probe, {{env:PARENT_SECRET}}"));
     watch.ok("check --sandbox none --fail-on info");
 }
 
