@@ -119,8 +119,9 @@ fn private_tools() -> Option<PathBuf> {
 
 async fn find(need: &Need, node: Option<&Tool>) -> Result<Tool, Failure> {
     let private = private_tools().map(|tools| tools.join(need.name).join("bin").join(need.name));
+    let beside_node = node.map(|node| node.path.with_file_name(need.name));
     let mut too_old = None;
-    for path in which::which(need.name).ok().into_iter().chain(private) {
+    for path in which::which(need.name).ok().into_iter().chain(private).chain(beside_node) {
         match identify(need.name, &path, need.asking, node).await {
             Some(tool) if tool.version >= need.least => return Ok(tool),
             other => too_old = too_old.or(other),
