@@ -15,6 +15,7 @@ mod package;
 mod probe;
 mod report;
 mod sandbox;
+mod scaffold;
 mod surface;
 #[cfg(test)]
 mod testing;

@@ -6,6 +6,7 @@ mod backfill;
 mod check;
 mod diff;
 mod error;
+mod init;
 mod log;
 mod output;
 mod probe;
@@ -59,6 +60,8 @@ enum Command {
     Verify(verify::Args),
     /// Write charts, a static site and Atom feeds
     Report(report::Args),
+    /// Start a watch in another repository: a watchlist, the daily workflow and a README
+    Init(init::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the man page, or write one for each command into a folder
@@ -103,6 +106,7 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Probe(args) => probe::run(context, &args),
         Command::Verify(args) => verify::run(context, &args),
         Command::Report(args) => report::run(context, &args),
+        Command::Init(args) => init::run(context, &args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "driftlog", &mut script);

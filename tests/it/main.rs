@@ -6,6 +6,7 @@ mod drift;
 mod faults;
 mod history;
 mod hosted;
+mod init;
 mod packages;
 mod report;
 mod sandbox;
