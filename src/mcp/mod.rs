@@ -172,7 +172,8 @@ pub async fn list_endpoint(
     terms: &Terms,
 ) -> Result<Listing, Ending> {
     let streamable = async || {
-        let once = async || listing::list(opening::open(&http::Dialler { site, terms }, terms).await?).await;
+        let once =
+            async || listing::list(opening::open_warily(&http::Dialler { site, terms }, terms).await?).await;
         match once().await {
             Err(Ending { fault: Fault::SessionLost, .. }) => once().await,
             other => other,

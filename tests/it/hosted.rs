@@ -58,19 +58,31 @@ fn every_transport_and_reply_style_is_listed() {
     assert_eq!(
         sent(&legacy, 7),
         json!([
-            ["POST", "server/discover", "2026-07-28", null, "server/discover"],
             ["POST", "initialize", null, null, null],
             ["POST", "notifications/initialized", "2025-06-18", "s1", null],
+            ["POST", "server/discover", "2026-07-28", null, "server/discover"],
             ["POST", "tools/list", "2025-06-18", "s1", null],
             ["POST", "prompts/list", "2025-06-18", "s1", null],
             ["POST", "resources/templates/list", "2025-06-18", "s1", null],
             ["DELETE", null, "2025-06-18", "s1", null],
         ])
     );
-    assert_eq!(sent(&modern, 2)[1], json!(["POST", "tools/list", "2026-07-28", null, "tools/list"]));
+    assert_eq!(sent(&modern, 3)[2], json!(["POST", "tools/list", "2026-07-28", null, "tools/list"]));
     let headers = pick(&modern.requests()[0]["headers"], "user-agent x-api-key");
     let agent = format!("driftlog/{} (+https://example.invalid/watch)", env!("CARGO_PKG_VERSION"));
     assert_eq!(headers, json!([agent, "not-a-real-key-0000000000"]));
+}
+
+#[test]
+fn discover_is_kept_from_an_early_server_and_goes_first_to_a_known_modern_one() {
+    let mut watch = Watch::new();
+    let early = host(&mut watch, "early", "/mcp", json!({"revisions": ["2025-03-26"]}));
+    let both = host(&mut watch, "both", "/mcp", json!({"revisions": ["2026-07-28", "2025-11-25"]}));
+    watch.baseline();
+    let first_day = both.requests().len();
+    assert_eq!(look(&watch, "")["both"]["capture"]["session"]["protocol"], "2026-07-28");
+    assert_eq!(both.requests()[first_day]["method"], "server/discover");
+    assert!(early.requests().iter().all(|request| request["method"] != "server/discover"));
 }
 
 #[test]
