@@ -103,12 +103,12 @@ jobs:
       - &tools
         name: Install the sandbox, npm and uv
         id: tools
-        run: |
+        run: | # zizmor: ignore[adhoc-packages]
           sudo apt-get update -qq
           sudo apt-get install -qq --yes bubblewrap
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           # npm bundles its dependencies, so its version pins them all.
-          npm install --global --ignore-scripts npm@11.21.3 # zizmor: ignore[adhoc-packages]
+          npm install --global --ignore-scripts npm@11.21.3
           pipx install uv==0.12.21
       - &download
         uses: actions/download-artifact@9000827ccba6bdab643e8b6fd33ac0654aef8333 # v8.0.2

@@ -10,6 +10,8 @@ mod init;
 mod packages;
 mod report;
 mod sandbox;
+mod sdk;
 mod stdio;
 mod support;
 mod toolprint;
+mod workflow;
