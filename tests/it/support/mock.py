@@ -139,7 +139,8 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_DELETE = handle_any
 
     def serve_stream(self) -> None:
-        Handler.stream = stream = queue.Queue()
+        stream: queue.Queue[bytes] = queue.Queue()
+        Handler.stream = stream
         self.send(200, {"content-type": "text/event-stream"}, b"event: endpoint\ndata: messages\n\n")
         while True:
             self.wfile.write(b"event: message\ndata: " + stream.get() + b"\n\n")

@@ -32,7 +32,9 @@ def main(transport: str) -> None:
     instructions = "Add, then greet."
     # Release 2 renamed the class, and moved its HTTP settings to the application.
     if version("mcp").startswith("1."):
-        server = importlib.import_module("mcp.server.fastmcp").FastMCP("sdk", instructions=instructions, **http)
+        server = importlib.import_module("mcp.server.fastmcp").FastMCP(
+            "sdk", instructions=instructions, **http
+        )
         http = {}
     else:
         server = importlib.import_module("mcp.server.mcpserver").MCPServer("sdk", instructions=instructions)
