@@ -5,6 +5,7 @@ mod approve;
 mod backfill;
 mod check;
 mod diff;
+mod digest;
 mod error;
 mod init;
 mod log;
@@ -54,6 +55,8 @@ enum Command {
     Diff(diff::Args),
     /// Reconstruct drift from a package's past releases
     Backfill(backfill::Args),
+    /// A surface's digests in other records' formats
+    Digest(digest::Args),
     /// Probe only, and write a capture for `check --from`
     Probe(probe::Args),
     /// Check the watchlist and the dataset's consistency, running no server
@@ -103,6 +106,7 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Log(args) => log::run(context, &args),
         Command::Diff(args) => diff::run(context, &args),
         Command::Backfill(args) => backfill::run(context, &args),
+        Command::Digest(args) => digest::run(context, &args),
         Command::Probe(args) => probe::run(context, &args),
         Command::Verify(args) => verify::run(context, &args),
         Command::Report(args) => report::run(context, &args),

@@ -5,6 +5,7 @@ pub mod backfill;
 pub mod change;
 pub mod chart;
 pub mod check;
+pub mod digests;
 mod feed;
 pub mod html;
 pub mod log;

@@ -1,6 +1,7 @@
 //! What a server tells an agent about itself, and the digests that say when that has changed.
 
 mod digest;
+pub mod foreign;
 mod item;
 pub mod mask;
 pub mod normal;

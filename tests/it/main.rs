@@ -2,6 +2,7 @@
 
 mod captures;
 mod daily;
+mod digest;
 mod drift;
 mod faults;
 mod history;
