@@ -60,6 +60,9 @@ pub struct Probed {
     /// What the previous version serves with today's dependencies, where both moved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub control: Option<Surface>,
+    /// The end of what a program printed as it failed, for `scan` to repair it by. It is never stored.
+    #[serde(skip)]
+    pub printed: String,
 }
 
 impl Probed {
@@ -74,6 +77,7 @@ impl Probed {
             dependencies: None,
             samples: Samples::default(),
             control: None,
+            printed: String::new(),
         }
     }
 

@@ -42,11 +42,13 @@ pub struct Failure {
     pub transient: bool,
     /// The scheme of a hosted endpoint's `WWW-Authenticate`.
     pub challenge: Option<String>,
+    /// The end of what a program printed.
+    pub printed: String,
 }
 
 impl Failure {
     pub fn new(status: Status, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into(), transient: false, challenge: None }
+        Self { status, detail: detail.into(), transient: false, challenge: None, printed: String::new() }
     }
 
     pub fn transient(status: Status, detail: impl Into<String>) -> Self {

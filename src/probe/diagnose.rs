@@ -133,6 +133,16 @@ pub fn diagnose(
     failure
 }
 
+/// All that a program said, without colours and stack frames.
+pub fn printed(Ending { fault, remains }: &Ending) -> String {
+    let said = match fault {
+        Fault::Refused { message, .. } => shorten(message, 4000).into_owned(),
+        _ => format!("{}\n{}", remains.stderr, remains.noise),
+    };
+    let said = STYLING.replace_all(&said, "");
+    said.lines().filter(|line| !STACK_FRAME.is_match(line)).collect::<Vec<_>>().join("\n")
+}
+
 /// The variables or flags that a complaint asks for: secrets, or anything that it calls a variable.
 fn wanted_variable(lines: &[&str]) -> Option<(String, String)> {
     let mut names = Vec::new();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, Utc};
 
 use super::Prober;
-use super::diagnose::{diagnose, steady};
+use super::diagnose::{diagnose, printed, steady};
 use super::job::JobBuilder;
 use crate::capture::{Failure, Past, Probed, Status};
 use crate::mcp::web::{Site, address};
@@ -67,7 +67,9 @@ impl<'p> Probe<'p> {
             outcome = self.attempt().await;
             self.probed.attempts.push(outcome.as_ref().err().map_or(Status::Ok, |failure| failure.status));
         }
-        if let Err(Failure { status, mut detail, challenge, .. }) = outcome {
+        if let Err(Failure { status, mut detail, challenge, mut printed, .. }) = outcome {
+            self.prober.scrub_detail(&mut printed);
+            self.probed.printed = printed;
             self.prober.scrub_detail(&mut detail);
             (self.probed.fetch_status, self.probed.fetch_detail) = (status, Some(detail));
             self.probed.challenge = challenge.map(|mut scheme| {
@@ -202,7 +204,10 @@ impl<'p> Probe<'p> {
             Ready::Program { job, terms, installed } => {
                 let _pass = self.prober.gate.enter().await;
                 let listed = mcp::list_program(&self.prober.sandbox, job, terms).await;
-                listed.map_err(|ending| diagnose(ending, terms, installed.as_deref(), job.network))
+                listed.map_err(|ending| Failure {
+                    printed: printed(&ending),
+                    ..diagnose(ending, terms, installed.as_deref(), job.network)
+                })
             }
             Ready::Endpoint { site, transport, terms } => {
                 mcp::list_endpoint(site, *transport, terms).await.map_err(|ending| {
