@@ -13,9 +13,11 @@ mod json;
 mod mcp;
 mod package;
 mod probe;
+mod registry;
 mod report;
 mod sandbox;
 mod scaffold;
+mod scan;
 mod surface;
 #[cfg(test)]
 mod testing;

@@ -8,6 +8,7 @@ use crate::dataset::DatasetError;
 use crate::dataset::approve::ApproveError;
 use crate::dataset::commit::CommitError;
 use crate::history::HistoryError;
+use crate::registry::RegistryError;
 use crate::sandbox::SandboxError;
 use crate::watchlist::WatchlistError;
 
@@ -31,6 +32,8 @@ pub enum Error {
     Interrupted(u8),
     #[error(transparent)]
     Watchlist(#[from] WatchlistError),
+    #[error(transparent)]
+    Registry(#[from] RegistryError),
     #[error(transparent)]
     Sandbox(#[from] SandboxError),
     #[error(transparent)]

@@ -13,7 +13,9 @@ mod output;
 mod probe;
 mod probing;
 mod report;
+mod sample;
 mod saved;
+mod scan;
 mod verify;
 
 use std::path::{Path, PathBuf};
@@ -55,6 +57,10 @@ enum Command {
     Diff(diff::Args),
     /// Reconstruct drift from a package's past releases
     Backfill(backfill::Args),
+    /// Try candidates, and say why each works or fails
+    Scan(scan::Args),
+    /// A census of an MCP registry, and a seeded draw from it
+    Sample(sample::Args),
     /// A surface's digests in other records' formats
     Digest(digest::Args),
     /// Probe only, and write a capture for `check --from`
@@ -106,6 +112,8 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Log(args) => log::run(context, &args),
         Command::Diff(args) => diff::run(context, &args),
         Command::Backfill(args) => backfill::run(context, &args),
+        Command::Scan(args) => scan::run(context, &args),
+        Command::Sample(args) => sample::run(context, args),
         Command::Digest(args) => digest::run(context, &args),
         Command::Probe(args) => probe::run(context, &args),
         Command::Verify(args) => verify::run(context, &args),

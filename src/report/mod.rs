@@ -12,5 +12,6 @@ pub mod log;
 pub mod markdown;
 pub mod rates;
 pub mod sarif;
+pub mod scan;
 pub mod site;
 pub mod table;

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Place;
+use super::launcher::Ecosystem;
 use crate::surface::Digest;
 
 #[derive(Debug, Clone, Default)]
@@ -84,7 +85,29 @@ impl Entry {
     }
 }
 
+impl Program {
+    /// The usual way to run a registry package.
+    pub fn of_package(ecosystem: Ecosystem, spec: &str) -> Self {
+        let (command, args) = match ecosystem {
+            Ecosystem::Npm => ("npx", vec!["-y".to_owned(), spec.to_owned()]),
+            Ecosystem::Pypi => ("uvx", vec![spec.to_owned()]),
+        };
+        Self { command: command.to_owned(), args, ..Self::default() }
+    }
+}
+
 impl Target {
+    /// Starts the reason of an unusable entry that is a hosted endpoint, so that it is counted as one.
+    pub const HOSTED: &str = "a hosted endpoint: ";
+
+    pub fn is_hosted(&self) -> bool {
+        match self {
+            Target::Program(_) => false,
+            Target::Endpoint(_) => true,
+            Target::Unusable { reason } => reason.starts_with(Self::HOSTED),
+        }
+    }
+
     /// Every value that may hold a variable or a secret, as (section, key, value).
     pub(super) fn values_mut(&mut self) -> Vec<(&'static str, String, &mut String)> {
         fn keyed<'a>(

@@ -8,7 +8,7 @@ use jsonc_parser::common::Ranged;
 
 use super::{Endpoint, Entry, Program, Source, Target, Transport, Watchlist, WatchlistError};
 
-const CONTAINERS: [&str; 4] = ["mcpservers", "servers", "contextservers", "mcp"];
+pub(super) const CONTAINERS: [&str; 4] = ["mcpservers", "servers", "contextservers", "mcp"];
 const SETTINGS: [&str; 6] = ["tier", "was", "network", "mounts", "timeout", "source"];
 const MAX_NAME_BYTES: usize = 16 << 10;
 
@@ -41,7 +41,7 @@ pub(super) fn read(source: &Source) -> Read<Watchlist> {
 }
 
 /// `mcpServers`, `mcp_servers` and `mcp.servers` are one key.
-fn folded(key: &str) -> String {
+pub(super) fn folded(key: &str) -> String {
     key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }
 
@@ -247,6 +247,10 @@ impl Reader<'_> {
             Some("stdio" | "local") => None,
             Some("http" | "streamablehttp" | "streamable" | "remote") => Some(Transport::Http),
             Some("sse") => Some(Transport::Sse),
+            // `sample` writes a drawn server so where it cannot be started.
+            Some("nottestable") => {
+                return Ok(Target::Unusable { reason: text(&["reason"])?.unwrap_or_default() });
+            }
             Some(_) => {
                 let kind = kind.unwrap_or_default();
                 let reason =

@@ -2,12 +2,15 @@
 //!
 //! `source` decodes a file, `forms` reads every client's spelling into one [`Entry`], `credentials`
 //! refuses real secrets, `expand` fills in variables, and `launcher` recognises package runners.
+//! `edit` writes entries back, and `placeholder` makes up values for them.
 
 pub mod credentials;
+pub mod edit;
 mod entry;
 mod expand;
 mod forms;
 pub mod launcher;
+pub mod placeholder;
 mod source;
 
 use std::collections::{BTreeMap, HashMap};

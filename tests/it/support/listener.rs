@@ -43,9 +43,14 @@ pub struct Hosted {
 
 impl Hosted {
     pub fn start(watch: &Watch, name: &str, state: &Value) -> Self {
+        Self::running("mock.py", watch, name, state)
+    }
+
+    /// Another script that takes a state and a log.
+    pub fn running(script: &str, watch: &Watch, name: &str, state: &Value) -> Self {
         watch.mock(name, state);
         let [state, log] = ["state.json", "log"].map(|end| watch.root.path().join(format!("{name}.{end}")));
-        Self { listener: Listener::start("mock.py", &[&state, &log]), log }
+        Self { listener: Listener::start(script, &[&state, &log]), log }
     }
 
     pub fn url(&self, path: &str) -> String {
