@@ -2,6 +2,7 @@
 
 mod days;
 mod figures;
+mod missed;
 pub mod releases;
 pub mod stats;
 
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 pub use days::{ServerDay, State};
 pub use figures::Figures;
+pub use missed::Missed;
 
 use crate::assess::Severity;
 use crate::dataset::files::Recorded;
@@ -71,6 +73,9 @@ pub struct Analysis<'h> {
     pub servers: BTreeMap<&'h str, ServerFigures<'h>>,
     pub toolprint_until: Option<NaiveDate>,
     pub skipped: &'h [Skipped],
+    /// Filled in on request, since it takes reading the surfaces.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missed: Option<Missed>,
 }
 
 #[derive(Serialize)]
@@ -117,5 +122,6 @@ pub fn analyse<'h>(history: &'h History, filter: Filter) -> Analysis<'h> {
         servers: all.into_iter().map(server).collect(),
         toolprint_until: history.toolprint_until,
         skipped: &history.skipped,
+        missed: None,
     }
 }

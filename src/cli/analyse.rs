@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::output::{Output, named, note};
 use super::{BaselineOption, Context, Error, Outcome, Result, now};
-use crate::analysis::{Analysis, Filter, NO_TIER, analyse};
+use crate::analysis::{Analysis, Filter, Missed, NO_TIER, analyse};
 use crate::dataset::files::Versioned;
 use crate::drift::{Cause, Severity};
 use crate::history::{Archive, History};
@@ -88,6 +88,9 @@ pub struct Args {
     /// Add a row for each tier
     #[arg(long)]
     by_tier: bool,
+    /// Add how many changes each of the other records' digests would have missed
+    #[arg(long)]
+    missed: bool,
     #[command(flatten)]
     period: Period,
     /// Count only days in this tier; may be repeated
@@ -121,7 +124,7 @@ struct AnalysisJson<'a> {
 pub fn run(context: &Context, args: Args) -> Result<Outcome> {
     let filter =
         Filter { tiers: args.tier, severity: args.severity, causes: args.cause, ..args.period.filter()? };
-    let (_archive, history) = args.history.open(context)?;
+    let (archive, history) = args.history.open(context)?;
     let looks = || history.servers.iter().flat_map(|series| &series.looks);
     if let Some(unknown) =
         filter.tiers.iter().find(|tier| !looks().any(|look| look.tier.as_deref().unwrap_or(NO_TIER) == *tier))
@@ -132,7 +135,17 @@ pub fn run(context: &Context, args: Args) -> Result<Outcome> {
             "no server has been in a tier {unknown:?}. The tiers are {known:?}"
         )));
     }
-    let (analysis, today) = (analyse(&history, filter), now()?.date_naive());
+    let (mut analysis, today) = (analyse(&history, filter), now()?.date_naive());
+    if args.missed {
+        let missed = analysis.missed.insert(Missed::default());
+        for series in &history.servers {
+            if let Some(server) =
+                analysis.servers.get(&*series.name).filter(|server| server.figures.changes > 0)
+            {
+                missed.add(server, &archive.revisions(series)?);
+            }
+        }
+    }
     let age_days = history.dates.last().map(|last| (today - *last).num_days());
     let rows = args.rows.or((args.by_tier && !args.by_server).then_some(Rows::Tier));
     args.output.write(&match (args.format, rows) {

@@ -263,12 +263,11 @@ impl Day<'_> {
 
 impl DayOptions {
     fn conclude(&self, verdict: &Verdict, watchlist: &Watchlist) -> Result<Outcome> {
-        let (observed, dataset) = (verdict.observed, &layout::FOLDERS);
-        // toolprint's jobs name the dataset's own files here. Those are written already, and must stay whole.
+        let observed = verdict.observed;
+        // toolprint's jobs name the dataset's own day files here. Those hold the runs, and must stay whole.
         let is_own = |path: &&PathBuf| {
-            let is_today = |folder: &&str| path.ends_with(layout::day(folder, observed.date));
-            dataset.iter().any(is_today)
-                && std::fs::read_to_string(path).is_ok_and(|text| text.contains(&observed.run.id))
+            layout::FOLDERS.iter().any(|folder| path.ends_with(layout::day(folder, observed.date)))
+                && std::fs::read_to_string(path).is_ok_and(|text| text.contains("\n  \"runs\": ["))
         };
         let write = |path: &Option<PathBuf>, text: &dyn Fn() -> String| match path
             .as_ref()

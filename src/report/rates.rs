@@ -73,6 +73,14 @@ pub fn text(analysis: &Analysis, layout: &Layout) -> String {
             count(days, "observed day")
         );
     }
+    if let Some(missed) = &analysis.missed {
+        let formats = tally(&missed.by_format, |format| format.to_string());
+        let _ = writeln!(
+            out,
+            "\nOf {}, other records' digests would have missed: {formats}.",
+            count(missed.of, "change")
+        );
+    }
     if layout.by_tier {
         let rows = analysis.tiers.iter().map(|(tier, figures)| (vec![label(tier)], figures));
         write_table(&mut out, &["tier"], rows);

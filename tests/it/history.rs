@@ -211,3 +211,17 @@ fn log_and_diff_show_the_text() {
     }
     watch.exits(1, "diff ../a.json ../b.json --fail-on high").says("[-one-]{+every+}");
 }
+
+#[test]
+fn other_records_digests_miss_what_they_do_not_cover() {
+    let mut watch = four_days();
+    let mut hinted = tool("t", "Reads every note.");
+    hinted["annotations"] = json!({"readOnlyHint": true});
+    watch.serve("s", json!({"tools": [hinted, tool("u", "Lists tags.")], "instructions": "New."}));
+    watch.daily(5);
+    let missed = watch.ok("analyse --missed --format json").json()["missed"].take();
+    // None covers instructions, and only two cover hints.
+    let counts: Vec<&Value> = missed["by_format"].as_object().unwrap().values().collect();
+    assert_eq!(json!([missed["of"], counts]), json!([4, [1, 1, 2, 2, 2]]), "{missed}");
+    watch.ok("analyse --missed --since 2030-01-05").says("Of 2 changes");
+}
