@@ -23,7 +23,7 @@ macro_rules! patterns {
 }
 
 patterns! {
-    COMPLAINT = r"(?i)missing|required|requires|not (?:set|found|provided|defined|configured|specified|valid|an? valid)|must|please|invalid|provide|specify|KeyError|\bno\b|\bset\b|unset|undefined|empty|needs?\b|expected|should|malformed";
+    COMPLAINT = r"(?i)missing|required|requires|not (?:set|found|provided|defined|configured|specified|valid|an? valid)|must|please|invalid|provide|specify|\bpass\b|KeyError|\bno\b|\bset\b|unset|undefined|empty|needs?\b|expected|should|malformed";
     ASIDE = r"(?i)\boptional\b|\bdefault(?:s|ing)?\b|\bwarn(?:ing)?\b|deprecat";
     VARIABLE = r#"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|(?:(?i:variables?|KeyError):? ['"`$]?|env\.)(?<after>[A-Z][A-Z0-9]{2,})\b|\b(?<before>[A-Z][A-Z0-9]{2,})['"`]? (?:env|is (?:required|not set|missing)|must be set)"#;
     NOT_A_VARIABLE = r"^(?:ERR_|MODULE_NOT_FOUND|EAI_|YOUR_|(?:MCP|API|URL|JSON|HTTP)$)";
@@ -136,13 +136,14 @@ impl Repair {
     }
 
     fn add_variables(&mut self, program: &mut Program, printed: &Printed) -> Vec<String> {
-        let named = printed
-            .complaints
-            .iter()
-            .flat_map(|line| variables(line).map(move |name| (name.to_owned(), &**line)));
+        let mut named = Vec::new();
+        for line in &printed.complaints {
+            let new = variables(line).filter(|name| is_settable(name) && !program.env.contains_key(*name));
+            named.extend(new.take(names_wanted(line)).map(|name| (name.to_owned(), &**line)));
+        }
         let fields = PYDANTIC_FIELD.captures_iter(printed.text).map(|found| (found[1].to_uppercase(), ""));
         let mut added = Vec::new();
-        for (name, line) in named.chain(fields) {
+        for (name, line) in named.into_iter().chain(fields) {
             if is_settable(&name) && !program.env.contains_key(&name) && added.len() < MAX_NAMES_A_ROUND {
                 program.env.insert(name.clone(), first_shape(&name, line).value());
                 self.ours.insert(Slot::Variable(name.clone()));
@@ -156,14 +157,13 @@ impl Repair {
         let marked = printed.text.lines().filter(|line| REQUIRED_ROW.is_match(line));
         let mut added = Vec::new();
         for line in printed.complaints.iter().map(String::as_str).chain(marked) {
-            for flag in FLAG.captures_iter(line).map(|found| found[1].to_owned()) {
-                if !["--help", "--version"].contains(&&*flag)
-                    && !has_flag(program, &flag)
-                    && added.len() < MAX_NAMES_A_ROUND
-                {
-                    added.push(self.add_argument(program, Some(&flag), &flag, line));
-                }
-            }
+            let flags = FLAG.captures_iter(line).map(|found| found[1].to_owned());
+            let is_new =
+                |flag: &String| !["--help", "--version"].contains(&&**flag) && !has_flag(program, flag);
+            let mut new: Vec<String> =
+                flags.filter(is_new).take(names_wanted(line).min(MAX_NAMES_A_ROUND - added.len())).collect();
+            new.dedup();
+            added.extend(new.iter().map(|flag| self.add_argument(program, Some(flag), flag, line)));
         }
         added
     }
@@ -240,14 +240,16 @@ struct Printed<'a> {
 impl<'a> Printed<'a> {
     fn new(text: &'a str) -> Self {
         let lines: Vec<&str> = text.lines().map(str::trim).collect();
-        let (mut complaints, mut is_listing) = (Vec::new(), false);
-        for (at, line) in lines.iter().enumerate() {
+        let (mut complaints, mut is_listing, mut in_usage) = (Vec::new(), false, false);
+        for (at, (line, untrimmed)) in lines.iter().zip(text.lines()).enumerate() {
+            in_usage |= USAGE.is_match(line);
             // A name may stand on a line of its own, in a list under its complaint or above it.
             let unmarked = line.trim_start_matches(['-', '*', '•', ' ', '"', '\'']);
             let is_item = variables(line).next().is_some_and(|name| unmarked.starts_with(name));
             let next =
                 lines.get(at + 1).filter(|next| is_item && !line.contains(' ') && COMPLAINT.is_match(next));
-            let is_help = OPTION_ROW.is_match(line) && line.contains("  ") || USAGE.is_match(line);
+            let is_row = in_usage && !is_listing && untrimmed.starts_with([' ', '\t']);
+            let is_help = is_row || OPTION_ROW.is_match(line) && line.contains("  ") || USAGE.is_match(line);
             is_listing = !is_help && (COMPLAINT.is_match(line) || is_listing && (is_item || line.is_empty()));
             if (is_listing || next.is_some()) && !ASIDE.is_match(line) {
                 complaints.push(format!("{line} {}", next.unwrap_or(&"")).replace(PLACEHOLDER, ""));
@@ -260,6 +262,11 @@ impl<'a> Printed<'a> {
 fn variables(line: &str) -> impl Iterator<Item = &str> {
     let names = VARIABLE.captures_iter(line).filter_map(|found| found.iter().flatten().last());
     names.map(|name| name.as_str()).filter(|name| !NOT_A_VARIABLE.is_match(name))
+}
+
+/// Of alternatives, one is tried a round: a server may refuse to have two.
+fn names_wanted(complaint: &str) -> usize {
+    if complaint.contains(" or ") { 1 } else { MAX_NAMES_A_ROUND }
 }
 
 fn mentions(line: &str, name: &str) -> bool {

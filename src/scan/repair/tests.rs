@@ -19,6 +19,11 @@ fn what_is_named_is_supplied() {
             "Missing variables:\n\n  - A_URL\n  - A_PORT: where it is\nSee B_DOCS",
             "A_PORT=8080 A_URL=https://H",
         ),
+        ("A key is required, in A_KEY or A_KEY_FILE", "A_KEY=$P"),
+        (
+            "No token.\nPass A_TOKEN.\nUsage: x\n\nVariables:\n  A_MODE  Must be a or b\n  A_LEVEL",
+            "A_TOKEN=$P",
+        ),
         ("KeyError: 'TOKEN'", "TOKEN=$P"),
         ("1 validation error for Settings\ndata_dir\n  Field required [type=missing]", "DATA_DIR=/tmp"),
         ("A_KEY is required, and starts with \"ak_\"", "A_KEY=ak_$P"),
