@@ -215,7 +215,7 @@ impl ProbeOptions {
                 progress.done(&entry.name, &probed);
                 (entry.name.clone(), probed)
             };
-            Ok(join_all(entries.iter().map(|entry| probe(entry))).await.into_iter().collect())
+            Ok(join_all(entries.iter().map(&probe)).await.into_iter().collect())
         })?;
         Ok(Capture {
             format: Format,

@@ -21,10 +21,10 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::assess::Severity;
 pub use cause::{Cause, Evidence};
-pub use diff::{Diff, DiffOp};
+pub use diff::Diff;
 pub use exception::Exception;
 pub use hashed::{compare_hashed, rules_between};
-pub use rules::{REPUBLISHED, RULES, Rule, VERSION, rule};
+pub use rules::{REPUBLISHED, Rule, VERSION, rule};
 pub use words::{Span, word_diff};
 
 use crate::assess::{Neighbours, Setting};

@@ -18,7 +18,7 @@ use tokio::sync::Semaphore;
 
 pub use server::Plan;
 
-use crate::capture::{Failure, Past, Probed, Status};
+use crate::capture::{Failure, Probed, Status};
 use crate::mcp::web::Web;
 use crate::mcp::{Memory, Scrub};
 use crate::package::{CacheSettings, Installer};

@@ -106,7 +106,7 @@ impl Baseline {
     }
 
     pub fn hashed(&self, name: &str, was: Option<&str>) -> Option<(&String, &HashedServer)> {
-        let named = |key: &str| self.toolprint.iter().filter(|(identity, _)| key_of(identity) == key).last();
+        let named = |key: &str| self.toolprint.iter().rfind(|(identity, _)| key_of(identity) == key);
         named(name).or_else(|| named(was?))
     }
 

@@ -5,6 +5,8 @@ mod schemas;
 
 use serde_json::{Value, json};
 
+use super::diff::DiffOp;
+use super::rules::RULES;
 use super::*;
 use crate::surface::normal::same_value;
 use crate::testing::surface_of;

@@ -30,6 +30,7 @@ const MAX_HOPS: usize = 8;
 
 /// A client that names driftlog and its operator's contact, and follows the user's proxy settings.
 pub fn client_builder(contact: Option<&str>) -> ClientBuilder {
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let contact = contact.map(|contact| format!(" (+{contact})")).unwrap_or_default();
     let agent = format!("driftlog/{}{contact}", env!("CARGO_PKG_VERSION"));
