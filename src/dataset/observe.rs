@@ -44,6 +44,8 @@ impl Observer<'_> {
         let mut settled = BTreeMap::new();
         for (name, probed) in capture.servers.iter().filter(|(_, probed)| probed.fetch_status == Status::Ok) {
             let recorded = self.previous(name).map(|previous| (&previous.surface, &previous.masks[..]));
+            // A baseline may be kept without its records, and what varies is no drift from it either.
+            let recorded = recorded.or_else(|| Some((&self.baseline.servers.get(name)?.surface, &[][..])));
             settled.insert(name.as_str(), settle(&probed.samples, recorded, capture.at));
         }
         // A server that is down today still has tools that another could name or shadow.

@@ -98,6 +98,7 @@ impl Source {
                 let start = error.range().start;
                 let mend = match self.text.get(start..).and_then(|rest| rest.chars().next()) {
                     Some('<' | '=' | '>') => "Finish resolving the merge conflict",
+                    Some('`') => "Remove the Markdown fence around the snippet",
                     Some('“' | '”' | '\'') => "Use straight double quotes",
                     _ => "Mend the JSON there; comments and trailing commas are allowed",
                 };

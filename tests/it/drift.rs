@@ -144,3 +144,16 @@ fn sarif_markdown_and_html_hold_the_change_as_text() {
         .stdout;
     assert_eq!((markdown.matches("```").count(), markdown.contains('<')), (4, false));
 }
+
+#[test]
+fn a_baseline_kept_without_its_records_still_masks_what_varies() {
+    let mut watch = Watch::new();
+    watch.serve("s", saying("Session {{hex}}."));
+    watch.ok("baseline");
+    for records in ["observations", "findings", "surfaces"] {
+        std::fs::remove_dir_all(watch.dir.join(records)).unwrap();
+    }
+    watch.ok("check --no-record --fail-on info");
+    watch.serve("s", saying("Other session {{hex}}."));
+    watch.exits(1, "check --no-record");
+}

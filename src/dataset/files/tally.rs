@@ -172,6 +172,10 @@ fn whole_number(text: &str) -> Option<Option<usize>> {
     if ["", "na", "n/a", "#n/a", "nan", "null", "none", "-"].contains(&&*text.to_lowercase()) {
         return Some(None);
     }
+    if text.contains(['e', 'E']) {
+        let number: f64 = text.replace(',', ".").parse().ok()?;
+        return number.to_string().parse().ok().map(Some);
+    }
     let mut groups: Vec<&str> =
         text.trim_start_matches('+').split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
     if groups.len() > 1 && matches!(groups.last(), Some(&("0" | "00"))) {
@@ -182,6 +186,10 @@ fn whole_number(text: &str) -> Option<Option<usize>> {
 
 fn dates(cells: &[(usize, String)], known: &[NaiveDate]) -> Result<Vec<NaiveDate>, Damage> {
     let read = |text: &str, format: &str| {
+        // A cell that lost its date format holds the days since the spreadsheets' epoch.
+        if let Ok(serial @ 36_526..100_000) = text.parse() {
+            return NaiveDate::from_ymd_opt(1899, 12, 30)?.checked_add_days(chrono::Days::new(serial));
+        }
         // A job that appends to a file that a spreadsheet saved leaves two spellings in it.
         let (date, time) = [format, "%Y-%m-%d"].iter().find_map(|format| {
             NaiveDate::parse_and_remainder(text, format).ok().filter(|(date, rest)| {
@@ -223,6 +231,7 @@ mod tests {
         let known = ["2030-01-03".parse().unwrap()];
         for saved in [
             PLAIN,
+            "date,watched,reachable,tools,drift_changes\n47485,3.6E+01,,1.486E+03,0\n47486,36,33,486,2\n",
             "date,servers,tools,reachable,drift_changes\n2030-01-02,36,1486,,0\n2030-01-03,36,486,33,2",
             "\u{feff}sep=;\r\nDate;Watched;Reachable;Tools;Drift changes;\r\n02.01.2030;36,0;;1.486;0;\r\n;;;;;\r\n03.01.2030;36;33;486;2;\r\n",
             "Watch\n\ndate,watched,reachable,tools,drift_changes\n1/3/30,36,33,486,2\n1/2/30,36.0,NA,\"1,486\",0\n",

@@ -24,9 +24,7 @@ def generated(number: int) -> Json:
     server: Json = {"name": f"io.example/s{number:05}", "version": "1.0.0"}
     if number % 4 == 3:
         host = "crowded" if number < 200 else "busy" if number < 396 else f"h{number}"
-        server["remotes"] = [
-            {"type": "streamable-http", "url": f"https://{host}.invalid/{number}"}
-        ]
+        server["remotes"] = [{"type": "streamable-http", "url": f"https://{host}.invalid/{number}"}]
     else:
         kind = "pypi" if number % 4 == 2 else "npm"
         server["packages"] = [
@@ -48,10 +46,7 @@ def page(state: Json, query: dict[str, str]) -> Json:
     total = len(written) + state.get("generated", 0)
     start = int(query.get("cursor", "0").removeprefix(CURSOR))
     end = min(start + min(int(query.get("limit", 30)), 100), total)
-    servers = [
-        written[at] if at < len(written) else generated(at - len(written))
-        for at in range(start, end)
-    ]
+    servers = [written[at] if at < len(written) else generated(at - len(written)) for at in range(start, end)]
     cursor = f"{CURSOR}{end}" if end < total else ""
     return {
         "servers": servers,
