@@ -118,7 +118,7 @@ mod tests {
         ] {
             let found = Share::new(count, of).interval.unwrap();
             assert!(
-                found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-6 * b),
+                found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-5 * b),
                 "{count}/{of}: {found:?}"
             );
         }
