@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 
 use super::approve::{Signature, approve};
-use super::output::{Output, named, note, write_file};
+use super::output::{Copies, Output, named, note, write_file};
 use super::probing::ProbeOptions;
 use super::{Context, Error, Outcome, Result, lock, now};
 use crate::capture::intake::{self, Intake, Refusal};
@@ -71,15 +71,8 @@ pub struct DayOptions {
     format: Format,
     #[command(flatten)]
     output: Output,
-    /// Also write the findings to this file
-    #[arg(long, value_name = "FILE")]
-    findings: Option<PathBuf>,
-    /// Also write the definitions seen to this file
-    #[arg(long, value_name = "FILE")]
-    bundle: Option<PathBuf>,
-    /// Also write the result as a web page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    copies: Copies,
     #[command(flatten)]
     probing: ProbeOptions,
 }
@@ -276,9 +269,11 @@ impl DayOptions {
             Some(path) => write_file(path, &text()),
             None => Ok(()),
         };
-        write(&self.findings, &|| pretty(&Versioned::from(&observed.findings)))?;
-        write(&self.bundle, &|| pretty(&Versioned::from(BTreeMap::from([("servers", &observed.surfaces)]))))?;
-        write(&self.html, &|| report::check::html(verdict))?;
+        write(&self.copies.findings, &|| pretty(&Versioned::from(&observed.findings)))?;
+        write(&self.copies.bundle, &|| {
+            pretty(&Versioned::from(BTreeMap::from([("servers", &observed.surfaces)])))
+        })?;
+        write(&self.copies.html, &|| report::check::html(verdict))?;
         if !self.output.out.iter().any(|path| is_own(&path)) {
             self.output.write(&match self.format {
                 Format::Text => report::check::text(verdict),

@@ -21,6 +21,20 @@ pub struct Output {
     pub out: Option<PathBuf>,
 }
 
+/// Files that are written beside the result.
+#[derive(clap::Args)]
+pub struct Copies {
+    /// Also write the findings to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub findings: Option<PathBuf>,
+    /// Also write the definitions seen to this file
+    #[arg(long, value_name = "FILE")]
+    pub bundle: Option<PathBuf>,
+    /// Also write the result as a web page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+}
+
 impl Output {
     /// Colour reaches a terminal only.
     pub fn write(&self, result: &str) -> Result<()> {

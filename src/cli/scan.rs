@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use futures_util::future::join_all;
 
 use super::check::Threshold;
-use super::output::{Output, note, write_file};
+use super::output::{Copies, Output, note, write_file};
 use super::probing::{ConfigOption, ProbeOptions, Progress};
 use super::{Context, Error, Outcome, Result, now};
 use crate::dataset::files::Versioned;
@@ -64,15 +64,8 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     output: Output,
-    /// Also write the result as JSON to this file
-    #[arg(long, value_name = "FILE")]
-    findings: Option<PathBuf>,
-    /// Also write the definitions seen to this file
-    #[arg(long, value_name = "FILE")]
-    bundle: Option<PathBuf>,
-    /// Also write the result as a web page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    copies: Copies,
     #[command(flatten)]
     probing: ProbeOptions,
 }
@@ -194,9 +187,9 @@ impl Args {
         };
         let surfaces: BTreeMap<_, _> =
             scan.servers.iter().filter_map(|one| Some((one.name(), one.surface()?))).collect();
-        write(&self.findings, &|| report.json())?;
-        write(&self.bundle, &|| pretty(&Versioned::from(BTreeMap::from([("servers", &surfaces)]))))?;
-        write(&self.html, &|| report.html())
+        write(&self.copies.findings, &|| report.json())?;
+        write(&self.copies.bundle, &|| pretty(&Versioned::from(BTreeMap::from([("servers", &surfaces)]))))?;
+        write(&self.copies.html, &|| report.html())
     }
 
     /// Fails where a candidate is not on the list afterwards.

@@ -4,13 +4,17 @@ mod cache;
 mod npm;
 mod published;
 mod pypi;
+mod resolver;
 mod toolchain;
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::process::Output;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tokio::process::Command;
 use tokio::sync::Semaphore;
 
 pub use published::Published;
@@ -21,6 +25,7 @@ use crate::sandbox::load;
 use crate::surface::Digest;
 use crate::watchlist::launcher::{Ecosystem, PackageSpec};
 use cache::{Cache, Held};
+use resolver::Resolver;
 use toolchain::Toolchain;
 
 /// An exact version and dependency set.
@@ -67,6 +72,7 @@ pub struct CacheSettings {
 }
 
 pub struct Installer {
+    resolver: OnceCell<Option<Resolver>>,
     cache: Cache,
     settings: CacheSettings,
     tools: Toolchain,
@@ -84,6 +90,14 @@ struct Order<'a> {
     staged: &'a Path,
     /// Shared by this run's orders.
     scratch: &'a Path,
+    turns: &'a Semaphore,
+}
+
+impl Order<'_> {
+    async fn run(&self, command: Command, input: &str) -> Result<Output, Failure> {
+        let _turn = self.turns.acquire().await;
+        run(command, input).await
+    }
 }
 
 /// A resolution, and the installer's own record of it.
@@ -94,8 +108,13 @@ struct Locked {
 
 impl Installer {
     pub fn open(settings: CacheSettings) -> std::io::Result<Self> {
-        let turns = Semaphore::new(load::cores() + 2);
-        Ok(Self { cache: Cache::open(&settings.folder)?, settings, tools: Toolchain::default(), turns })
+        Ok(Self {
+            resolver: OnceCell::new(),
+            cache: Cache::open(&settings.folder)?,
+            tools: Toolchain::default(),
+            turns: Semaphore::new(load::cores() + 2),
+            settings,
+        })
     }
 
     pub fn cache_folder(&self) -> &Path {
@@ -127,29 +146,33 @@ impl Installer {
             return Ok(Installed { held: self.cache.latest(request).ok_or_else(absent)?, runtime });
         }
 
-        let _turn = self.turns.acquire().await;
         let staged = tempfile::tempdir_in(scratch).map_err(cache_failure)?;
         let installer = match spec.ecosystem {
             Ecosystem::Npm => self.tools.npm().await?,
             Ecosystem::Pypi => self.tools.uv().await?,
         };
-        let order =
-            Order { spec, as_of, runtime: &runtime, installer: &installer, staged: staged.path(), scratch };
+        let order = Order {
+            spec,
+            as_of,
+            runtime: &runtime,
+            installer: &installer,
+            staged: staged.path(),
+            scratch,
+            turns: &self.turns,
+        };
         let locked = match spec.ecosystem {
-            Ecosystem::Npm => npm::resolve(&order).await?,
+            Ecosystem::Npm => {
+                let resolver = self.resolver.get_or_init(|| Resolver::start(&runtime, &installer, scratch));
+                npm::resolve(&order, resolver.as_ref()).await?
+            }
             Ecosystem::Pypi => pypi::resolve(&order).await?,
         };
         let key = Digest::of_json(&json!([locked.lock, locked.resolution, tied_to]));
         let held = match self.cache.get(key) {
-            Some(held) => {
-                if spec.ecosystem == Ecosystem::Pypi {
-                    pypi::compile(&runtime, &held.files).await;
-                }
-                held
-            }
+            Some(held) => held,
             None => {
                 match spec.ecosystem {
-                    Ecosystem::Npm => npm::install(&order).await?,
+                    Ecosystem::Npm => npm::install(&order, &locked.lock).await?,
                     Ecosystem::Pypi => pypi::install(&order, &locked.lock).await?,
                 }
                 self.cache.put(key, staged.path(), &locked.resolution).map_err(cache_failure)?

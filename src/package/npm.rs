@@ -1,16 +1,19 @@
 //! npm packages: `npm install --package-lock-only` resolves, and `npm ci` installs exactly that.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::toolchain::{on_node, run};
+use super::resolver::Resolver;
+use super::toolchain::on_node;
 use super::{Locked, Order, Resolution, cache_failure};
 use crate::capture::{Dependencies, Failure, Package, Status};
 use crate::text::shorten;
 use crate::watchlist::launcher::Ecosystem;
 
+const LOCK_FILE: &str = "files/package-lock.json";
 /// Sources other than a registry run code as they are fetched, or make npm read what a package chooses.
 const NO_PACKAGE_CODE: &str = "--ignore-scripts --allow-git=none --git=false --allow-remote=none --allow-file=none --allow-directory=none";
 /// Overrides the user's settings where they would change the files that driftlog reads.
@@ -38,18 +41,21 @@ struct LockedPackage {
     deprecated: Value,
 }
 
-pub async fn resolve(order: &Order<'_>) -> Result<Locked, Failure> {
-    let files = order.staged.join("files");
-    std::fs::create_dir(&files).map_err(cache_failure)?;
-    std::fs::write(files.join("package.json"), json!({"name": "driftlog-install"}).to_string())
-        .map_err(cache_failure)?;
+pub async fn resolve(order: &Order<'_>, resolver: Option<&Resolver>) -> Result<Locked, Failure> {
+    let files = start_project(order)?;
     let mut words = vec!["install".to_owned(), "--package-lock-only".to_owned()];
-    words.extend(order.as_of.map(|time| format!("--before={}", time.to_rfc3339())));
     words.extend(order.spec.requirements());
-    npm(order, &words).await?;
+    let is_resolved = match resolver {
+        Some(resolver) => resolver.resolve(&files, arguments(order, &words)).await,
+        None => false,
+    };
+    if !is_resolved {
+        start_project(order)?;
+        npm(order, &words).await?;
+    }
 
     let unreadable = || Failure::new(Status::InstallFailed, "npm wrote no usable lock file");
-    let lock = std::fs::read_to_string(files.join("package-lock.json")).map_err(|_| unreadable())?;
+    let lock = std::fs::read_to_string(order.staged.join(LOCK_FILE)).map_err(|_| unreadable())?;
     let mut packages = serde_json::from_str::<Lockfile>(&lock).map_err(|_| unreadable())?.packages;
     packages.remove("");
     let name_of = |path: &str, locked: &LockedPackage| {
@@ -85,8 +91,26 @@ pub async fn resolve(order: &Order<'_>) -> Result<Locked, Failure> {
     Ok(Locked { resolution, lock })
 }
 
-pub async fn install(order: &Order<'_>) -> Result<(), Failure> {
-    npm(order, &["ci".to_owned()]).await.map(drop)
+/// An empty project, in place of whatever an earlier try left.
+pub fn start_project(order: &Order<'_>) -> Result<PathBuf, Failure> {
+    let files = order.staged.join("files");
+    let _ = std::fs::remove_dir_all(&files);
+    let manifest = json!({"name": "driftlog-install"}).to_string();
+    let made =
+        std::fs::create_dir(&files).and_then(|()| std::fs::write(files.join("package.json"), manifest));
+    made.map(|()| files).map_err(cache_failure)
+}
+
+pub async fn install(order: &Order<'_>, lock: &str) -> Result<(), Failure> {
+    match try_npm(order, &["ci".to_owned()]).await? {
+        // `ci` refuses a lock file that lacks an optional dependency, even one that no registry has.
+        Err(error) if error["code"] == "EUSAGE" => npm(order, &["install".to_owned()]).await?,
+        other => return other.map(drop).map_err(|error| failure(order, &error)),
+    };
+    match std::fs::read_to_string(order.staged.join(LOCK_FILE)).is_ok_and(|now| now == lock) {
+        true => Ok(()),
+        false => Err(Failure::transient(Status::InstallFailed, "its dependencies moved during the install")),
+    }
 }
 
 /// As npx chooses: the one file that all `bin` entries name, else the entry named like the package.
@@ -97,20 +121,30 @@ fn default_executable(package: &str, bin: &BTreeMap<String, Value>) -> Option<St
     named.or_else(|| bin.keys().next().filter(|_| files.len() == 1).cloned())
 }
 
+/// npm's whole command line.
+fn arguments(order: &Order<'_>, words: &[String]) -> Vec<String> {
+    let places = [("prefix", order.staged.join("files")), ("cache", order.scratch.join("npm"))];
+    let places = places.map(|(option, folder)| format!("--{option}={}", folder.display()));
+    let fixed = [NO_PACKAGE_CODE, PLAIN_OUTPUT, FRESH_AND_QUICK].into_iter().flat_map(str::split_whitespace);
+    let before = Vec::from_iter(order.as_of.map(|time| format!("--before={}", time.to_rfc3339())));
+    [words, &order.spec.options, &before, &places]
+        .concat()
+        .into_iter()
+        .chain(fixed.map(str::to_owned))
+        .collect()
+}
+
 pub async fn npm(order: &Order<'_>, words: &[String]) -> Result<Value, Failure> {
-    let files = order.staged.join("files");
+    try_npm(order, words).await?.map_err(|error| failure(order, &error))
+}
+
+/// The inner result is npm's own: its report, or its error.
+async fn try_npm(order: &Order<'_>, words: &[String]) -> Result<Result<Value, Value>, Failure> {
     let mut command = on_node(&order.installer.path, order.runtime);
-    command.args(words).args(&order.spec.options).current_dir(&files).arg("--prefix").arg(&files);
-    command.arg("--cache").arg(order.scratch.join("npm"));
-    command.args(
-        [NO_PACKAGE_CODE, PLAIN_OUTPUT, FRESH_AND_QUICK].iter().flat_map(|flags| flags.split_whitespace()),
-    );
-    let output = run(command, "").await?;
+    command.args(arguments(order, words)).current_dir(order.staged.join("files"));
+    let output = order.run(command, "").await?;
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    match output.status.success() {
-        true => Ok(report),
-        false => Err(failure(order, &report["error"])),
-    }
+    Ok(if output.status.success() { Ok(report) } else { Err(report["error"].clone()) })
 }
 
 fn foreign_source() -> Failure {

@@ -42,8 +42,16 @@ impl Installer {
         let (runtime, installer, scratch) =
             (&self.tools.node().await?, &self.tools.npm().await?, self.cache.scratch());
         let staged = tempfile::tempdir_in(scratch).map_err(cache_failure)?;
-        std::fs::create_dir(staged.path().join("files")).map_err(cache_failure)?;
-        let order = Order { spec, as_of: None, runtime, installer, staged: staged.path(), scratch };
+        let order = Order {
+            spec,
+            as_of: None,
+            runtime,
+            installer,
+            staged: staged.path(),
+            scratch,
+            turns: &self.turns,
+        };
+        npm::start_project(&order)?;
         let view =
             npm::npm(&order, &["view", &spec.main.name, "time", "versions"].map(str::to_owned)).await?;
         let view = view.get(0).unwrap_or(&view);

@@ -1,12 +1,10 @@
 //! PyPI packages, by uv, from wheels only: building anything else runs its code.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use tokio::process::Command;
 
-use super::toolchain::{Tool, run};
 use super::{Locked, Order, Resolution};
 use crate::capture::{Dependencies, Failure, Package, Status};
 use crate::text::{pattern, shorten};
@@ -72,19 +70,13 @@ pub async fn install(order: &Order<'_>, lock: &str) -> Result<(), Failure> {
     let mut fill =
         uv(order, "pip install -r - --no-build --no-deps --no-compile-bytecode --link-mode=hardlink");
     fill.arg("--python").arg(&files).args(&order.spec.options);
-    finish(order, fill, lock).await.map(drop)
-}
+    finish(order, fill, lock).await?;
 
-/// A read-only install cannot keep its own bytecode. This is worth its time once an install is used again.
-pub async fn compile(python: &Tool, files: &Path) {
-    let done = files.with_file_name("compiled");
-    if !done.exists() {
-        let mut command = Command::new(&python.path);
-        command.args(["-I", "-S", "-m", "compileall", "-qq"]).arg(files.join("lib"));
-        if run(command, "").await.is_ok() {
-            let _ = std::fs::write(done, "");
-        }
-    }
+    // A read-only install cannot keep its own bytecode, and without any a server starts three times slower.
+    let mut compile = Command::new(&order.runtime.path);
+    compile.args(["-I", "-S", "-m", "compileall", "-qq"]).arg(files.join("lib"));
+    let _ = order.run(compile, "").await;
+    Ok(())
 }
 
 fn uv(order: &Order<'_>, words: &str) -> Command {
@@ -95,7 +87,7 @@ fn uv(order: &Order<'_>, words: &str) -> Command {
 }
 
 async fn finish(order: &Order<'_>, command: Command, input: &str) -> Result<String, Failure> {
-    let output = run(command, input).await?;
+    let output = order.run(command, input).await?;
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }

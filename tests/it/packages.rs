@@ -92,8 +92,6 @@ fn no_package_code_runs_while_installing() {
     ] {
         assert_eq!(results[name]["fetch_status"], status, "{name}: {}", results[name]);
     }
-    // A second use compiles the wheel's bytecode.
-    watch.ok("check --only snake");
     assert!(!mark.exists());
 }
 
@@ -142,6 +140,50 @@ fn each_change_gets_the_first_cause_that_fits() {
         pick(&watch.analyse(), "by_cause releases/count releases/of observed_days headline/observed_days");
     assert_eq!(figures, json!([{"release": 1, "dependency": 2}, 1, 2, 4, 0]));
     watch.ok("verify");
+}
+
+#[test]
+fn the_shared_resolver_locks_what_npm_locks_and_may_die() {
+    let mut watch = Watch::new();
+    let mut registry = Registry::start(&mut watch);
+    ["1.0.0", "1.1.0", "2.0.0"].iter().for_each(|version| registry.publish(library(version, version)));
+    for (name, manifest) in [
+        ("peer", json!({"peerDependencies": {"words": "~1.0"}})),
+        ("newest", json!({"dependencies": {"words": "*"}})),
+    ] {
+        registry.publish(
+            json!({"ecosystem": "npm", "name": name, "version": "1.0.0", "manifest": manifest, "files": {}}),
+        );
+    }
+    let needs = [
+        json!({"dependencies": {"words": "^1", "newest": "1"}}),
+        json!({"dependencies": {"peer": "1"}}),
+        json!({"dependencies": {"words": "npm:words@1.0.0"}, "optionalDependencies": {"gone": "1"}}),
+        json!({"optionalDependencies": {"words": "2", "gone": "1"}}),
+    ];
+    for (n, manifest) in needs.into_iter().enumerate() {
+        registry.publish(npm(&format!("s{n}"), "1.0.0", "{t: require('words')}", manifest));
+        watch.list(&format!("s{n}"), npx(&format!("s{n}")));
+    }
+    watch.write(
+        "spy.cjs",
+        "if (process.argv.includes('--package-lock-only')) require('fs').appendFileSync(__dirname + '/installs', 'x');
+         if (process.env.SPOIL && process.execArgv.includes('--eval')) process.exit(1);",
+    );
+    watch.write("installs", "");
+    watch.env.push(("NODE_OPTIONS".into(), format!("--require {}/spy.cjs", watch.dir.display())));
+    let result = watch.baseline();
+    assert_eq!(result["reachable"], 4, "{result}");
+    assert_eq!(watch.read("installs"), "");
+    let baseline = watch.json("baseline.json");
+    let served = |n| baseline["servers"][format!("s{n}")]["tools"]["t"]["definition"]["description"].clone();
+    assert_eq!([0, 1, 2, 3].map(served), ["1.1.0", "1.0.0", "1.0.0", "2.0.0"]);
+
+    watch.env.push(("SPOIL".into(), "1".into()));
+    assert_eq!(pick(&watch.daily(2), "reachable changes"), json!([4, []]));
+    assert_eq!(watch.read("installs"), "xxxx");
+    // An install is kept by its lock file's bytes, so any difference would have made another.
+    assert_eq!(std::fs::read_dir(watch.root.path().join("cache/installs")).unwrap().count(), 4);
 }
 
 #[test]
