@@ -1,0 +1,30 @@
+#!/usr/bin/env python3
+"""Measures driftlog against its targets, as ratios within one run. docs/performance.md explains each part.
+
+benches/bench.py [PART...]     the parts are scale, history, wide, floods and real; the default is all
+DRIFTLOG=PATH                  measures that binary, and builds none
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from harness import PROJECT
+from invented import floods, history, scale, wide
+from real import real
+
+PARTS: list[Callable[[Path], None]] = [scale, history, wide, floods, real]
+
+if __name__ == "__main__":
+    known = {part.__name__: part for part in PARTS}
+    if unknown := set(sys.argv[1:]) - set(known):
+        sys.exit(f"there is no part {unknown.pop()}. Name some of: {', '.join(known)}")
+    if "DRIFTLOG" not in os.environ:
+        build = "source scripts/setup && need_watch && cargo build --release --locked"
+        subprocess.run(["bash", "-ec", build], cwd=PROJECT, check=True)
+    for name in sys.argv[1:] or known:
+        with tempfile.TemporaryDirectory() as temporary:
+            known[name](Path(temporary))
