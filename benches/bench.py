@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures driftlog against its targets, as ratios within one run. docs/performance.md explains each part.
 
-benches/bench.py [PART...]     the parts are scale, history, wide, floods and real; the default is all
+benches/bench.py [PART...]     the parts are scale, history, wide, heavy, floods and real; the default is all
 DRIFTLOG=PATH                  measures that binary, and builds none
 """
 
@@ -13,10 +13,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness import PROJECT
-from invented import floods, history, scale, wide
+from invented import floods, heavy, history, scale, wide
 from real import real
 
-PARTS: list[Callable[[Path], None]] = [scale, history, wide, floods, real]
+PARTS: list[Callable[[Path], None]] = [scale, history, wide, heavy, floods, real]
 
 if __name__ == "__main__":
     known = {part.__name__: part for part in PARTS}

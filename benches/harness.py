@@ -41,7 +41,7 @@ def run(line: str, folder: Path, day: int | None = None, **variables: str) -> Co
 
 
 def report(work: str, ours: float, beside: str, theirs: float, more: str = "") -> None:
-    print(f"{work}: {ours:.2f} s; {beside}: {theirs:.2f} s; ratio {theirs / ours:.1f}{more}", flush=True)
+    print(f"{work}: {ours:.2f} s; {beside}: {theirs:.2f} s; ratio {theirs / ours:.2f}{more}", flush=True)
 
 
 def read(path: Path) -> Json:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness import FIRST_DAY, PROJECT, Cost, dataset, read, report, run, toolprint
 
+MOCK = str(PROJECT / "tests/it/support/mock.py")
 SLOW_SERVER = """read -r line; sleep "$(cat "$1")"
 while :; do
     id=${line#*\\"id\\":}; id=${id%%[,\\}]*}
@@ -122,8 +123,20 @@ def wide(scratch: Path) -> None:
     report("check, 360 servers of 1 s", ours.seconds, "toolprint", theirs.seconds)
 
 
+def heavy(scratch: Path) -> None:
+    """Each server needs two fifths of its time-out in processor time, so all at once would all time out."""
+    state = {"on": {"start": "while time.process_time() < 2: pass"}, "tools": []}
+    (scratch / "state").write_text(json.dumps(state))
+    entry = {"command": "python3", "args": [MOCK, "../state"]}
+    folder = dataset(scratch / "d", {f"s{n}": entry for n in range(24)})
+    cost = run("driftlog probe --startup-timeout 5 --out ../capture.json", folder)
+    probed = read(scratch / "capture.json")["servers"].values()
+    at_once = sum(one["fetch_status"] == "ok" and not one.get("attempts") for one in probed)
+    print(f"24 heavy servers: {cost.seconds:.1f} s; {at_once} answered at the first attempt")
+
+
 def floods(scratch: Path) -> None:
-    mock, states = str(PROJECT / "tests/it/support/mock.py"), {}
+    states = {}
     states["line"] = {"on": {"start": "while True: os.write(1, b'x' * 2**16)"}}
     states["objects"] = {"on": {"tools/list": "raw = b'{\"tools\":[[' + b'{\"a\":0},' * 3 * 10**6 + b'0]]}'"}}
     page = (
@@ -133,7 +146,7 @@ def floods(scratch: Path) -> None:
     for name, state in states.items():
         (scratch / name).write_text(json.dumps(state))
     entries = {
-        f"{k}{n}": {"command": "python3", "args": [mock, f"../{k}"]} for k in states for n in range(12)
+        f"{k}{n}": {"command": "python3", "args": [MOCK, f"../{k}"]} for k in states for n in range(12)
     }
     folder = dataset(scratch / "d", entries)
     cost = run("driftlog probe --out ../capture.json", folder)
@@ -149,6 +162,6 @@ def floods(scratch: Path) -> None:
     for count in (363, 3631):
         tools = [{**real[n % len(real)], "name": f"t{n}"} for n in range(count)]
         (scratch / "tools").write_text(json.dumps({"tools": tools}))
-        folder = dataset(scratch / str(count), {"s": {"command": "python3", "args": [mock, "../tools"]}})
+        folder = dataset(scratch / str(count), {"s": {"command": "python3", "args": [MOCK, "../tools"]}})
         costs.append(run("driftlog baseline --min-coverage 100", folder).seconds)
     report("baseline, 363 tools", costs[0], "3,631", costs[1])

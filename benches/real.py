@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -96,24 +95,23 @@ def real(scratch: Path) -> None:
     seconds("driftlog baseline --commit --min-coverage 100")
     shutil.rmtree(scratch / "cache")
     cold = seconds(f"driftlog check --commit {ALL_ANSWER}") + seconds("driftlog approve --commit")
-    # In turns, since a shared machine's speed wanders.
+    installs = sum(map(install, servers.values()))
+    theirs("baseline")
+    approve = theirs("approve")
+    os.sync()
+    # The best of several turns, since a shared machine's speed wanders.
     cores = len(os.sched_getaffinity(0))
     rounds = [
         (
             seconds(f"driftlog check {ALL_ANSWER}"),
             seconds(f"driftlog check --offline {ALL_ANSWER}"),
-            bare(scratch, servers, cores),
-            bare(scratch, servers, 2 * cores),
+            min(bare(scratch, servers, cores), bare(scratch, servers, 2 * cores)),
+            theirs("check", f"{ALL_ANSWER} --findings ../findings.json --bundle ../surfaces.json"),
         )
         for _ in range(3)
     ]
-    resolved, offline, *bares = map(statistics.median, zip(*rounds, strict=True))
-    report("check --offline", offline, "a bare start", min(bares))
-
-    installs = sum(map(install, servers.values()))
-    theirs("baseline")
-    check = theirs("check", f"{ALL_ANSWER} --findings ../findings.json --bundle ../surfaces.json")
-    approve = theirs("approve")
+    resolved, offline, started, check = map(min, zip(*rounds, strict=True))
+    report("check --offline", offline, "a bare start", started)
     report("check --offline", offline, "toolprint", check)
     report("check, resolving", resolved, "toolprint", check)
     parts = f"; of toolprint's, installs took {installs:.0f} s and approve {approve:.0f} s"

@@ -37,6 +37,8 @@ def replay(scratch: Path, servers: Json, name: str, with_releases: bool) -> None
     texts = {
         kind: (scratch / f"{kind}.json").read_text(encoding="utf-8") for kind in ("findings", "surfaces")
     }
+    # Neither side's baseline is one of its days.
+    baseline = f"--baseline {scratch}/{name}-baseline.json"
     stamps = {"findings": "generated_at", "surfaces": "collected_at"}
     for day in range(DAYS):
         date = FIRST_DAY + timedelta(day)
@@ -45,8 +47,8 @@ def replay(scratch: Path, servers: Json, name: str, with_releases: bool) -> None
             old, new = release(list(capture["servers"].values())[day % len(servers)], day)
             texts["surfaces"] = texts["surfaces"].replace(json.dumps(old), json.dumps(new), 1)
         (scratch / "day.json").write_text(json.dumps(capture))
-        line = "check --fail-on none" if day else "baseline"
-        run(f"driftlog {line} --from ../day.json --commit && driftlog approve --commit", ours, day)
+        line = "check --fail-on none --commit" if day else "baseline"
+        run(f"driftlog {line} --from ../day.json {baseline} && driftlog approve {baseline}", ours, day)
         for kind, text in texts.items():
             (theirs / kind).mkdir(exist_ok=True)
             dated = text.replace(json.loads(text)[stamps[kind]], capture["at"])
@@ -57,7 +59,7 @@ def replay(scratch: Path, servers: Json, name: str, with_releases: bool) -> None
         )
     for place, own, other in zip(("working tree", "packed"), megabytes(ours), megabytes(theirs), strict=True):
         print(
-            f"a {name} year, {place}: {own:.2f} MB; toolprint: {other:.2f} MB; ratio {other / own:.1f}",
+            f"a {name} year, {place}: {own:.2f} MB; toolprint: {other:.2f} MB; ratio {other / own:.2f}",
             flush=True,
         )
 

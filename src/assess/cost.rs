@@ -19,6 +19,11 @@ pub fn tokens(tool: &Item) -> usize {
     ["name", "description", "inputSchema"].into_iter().map(count).sum()
 }
 
+/// The vocabulary takes a quarter of a second to load, which a caller can spend while it waits.
+pub fn load_vocabulary() {
+    tiktoken_rs::o200k_base_singleton();
+}
+
 fn count_text(text: &str) -> usize {
     let vocabulary = tiktoken_rs::o200k_base_singleton();
     let (mut total, mut start, mut run_start, mut previous) = (0, 0, 0, ' ');

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use conformance::resolve;
-pub use cost::tokens;
+pub use cost::{load_vocabulary, tokens};
 pub use duplicates::{Duplicates, duplicates};
 pub use neighbours::Neighbours;
 pub use severity::Severity;

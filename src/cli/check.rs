@@ -187,6 +187,7 @@ impl Day<'_> {
         lock: Option<&Lock>,
     ) -> Result<(Observed, Outcome)> {
         let Self { context, dataset, watchlist, baseline, now } = *self;
+        let _ = std::thread::Builder::new().spawn(crate::assess::load_vocabulary);
         let entries = probing.select(context, watchlist)?;
         let pasts = dataset.pasts(&entries, baseline)?;
         let (capture, outcome) = if from.is_empty() {

@@ -17,7 +17,7 @@ use crate::sandbox::Process;
 
 /// The releases of npm whose libraries the script has been held against.
 const KNOWN_MAJORS: RangeInclusive<u64> = 11..=12;
-const AT_ONCE: usize = 32;
+const AT_ONCE: usize = 16;
 const PATIENCE: Duration = Duration::from_secs(180);
 
 pub struct Resolver {

@@ -1,5 +1,6 @@
 //! The user's Node.js, npm, uv and Python: found once a run, and checked.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 use std::process::Output;
 use std::time::Duration;
@@ -7,7 +8,7 @@ use std::time::Duration;
 use semver::Version;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
 
 use crate::capture::{Failure, Status};
 use crate::sandbox::Process;
@@ -65,6 +66,8 @@ pub struct Toolchain {
     node: OnceCell<Result<Tool, Failure>>,
     npm: OnceCell<Result<Tool, Failure>>,
     uv: OnceCell<Result<Tool, Failure>>,
+    /// By the version asked for.
+    pythons: Mutex<HashMap<Option<String>, Result<Tool, Failure>>>,
 }
 
 impl Toolchain {
@@ -81,8 +84,22 @@ impl Toolchain {
         self.uv.get_or_init(|| find(&UV, None)).await.clone()
     }
 
-    /// The interpreter that `uvx` would use, fetched as `uvx` would fetch it where there is none.
     pub async fn python(&self, version: Option<&str>, folder: &Path, offline: bool) -> Result<Tool, Failure> {
+        match self.pythons.lock().await.entry(version.map(str::to_owned)) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(unknown) => {
+                unknown.insert(self.find_python(version, folder, offline).await).clone()
+            }
+        }
+    }
+
+    /// The interpreter that `uvx` would use, fetched as `uvx` would fetch it where there is none.
+    async fn find_python(
+        &self,
+        version: Option<&str>,
+        folder: &Path,
+        offline: bool,
+    ) -> Result<Tool, Failure> {
         let uv = self.uv().await?;
         let ask_uv = async |words: &[&str]| {
             let mut command = Command::new(&uv.path);
