@@ -103,8 +103,12 @@ pub fn start_project(order: &Order<'_>) -> Result<PathBuf, Failure> {
 
 pub async fn install(order: &Order<'_>, lock: &str) -> Result<(), Failure> {
     match try_npm(order, &["ci".to_owned()]).await? {
-        // `ci` refuses a lock file that lacks an optional dependency, even one that no registry has.
-        Err(error) if error["code"] == "EUSAGE" => npm(order, &["install".to_owned()]).await?,
+        // `ci` refuses some of npm's own lock files, such as one without an optional dependency that no
+        // registry has. npx installs those, from an empty project.
+        Err(error) if error["code"] == "EUSAGE" => {
+            start_project(order)?;
+            npm(order, &[vec!["install".to_owned()], order.spec.requirements()].concat()).await?
+        }
         other => return other.map(drop).map_err(|error| failure(order, &error)),
     };
     match std::fs::read_to_string(order.staged.join(LOCK_FILE)).is_ok_and(|now| now == lock) {
