@@ -71,9 +71,8 @@ fn recorded(dataset: &Dataset, server: &str, until: Option<NaiveDate>) -> Result
         let (date, run) = found?;
         let answer = run.servers.get(server).and_then(|seen| seen.surface);
         if let Some(digest) = answer.filter(|_| until.is_none_or(|until| date <= until)) {
-            let findings = dataset.day::<FindingsRun>(layout::FINDINGS, date)?.runs;
-            let finding = findings.into_iter().find(|found| found.id == run.id);
-            let finding = finding.and_then(|mut found| found.servers.remove(server));
+            let finding =
+                dataset.day::<FindingsRun>(layout::FINDINGS, date)?.finding(&run.id, server).cloned();
             let (capture, masks) = finding.map(|one| (Some(one.capture), one.masks)).unwrap_or_default();
             return Ok((dataset.surface(server, digest)?, Some(Stored { date, capture, masks })));
         }

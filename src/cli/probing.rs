@@ -108,6 +108,15 @@ fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
     seconds.map(Duration::from_secs_f64).ok_or("write seconds, from above 0 to 86400")
 }
 
+/// It goes into the User-Agent. An empty option, as an unset variable in a workflow gives, is none.
+pub fn choose_contact(option: Option<String>, default: Option<String>) -> Result<Option<String>> {
+    let contact = option.filter(|contact| !contact.is_empty()).or(default);
+    if contact.as_ref().is_some_and(|contact| !contact.bytes().all(|byte| byte.is_ascii_graphic())) {
+        return Err(Error::Usage("the contact must be a URL, in ASCII and without spaces".into()));
+    }
+    Ok(contact)
+}
+
 impl ProbeOptions {
     /// Whether some of the watchlist is left out, so that the run says nothing about it.
     pub fn is_partial(&self) -> bool {
@@ -154,10 +163,7 @@ impl ProbeOptions {
             };
             variables.insert(name.clone(), std::env::var(name).map_err(unset)?);
         }
-        let contact = self.contact.clone().filter(|contact| !contact.is_empty()).or(contact);
-        if contact.as_ref().is_some_and(|contact| !contact.bytes().all(|byte| byte.is_ascii_graphic())) {
-            return Err(Error::Usage("the contact must be a URL, in ASCII and without spaces".into()));
-        }
+        let contact = choose_contact(self.contact.clone(), contact)?;
         let caches = std::env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
         let caches =
             caches.or_else(|| Some(std::env::home_dir()?.join(".cache"))).unwrap_or_else(std::env::temp_dir);

@@ -8,7 +8,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::output::{Format, Output, named, note, write_file};
-use super::probing::block_on;
+use super::probing::{block_on, choose_contact};
 use super::{Context, Error, Outcome, Result, now};
 use crate::json::pretty;
 use crate::registry::census::Census;
@@ -146,10 +146,7 @@ fn census(path: &Path, args: CensusArgs) -> Result<Header> {
             path.display()
         )));
     }
-    let contact = args.contact.filter(|contact| !contact.is_empty());
-    if contact.as_ref().is_some_and(|contact| !contact.bytes().all(|byte| byte.is_ascii_graphic())) {
-        return Err(Error::Usage("the contact must be a URL, in ASCII and without spaces".into()));
-    }
+    let contact = choose_contact(args.contact, None)?;
     let pause = Duration::from_millis(args.pause.into());
     let census =
         Census { registry, contact, pause, retries: args.retries, restart: args.restart, now: now()? };

@@ -86,9 +86,8 @@ impl Dataset {
             Some(day) => findings.insert(day),
             None => findings.insert(self.day(layout::FINDINGS, date)?),
         };
-        let finding =
-            day.runs.iter().find(|found| found.id == run.id).and_then(|found| found.servers.get(server));
-        let finding = finding
+        let finding = day
+            .finding(&run.id, server)
             .ok_or_else(|| DatasetError::Missing(self.folder.join(layout::day(layout::FINDINGS, date))))?;
         Ok(Previous {
             date,

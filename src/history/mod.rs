@@ -158,11 +158,7 @@ impl Archive {
 
     /// The assessment and capture block of one look at a server.
     pub fn finding(&self, look: &Look) -> Result<Option<Finding>> {
-        let runs = self.day::<FindingsRun>(layout::FINDINGS, look.date)?.runs;
-        Ok(runs
-            .into_iter()
-            .find(|run| *run.id == *look.run)
-            .and_then(|mut run| run.servers.remove(&*look.key)))
+        Ok(self.day::<FindingsRun>(layout::FINDINGS, look.date)?.finding(&look.run, &look.key).cloned())
     }
 
     pub fn baseline(&self) -> Result<Baseline> {

@@ -236,9 +236,7 @@ impl Archive {
             for series in adopted {
                 let look =
                     series.looks.iter().rfind(|look| look.date == date && look.answered() && look.unadopted);
-                let finding = look.and_then(|look| {
-                    day.runs.iter().find(|run| *run.id == *look.run)?.servers.get(&*look.key)
-                });
+                let finding = look.and_then(|look| day.finding(&look.run, &look.key));
                 series.arrival = finding.and_then(|finding| finding.assessment.clone());
             }
         }

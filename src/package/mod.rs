@@ -94,6 +94,10 @@ struct Order<'a> {
 }
 
 impl Order<'_> {
+    fn files(&self) -> PathBuf {
+        self.staged.join("files")
+    }
+
     async fn run(&self, command: Command, input: &str) -> Result<Output, Failure> {
         let _turn = self.turns.acquire().await;
         run(command, input).await

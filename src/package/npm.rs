@@ -1,7 +1,6 @@
 //! npm packages: `npm install --package-lock-only` resolves, and `npm ci` installs exactly that.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,7 +12,7 @@ use crate::capture::{Dependencies, Failure, Package, Status};
 use crate::text::shorten;
 use crate::watchlist::launcher::Ecosystem;
 
-const LOCK_FILE: &str = "files/package-lock.json";
+const LOCK_FILE: &str = "package-lock.json";
 /// Sources other than a registry run code as they are fetched, or make npm read what a package chooses.
 const NO_PACKAGE_CODE: &str = "--ignore-scripts --allow-git=none --git=false --allow-remote=none --allow-file=none --allow-directory=none";
 /// Overrides the user's settings where they would change the files that driftlog reads.
@@ -42,11 +41,11 @@ struct LockedPackage {
 }
 
 pub async fn resolve(order: &Order<'_>, resolver: Option<&Resolver>) -> Result<Locked, Failure> {
-    let files = start_project(order)?;
+    start_project(order)?;
     let mut words = vec!["install".to_owned(), "--package-lock-only".to_owned()];
     words.extend(order.spec.requirements());
     let is_resolved = match resolver {
-        Some(resolver) => resolver.resolve(&files, arguments(order, &words)).await,
+        Some(resolver) => resolver.resolve(&order.files(), arguments(order, &words)).await,
         None => false,
     };
     if !is_resolved {
@@ -55,7 +54,7 @@ pub async fn resolve(order: &Order<'_>, resolver: Option<&Resolver>) -> Result<L
     }
 
     let unreadable = || Failure::new(Status::InstallFailed, "npm wrote no usable lock file");
-    let lock = std::fs::read_to_string(order.staged.join(LOCK_FILE)).map_err(|_| unreadable())?;
+    let lock = std::fs::read_to_string(order.files().join(LOCK_FILE)).map_err(|_| unreadable())?;
     let mut packages = serde_json::from_str::<Lockfile>(&lock).map_err(|_| unreadable())?.packages;
     packages.remove("");
     let name_of = |path: &str, locked: &LockedPackage| {
@@ -92,13 +91,12 @@ pub async fn resolve(order: &Order<'_>, resolver: Option<&Resolver>) -> Result<L
 }
 
 /// An empty project, in place of whatever an earlier try left.
-pub fn start_project(order: &Order<'_>) -> Result<PathBuf, Failure> {
-    let files = order.staged.join("files");
+pub fn start_project(order: &Order<'_>) -> Result<(), Failure> {
+    let files = order.files();
     let _ = std::fs::remove_dir_all(&files);
     let manifest = json!({"name": "driftlog-install"}).to_string();
-    let made =
-        std::fs::create_dir(&files).and_then(|()| std::fs::write(files.join("package.json"), manifest));
-    made.map(|()| files).map_err(cache_failure)
+    std::fs::create_dir(&files).map_err(cache_failure)?;
+    std::fs::write(files.join("package.json"), manifest).map_err(cache_failure)
 }
 
 pub async fn install(order: &Order<'_>, lock: &str) -> Result<(), Failure> {
@@ -111,7 +109,7 @@ pub async fn install(order: &Order<'_>, lock: &str) -> Result<(), Failure> {
         }
         other => return other.map(drop).map_err(|error| failure(order, &error)),
     };
-    match std::fs::read_to_string(order.staged.join(LOCK_FILE)).is_ok_and(|now| now == lock) {
+    match std::fs::read_to_string(order.files().join(LOCK_FILE)).is_ok_and(|now| now == lock) {
         true => Ok(()),
         false => Err(Failure::transient(Status::InstallFailed, "its dependencies moved during the install")),
     }
@@ -127,7 +125,7 @@ fn default_executable(package: &str, bin: &BTreeMap<String, Value>) -> Option<St
 
 /// npm's whole command line.
 fn arguments(order: &Order<'_>, words: &[String]) -> Vec<String> {
-    let places = [("prefix", order.staged.join("files")), ("cache", order.scratch.join("npm"))];
+    let places = [("prefix", order.files()), ("cache", order.scratch.join("npm"))];
     let places = places.map(|(option, folder)| format!("--{option}={}", folder.display()));
     let fixed = [NO_PACKAGE_CODE, PLAIN_OUTPUT, FRESH_AND_QUICK].into_iter().flat_map(str::split_whitespace);
     let before = Vec::from_iter(order.as_of.map(|time| format!("--before={}", time.to_rfc3339())));
@@ -145,7 +143,7 @@ pub async fn npm(order: &Order<'_>, words: &[String]) -> Result<Value, Failure> 
 /// The inner result is npm's own: its report, or its error.
 async fn try_npm(order: &Order<'_>, words: &[String]) -> Result<Result<Value, Value>, Failure> {
     let mut command = on_node(&order.installer.path, order.runtime);
-    command.args(arguments(order, words)).current_dir(order.staged.join("files"));
+    command.args(arguments(order, words)).current_dir(order.files());
     let output = order.run(command, "").await?;
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     Ok(if output.status.success() { Ok(report) } else { Err(report["error"].clone()) })

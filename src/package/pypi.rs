@@ -63,7 +63,7 @@ pub async fn resolve(order: &Order<'_>) -> Result<Locked, Failure> {
 /// Once this returns, the environment's interpreter runs any `.pth` file of the package's, so it must
 /// never be started outside the sandbox again. That rules out uv's own bytecode compiling.
 pub async fn install(order: &Order<'_>, lock: &str) -> Result<(), Failure> {
-    let files = order.staged.join("files");
+    let files = order.files();
     let mut create = uv(order, "venv --relocatable --no-project");
     create.arg("--python").arg(&order.runtime.path).arg(&files);
     finish(order, create, "").await?;

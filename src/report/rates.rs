@@ -14,7 +14,7 @@ pub struct Layout {
     pub age_days: Option<i64>,
 }
 
-fn percent(share: Option<f64>) -> String {
+pub fn percent(share: Option<f64>) -> String {
     share.map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share))
 }
 

@@ -181,6 +181,12 @@ pub struct FindingsRun {
     pub duplicates: Vec<Duplicates>,
 }
 
+impl Day<FindingsRun> {
+    pub fn finding(&self, run: &str, server: &str) -> Option<&Finding> {
+        self.runs.iter().find(|found| found.id == run)?.servers.get(server)
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Finding {
     pub fetch_status: Status,

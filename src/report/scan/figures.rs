@@ -2,14 +2,11 @@
 
 use crate::analysis::stats::Share;
 use crate::capture::Status;
+use crate::report::rates::percent;
 use crate::scan::summary::{Coverage, OfTools, Spread, Summary};
 use crate::text::count;
 
 type Rows = Vec<(String, String)>;
-
-fn percent(share: Option<f64>) -> String {
-    share.map_or("-".into(), |share| format!("{:.1}%", share * 100.0))
-}
 
 fn of_servers(Share { count, of, share, interval }: &Share) -> String {
     let range = interval.map(|[low, high]| format!(" ({} to {})", percent(Some(low)), percent(Some(high))));
