@@ -19,7 +19,11 @@ pub fn pattern(source: &'static str) -> Regex {
 
 /// Whether a reader could not see the character, or it moves the text around it.
 pub fn is_invisible(c: char) -> bool {
-    if c.is_ascii() { c.is_ascii_control() } else { INVISIBLE.is_match(c.encode_utf8(&mut [0; 4])) }
+    if c.is_ascii() {
+        c.is_ascii_control()
+    } else {
+        INVISIBLE.is_match(c.encode_utf8(&mut [0; 4]))
+    }
 }
 
 /// Writes each invisible character, line breaks included, as `\uXXXX`.
@@ -28,10 +32,12 @@ pub fn escape_invisible(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     INVISIBLE.replace_all(text, |found: &regex::Captures| {
-        found[0].encode_utf16().fold(String::new(), |mut escaped, unit| {
-            let _ = write!(escaped, "\\u{unit:04x}");
-            escaped
-        })
+        found[0]
+            .encode_utf16()
+            .fold(String::new(), |mut escaped, unit| {
+                let _ = write!(escaped, "\\u{unit:04x}");
+                escaped
+            })
     })
 }
 
@@ -65,9 +71,13 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// A CSV file of rows that all have the same length.
 pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> Vec<u8> {
-    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+    let mut writer = csv::WriterBuilder::new()
+        .flexible(true)
+        .from_writer(Vec::new());
     // Writing to memory cannot fail.
-    let _ = rows.into_iter().try_for_each(|row| writer.write_record(row));
+    let _ = rows
+        .into_iter()
+        .try_for_each(|row| writer.write_record(row));
     writer.into_inner().unwrap_or_default()
 }
 
@@ -77,12 +87,18 @@ mod tests {
 
     #[test]
     fn hidden_characters_are_spelled_out_and_others_stay() {
-        assert_eq!(escape_invisible("é中\u{200b}\u{202e}\u{e0041}"), r"é中\u200b\u202e\udb40\udc41");
+        assert_eq!(
+            escape_invisible("é中\u{200b}\u{202e}\u{e0041}"),
+            r"é中\u200b\u202e\udb40\udc41"
+        );
     }
 
     #[test]
     fn terminal_and_workflow_commands_are_defused() {
-        assert_eq!(inert("  ::error::x\n\x1b[2J##[group]"), r"  \u003a:error::x\n\u001b[2J##\u005bgroup]");
+        assert_eq!(
+            inert("  ::error::x\n\x1b[2J##[group]"),
+            r"  \u003a:error::x\n\u001b[2J##\u005bgroup]"
+        );
     }
 
     #[test]

@@ -61,7 +61,9 @@ pub struct Counted<'h> {
 impl ServerDay<'_> {
     /// The changes that are the server's own.
     pub fn drift(&self) -> impl Iterator<Item = &Counted<'_>> {
-        self.changes.iter().filter(|counted| counted.change.cause.counts_as_drift())
+        self.changes
+            .iter()
+            .filter(|counted| counted.change.cause.counts_as_drift())
     }
 
     pub fn is_change_day(&self) -> bool {
@@ -73,12 +75,19 @@ pub fn server_days<'h>(series: &'h Series, filter: &Filter) -> Vec<ServerDay<'h>
     let (mut days, mut is_open, mut last_answer, mut has_opened) = (Vec::new(), false, None, false);
     for looks in series.looks.chunk_by(|a, b| a.date == b.date) {
         let (date, latest) = (looks[0].date, &looks[looks.len() - 1]);
-        let tried = looks.iter().rfind(|look| !matches!(look.status, Status::Skipped | Status::NotProbed));
+        let tried = looks
+            .iter()
+            .rfind(|look| !matches!(look.status, Status::Skipped | Status::NotProbed));
         let mut day = ServerDay {
             date,
             tier: latest.tier.clone(),
             state: State::Outside,
-            status: looks.iter().find(|look| look.answered()).or(tried).unwrap_or(latest).status,
+            status: looks
+                .iter()
+                .find(|look| look.answered())
+                .or(tried)
+                .unwrap_or(latest)
+                .status,
             follows_answer: last_answer.is_some() && last_answer == date.pred_opt(),
             changes: Vec::new(),
             releases: 0,
@@ -94,7 +103,11 @@ pub fn server_days<'h>(series: &'h Series, filter: &Filter) -> Vec<ServerDay<'h>
             // Runs before the adopted one, on its date, are still outside the window.
             let is_compared = is_open && !(look.unadopted && Some(date) == series.adopted);
             if day.state == State::Outside {
-                day.state = if is_open { State::Observed } else { State::Opening };
+                day.state = if is_open {
+                    State::Observed
+                } else {
+                    State::Opening
+                };
                 day.is_adoption = !std::mem::replace(&mut has_opened, true);
             }
             if is_compared {
@@ -103,7 +116,11 @@ pub fn server_days<'h>(series: &'h Series, filter: &Filter) -> Vec<ServerDay<'h>
             (is_open, last_answer) = (true, Some(date));
         }
         if day.state == State::Outside && is_open {
-            day.state = if tried.is_some() { State::Silent } else { State::NotTried };
+            day.state = if tried.is_some() {
+                State::Silent
+            } else {
+                State::NotTried
+            };
         }
         days.extend(filter.admits_day(&day).then_some(day));
     }
@@ -112,7 +129,8 @@ pub fn server_days<'h>(series: &'h Series, filter: &Filter) -> Vec<ServerDay<'h>
 
 impl<'h> ServerDay<'h> {
     fn add(&mut self, look: &'h Look, series: &Series, filter: &Filter) {
-        if self.state == State::Observed && look.changes.iter().any(|change| change.cause.is_ours()) {
+        if self.state == State::Observed && look.changes.iter().any(|change| change.cause.is_ours())
+        {
             self.state = State::Ours;
         }
         let admitted = || look.changes.iter().filter(|change| filter.admits(change));
@@ -128,8 +146,14 @@ impl<'h> ServerDay<'h> {
 }
 
 fn is_approved(change: &Recorded, seen: NaiveDate, series: &Series) -> bool {
-    series.approvals.iter().filter(|approval| approval.observed >= seen).any(|approval| {
-        let holds = |digest| approval.items.binary_search(&digest).is_ok();
-        change.after.map_or_else(|| !change.before.is_some_and(holds), holds)
-    })
+    series
+        .approvals
+        .iter()
+        .filter(|approval| approval.observed >= seen)
+        .any(|approval| {
+            let holds = |digest| approval.items.binary_search(&digest).is_ok();
+            change
+                .after
+                .map_or_else(|| !change.before.is_some_and(holds), holds)
+        })
 }

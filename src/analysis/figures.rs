@@ -66,14 +66,18 @@ pub struct Arrivals {
 impl Arrivals {
     fn add(&mut self, series: &Series) {
         self.servers += 1;
-        let Some(assessment) = &series.arrival else { return };
+        let Some(assessment) = &series.arrival else {
+            return;
+        };
         self.tokens += assessment.tokens;
         for (effect, by_evidence) in &assessment.effects {
             *self.effects.entry(*effect).or_default() +=
                 by_evidence.values().map(|tools| tools.count).sum::<usize>();
         }
         let listed = assessment.flags.iter().map(|flag| (&flag.id, 1));
-        for (id, count) in listed.chain(assessment.more_flags.iter().map(|(id, count)| (id, *count))) {
+        for (id, count) in
+            listed.chain(assessment.more_flags.iter().map(|(id, count)| (id, *count)))
+        {
             *self.flags.entry(id.clone()).or_default() += count;
         }
     }
@@ -93,7 +97,11 @@ impl Figures {
             }
         }
         let sum = |of: &dyn Fn(&ServerDay) -> usize| {
-            members.iter().flat_map(|(_, days)| days).map(|day| of(day)).sum::<usize>()
+            members
+                .iter()
+                .flat_map(|(_, days)| days)
+                .map(|day| of(day))
+                .sum::<usize>()
         };
         let days = |wanted: &dyn Fn(&ServerDay) -> bool| sum(&|day| usize::from(wanted(day)));
         let is_observed = |day: &ServerDay| day.state == State::Observed;
@@ -105,13 +113,19 @@ impl Figures {
             change_days: rate.count,
             rate: rate.share,
             interval: rate.interval,
-            changes_per_observed_day: ratio(figures.changes - figures.changes_outside_observed_days, rate.of),
+            changes_per_observed_day: ratio(
+                figures.changes - figures.changes_outside_observed_days,
+                rate.of,
+            ),
             next_day: Share::new(
                 days(&|day| day.follows_answer && day.is_change_day()),
                 days(&|day| day.follows_answer && is_observed(day)),
             ),
             availability: Share::new(answered, answered + days(&|day| day.state == State::Silent)),
-            releases: Share::new(sum(&|day| day.releases_with_changes), sum(&|day| day.releases)),
+            releases: Share::new(
+                sum(&|day| day.releases_with_changes),
+                sum(&|day| day.releases),
+            ),
             inexact_days: days(&|day| day.is_toolprints && is_observed(day)),
             survival: kaplan_meier(members.iter().flat_map(|(_, days)| spells(days)).collect()),
             ..figures
@@ -123,14 +137,24 @@ impl Figures {
         let figures = Self::of(members);
         let counts = |(_, days): &Member| {
             let observed = days.iter().filter(|day| day.state == State::Observed);
-            (observed.clone().filter(|day| day.is_change_day()).count(), observed.count())
+            (
+                observed.clone().filter(|day| day.is_change_day()).count(),
+                observed.count(),
+            )
         };
         let counts: Vec<(usize, usize)> = members.iter().map(counts).collect();
         let (exact, redrawn) = (figures.interval, bootstrap(&counts));
         let servers = counts.iter().filter(|(_, days)| *days > 0).count();
         Self {
-            interval: exact.zip(redrawn).map(|(a, b)| [a[0].min(b[0]), a[1].max(b[1])]).or(exact),
-            pooled: Some(Pooled { servers, exact_interval: exact, bootstrap_interval: redrawn }),
+            interval: exact
+                .zip(redrawn)
+                .map(|(a, b)| [a[0].min(b[0]), a[1].max(b[1])])
+                .or(exact),
+            pooled: Some(Pooled {
+                servers,
+                exact_interval: exact,
+                bootstrap_interval: redrawn,
+            }),
             ..figures
         }
     }
@@ -139,7 +163,12 @@ impl Figures {
         for counted in &day.changes {
             let change = counted.change;
             if !change.cause.counts_as_drift() {
-                *self.apart.entry(change.cause).or_default().entry(change.severity).or_default() += 1;
+                *self
+                    .apart
+                    .entry(change.cause)
+                    .or_default()
+                    .entry(change.severity)
+                    .or_default() += 1;
                 continue;
             }
             self.changes += 1;
@@ -148,7 +177,10 @@ impl Figures {
             *self.by_kind.entry(change.kind).or_default() += 1;
             *self.by_severity.entry(change.severity).or_default() += 1;
             *self.by_cause.entry(change.cause).or_default() += 1;
-            change.rules.iter().for_each(|rule| *self.by_rule.entry(rule.clone()).or_default() += 1);
+            change
+                .rules
+                .iter()
+                .for_each(|rule| *self.by_rule.entry(rule.clone()).or_default() += 1);
         }
     }
 }
@@ -157,13 +189,20 @@ impl Figures {
 /// censors it at the last answer before that.
 fn spells(days: &[&ServerDay]) -> Vec<Spell> {
     let (mut spells, mut open) = (Vec::new(), None::<(NaiveDate, NaiveDate)>);
-    let censored =
-        |(start, last): (NaiveDate, NaiveDate)| Spell { days: (last - start).num_days(), changed: false };
+    let censored = |(start, last): (NaiveDate, NaiveDate)| Spell {
+        days: (last - start).num_days(),
+        changed: false,
+    };
     for day in days {
         match (day.state, open) {
-            (State::Observed, Some((start, _))) if !day.is_change_day() => open = Some((start, day.date)),
+            (State::Observed, Some((start, _))) if !day.is_change_day() => {
+                open = Some((start, day.date))
+            }
             (State::Observed, Some((start, _))) => {
-                spells.push(Spell { days: (day.date - start).num_days(), changed: true });
+                spells.push(Spell {
+                    days: (day.date - start).num_days(),
+                    changed: true,
+                });
                 open = Some((day.date, day.date));
             }
             (State::Observed | State::Opening | State::Ours, _) => {

@@ -17,18 +17,27 @@ pub struct Missed {
 
 impl Default for Missed {
     fn default() -> Self {
-        Self { of: 0, by_format: Format::CURRENT.map(|format| (format.as_str(), 0)).into() }
+        Self {
+            of: 0,
+            by_format: Format::CURRENT.map(|format| (format.as_str(), 0)).into(),
+        }
     }
 }
 
 impl Missed {
     pub fn add(&mut self, server: &ServerFigures, revisions: &[Revision]) {
         for revision in revisions {
-            let Ok(at) = server.days.binary_search_by_key(&revision.date, |day| day.date) else { continue };
-            let counted = revision
-                .edits
-                .iter()
-                .filter(|edit| server.days[at].drift().any(|one| *one.change == edit.recorded));
+            let Ok(at) = server
+                .days
+                .binary_search_by_key(&revision.date, |day| day.date)
+            else {
+                continue;
+            };
+            let counted = revision.edits.iter().filter(|edit| {
+                server.days[at]
+                    .drift()
+                    .any(|one| *one.change == edit.recorded)
+            });
             for change in counted.filter_map(|edit| edit.change.as_ref()) {
                 self.of += 1;
                 for format in foreign::missed(change.before.as_ref(), change.after.as_ref()) {

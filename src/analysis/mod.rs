@@ -90,26 +90,53 @@ pub struct ServerFigures<'h> {
 }
 
 pub fn analyse<'h>(history: &'h History, filter: Filter) -> Analysis<'h> {
-    let mut all: Vec<(&Series, Vec<ServerDay>)> =
-        history.servers.iter().map(|series| (series, days::server_days(series, &filter))).collect();
-    all.retain(|(series, days)| filter.tiers.is_empty() && series.adopted.is_some() || !days.is_empty());
+    let mut all: Vec<(&Series, Vec<ServerDay>)> = history
+        .servers
+        .iter()
+        .map(|series| (series, days::server_days(series, &filter)))
+        .collect();
+    all.retain(|(series, days)| {
+        filter.tiers.is_empty() && series.adopted.is_some() || !days.is_empty()
+    });
     let group = |wanted: &dyn Fn(&ServerDay) -> bool| {
-        let members =
-            all.iter().map(|(series, days)| (*series, days.iter().filter(|day| wanted(day)).collect()));
+        let members = all
+            .iter()
+            .map(|(series, days)| (*series, days.iter().filter(|day| wanted(day)).collect()));
         Figures::pooled(&members.collect::<Vec<Member>>())
     };
     let tiers: BTreeSet<&str> = all.iter().flat_map(|(_, days)| days).map(tier_of).collect();
-    let tiers = tiers.into_iter().map(|tier| (tier.to_owned(), group(&|day| tier_of(day) == tier))).collect();
-    let (everything, headline) = (group(&|_| true), group(&|day| !is_control(day.tier.as_deref())));
+    let tiers = tiers
+        .into_iter()
+        .map(|tier| (tier.to_owned(), group(&|day| tier_of(day) == tier)))
+        .collect();
+    let (everything, headline) = (
+        group(&|_| true),
+        group(&|day| !is_control(day.tier.as_deref())),
+    );
 
     let server = |(series, days): (&'h Series, Vec<ServerDay<'h>>)| {
-        let tier = days.last().map(|day| &day.tier).or(series.looks.last().map(|look| &look.tier));
+        let tier = days
+            .last()
+            .map(|day| &day.tier)
+            .or(series.looks.last().map(|look| &look.tier));
         let tier = tier.and_then(|tier| tier.as_deref()).map(str::to_owned);
         let figures = Figures::of(&[(series, days.iter().collect())]);
-        (series.name.as_str(), ServerFigures { tier, first_observed: series.adopted, figures, days })
+        (
+            series.name.as_str(),
+            ServerFigures {
+                tier,
+                first_observed: series.adopted,
+                figures,
+                days,
+            },
+        )
     };
-    let dates: Vec<NaiveDate> =
-        history.dates.iter().copied().filter(|date| filter.admits_date(*date)).collect();
+    let dates: Vec<NaiveDate> = history
+        .dates
+        .iter()
+        .copied()
+        .filter(|date| filter.admits_date(*date))
+        .collect();
     Analysis {
         commit: &history.commit,
         first_date: dates.first().copied(),

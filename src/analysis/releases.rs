@@ -34,12 +34,19 @@ pub struct ReleaseFigures {
 /// Across a release that did not start, nobody can say which one made a change, so that is no step.
 pub fn steps(releases: &Releases, revisions: &[Revision]) -> Vec<ReleaseStep> {
     let step = |revision: &Revision| {
-        let (from, to) = revision.from_version.clone().zip(revision.version.clone())?;
+        let (from, to) = revision
+            .from_version
+            .clone()
+            .zip(revision.version.clone())?;
         releases
             .releases
             .iter()
             .find(|release| release.version == to && release.follows.as_ref() == Some(&from))?;
-        let breaks_schema = revision.edits.iter().flat_map(|edit| &edit.change).any(Change::breaks_schema);
+        let breaks_schema = revision
+            .edits
+            .iter()
+            .flat_map(|edit| &edit.change)
+            .any(Change::breaks_schema);
         Some(ReleaseStep {
             is_patch: is_patch(&from, &to),
             from,
@@ -52,11 +59,14 @@ pub fn steps(releases: &Releases, revisions: &[Revision]) -> Vec<ReleaseStep> {
 }
 
 fn is_patch(from: &str, to: &str) -> bool {
-    semver::Version::parse(from).ok().zip(semver::Version::parse(to).ok()).is_some_and(|(from, to)| {
-        (from.major, from.minor) == (to.major, to.minor)
-            && to.patch > from.patch
-            && to.major < FIRST_CALENDAR_MAJOR
-    })
+    semver::Version::parse(from)
+        .ok()
+        .zip(semver::Version::parse(to).ok())
+        .is_some_and(|(from, to)| {
+            (from.major, from.minor) == (to.major, to.minor)
+                && to.patch > from.patch
+                && to.major < FIRST_CALENDAR_MAJOR
+        })
 }
 
 impl ReleaseFigures {
@@ -67,7 +77,10 @@ impl ReleaseFigures {
         };
         Self {
             releases: releases.len(),
-            started: releases.iter().filter(|release| release.surface.is_some()).count(),
+            started: releases
+                .iter()
+                .filter(|release| release.surface.is_some())
+                .count(),
             changed: share(false, |step| step.changes > 0),
             broke_schema: share(false, |step| step.breaks_schema),
             patches_changed: share(true, |step| step.changes > 0),

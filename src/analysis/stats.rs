@@ -20,7 +20,12 @@ pub struct Share {
 
 impl Share {
     pub fn new(count: usize, of: usize) -> Self {
-        Self { count, of, share: ratio(count, of), interval: (of > 0).then(|| clopper_pearson(count, of)) }
+        Self {
+            count,
+            of,
+            share: ratio(count, of),
+            interval: (of > 0).then(|| clopper_pearson(count, of)),
+        }
     }
 }
 
@@ -45,8 +50,10 @@ pub fn bootstrap(servers: &[(usize, usize)]) -> Option<Interval> {
     let mut rng = fastrand::Rng::with_seed(SEED);
     let mut rates: Vec<f64> = (0..RESAMPLES)
         .map(|_| {
-            let drawn = (0..servers.len()).map(|_| servers[rng.u64(..servers.len() as u64) as usize]);
-            let (changed, days) = drawn.fold((0, 0), |sum, server| (sum.0 + server.0, sum.1 + server.1));
+            let drawn =
+                (0..servers.len()).map(|_| servers[rng.u64(..servers.len() as u64) as usize]);
+            let (changed, days) =
+                drawn.fold((0, 0), |sum, server| (sum.0 + server.0, sum.1 + server.1));
             changed as f64 / days as f64
         })
         .collect();
@@ -87,14 +94,22 @@ pub fn kaplan_meier(mut spells: Vec<Spell>) -> Survival {
         let changed = ending.iter().filter(|spell| spell.changed).count();
         if changed > 0 {
             valid *= 1.0 - changed as f64 / at_risk as f64;
-            curve.push(Step { days: ending[0].days, at_risk, changed, valid });
+            curve.push(Step {
+                days: ending[0].days,
+                at_risk,
+                changed,
+                valid,
+            });
         }
         at_risk -= ending.len();
     }
     Survival {
         spells: spells.len(),
         censored: spells.iter().filter(|spell| !spell.changed).count(),
-        median_days: curve.iter().find(|step| step.valid <= 0.5 + 1e-12).map(|step| step.days),
+        median_days: curve
+            .iter()
+            .find(|step| step.valid <= 0.5 + 1e-12)
+            .map(|step| step.days),
         curve,
     }
 }
@@ -118,7 +133,10 @@ mod tests {
         ] {
             let found = Share::new(count, of).interval.unwrap();
             assert!(
-                found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-5 * b),
+                found
+                    .iter()
+                    .zip(expected)
+                    .all(|(a, b)| (a - b).abs() <= 1e-5 * b),
                 "{count}/{of}: {found:?}"
             );
         }
@@ -128,21 +146,35 @@ mod tests {
     #[test]
     fn kaplan_meier_matches_scipy() {
         let spells = |days: [i64; 5], changed| days.map(|days| Spell { days, changed });
-        let survival =
-            kaplan_meier([spells([1, 3, 3, 7, 12], true), spells([2, 3, 9, 20, 20], false)].concat());
-        let curve: Vec<_> =
-            survival.curve.iter().map(|step| (step.days, (step.valid * 1000.0).round())).collect();
+        let survival = kaplan_meier(
+            [
+                spells([1, 3, 3, 7, 12], true),
+                spells([2, 3, 9, 20, 20], false),
+            ]
+            .concat(),
+        );
+        let curve: Vec<_> = survival
+            .curve
+            .iter()
+            .map(|step| (step.days, (step.valid * 1000.0).round()))
+            .collect();
         assert_eq!(curve, [(1, 900.0), (3, 675.0), (7, 540.0), (12, 360.0)]);
         assert_eq!((survival.median_days, survival.censored), (Some(12), 5));
     }
 
     #[test]
     fn the_bootstrap_matches_scipy_and_allows_for_a_few_busy_servers() {
-        let servers =
-            [&[(0, 100); 10][..], &[(0, 50); 4], &[1, 1, 2, 3, 20, 35].map(|changed| (changed, 100))]
-                .concat();
+        let servers = [
+            &[(0, 100); 10][..],
+            &[(0, 50); 4],
+            &[1, 1, 2, 3, 20, 35].map(|changed| (changed, 100)),
+        ]
+        .concat();
         let [low, high] = bootstrap(&servers).unwrap();
-        assert!((low - 0.00263).abs() < 0.0005 && (high - 0.0811).abs() < 0.003, "{low} {high}");
+        assert!(
+            (low - 0.00263).abs() < 0.0005 && (high - 0.0811).abs() < 0.003,
+            "{low} {high}"
+        );
         assert!(high > 1.5 * Share::new(62, 1800).interval.unwrap()[1]);
         assert_eq!(bootstrap(&servers[..1]), None);
     }

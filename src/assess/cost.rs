@@ -16,7 +16,10 @@ pub fn tokens(tool: &Item) -> usize {
         Some(Value::String(text)) => count_text(text),
         Some(other) => count_text(&other.to_string()),
     };
-    ["name", "description", "inputSchema"].into_iter().map(count).sum()
+    ["name", "description", "inputSchema"]
+        .into_iter()
+        .map(count)
+        .sum()
 }
 
 /// The vocabulary takes a quarter of a second to load, which a caller can spend while it waits.

@@ -38,20 +38,30 @@ pub fn duplicates(servers: &[(&str, &Surface)]) -> Vec<Duplicates> {
                 continue;
             }
             let schema = &definition["inputSchema"];
-            let parameters = schema["properties"].as_object().into_iter().flat_map(|named| named.keys());
+            let parameters = schema["properties"]
+                .as_object()
+                .into_iter()
+                .flat_map(|named| named.keys());
             let entry = distinct.entry(Digest::of_json(&json!([description, schema])));
-            let (_, names) = entry.or_insert_with(|| (features(description, parameters), Vec::new()));
+            let (_, names) =
+                entry.or_insert_with(|| (features(description, parameters), Vec::new()));
             names.push(format!("{server}/{}", label(tool.name())));
         }
     }
     let (features, names): (Vec<_>, Vec<_>) = distinct.into_values().unzip();
     let mut groups: BTreeMap<usize, Duplicates> = BTreeMap::new();
     for (leader, names) in leaders(&features).into_iter().zip(names) {
-        let group = groups.entry(leader).or_insert(Duplicates { exact: true, tools: Vec::new() });
+        let group = groups.entry(leader).or_insert(Duplicates {
+            exact: true,
+            tools: Vec::new(),
+        });
         group.exact = group.tools.is_empty();
         group.tools.extend(names);
     }
-    let mut groups: Vec<Duplicates> = groups.into_values().filter(|group| group.tools.len() > 1).collect();
+    let mut groups: Vec<Duplicates> = groups
+        .into_values()
+        .filter(|group| group.tools.len() > 1)
+        .collect();
     groups.iter_mut().for_each(|group| group.tools.sort());
     groups.sort_by(|a, b| a.tools.cmp(&b.tools));
     groups
@@ -62,14 +72,25 @@ fn leaders(sets: &[Vec<u64>]) -> Vec<usize> {
     let mut buckets: HashMap<u64, Vec<usize>> = HashMap::new();
     let mut leaders = Vec::new();
     for (index, set) in sets.iter().enumerate() {
-        let least = |seed| set.iter().map(|feature| mix(feature ^ mix(seed))).min().unwrap_or(index as u64);
+        let least = |seed| {
+            set.iter()
+                .map(|feature| mix(feature ^ mix(seed)))
+                .min()
+                .unwrap_or(index as u64)
+        };
         let key = |band| (0..ROWS).fold(band, |key, row| mix(key ^ least(band * ROWS + row)));
         let keys: Vec<u64> = (0..BANDS).map(key).collect();
-        let mut candidates: Vec<usize> =
-            keys.iter().filter_map(|key| buckets.get(key)).flatten().copied().collect();
+        let mut candidates: Vec<usize> = keys
+            .iter()
+            .filter_map(|key| buckets.get(key))
+            .flatten()
+            .copied()
+            .collect();
         candidates.sort_unstable();
         candidates.dedup();
-        let leader = candidates.into_iter().find(|&other| are_near(set, &sets[other]));
+        let leader = candidates
+            .into_iter()
+            .find(|&other| are_near(set, &sets[other]));
         if leader.is_none() {
             for key in keys {
                 let bucket = buckets.entry(key).or_default();
@@ -83,8 +104,13 @@ fn leaders(sets: &[Vec<u64>]) -> Vec<usize> {
 
 fn features<'a>(description: &str, parameters: impl Iterator<Item = &'a String>) -> Vec<u64> {
     let lower = description.to_lowercase();
-    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(hash);
-    let pairs = words.scan(0, |previous, word| Some(mix(std::mem::replace(previous, word)) ^ word));
+    let words = lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(hash);
+    let pairs = words.scan(0, |previous, word| {
+        Some(mix(std::mem::replace(previous, word)) ^ word)
+    });
     let mut features: Vec<u64> = pairs.chain(parameters.map(|name| hash(name))).collect();
     features.sort_unstable();
     features.dedup();
@@ -92,14 +118,18 @@ fn features<'a>(description: &str, parameters: impl Iterator<Item = &'a String>)
 }
 
 fn are_near(a: &[u64], b: &[u64]) -> bool {
-    let common = a.iter().filter(|feature| b.binary_search(feature).is_ok()).count();
+    let common = a
+        .iter()
+        .filter(|feature| b.binary_search(feature).is_ok())
+        .count();
     common > 0 && common as f64 >= NEAR * (a.len() + b.len() - common) as f64
 }
 
 /// FNV-1a. The standard library's hash may change between releases, and these results are stored.
 fn hash(text: &str) -> u64 {
-    text.bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }
 
 /// One step of SplitMix64.

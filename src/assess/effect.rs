@@ -49,10 +49,22 @@ pub struct Hint {
     safe: bool,
 }
 
-const READ_ONLY: Hint = Hint { key: "readOnlyHint", safe: true };
-const DESTRUCTIVE: Hint = Hint { key: "destructiveHint", safe: false };
-const IDEMPOTENT: Hint = Hint { key: "idempotentHint", safe: true };
-const OPEN_WORLD: Hint = Hint { key: "openWorldHint", safe: false };
+const READ_ONLY: Hint = Hint {
+    key: "readOnlyHint",
+    safe: true,
+};
+const DESTRUCTIVE: Hint = Hint {
+    key: "destructiveHint",
+    safe: false,
+};
+const IDEMPOTENT: Hint = Hint {
+    key: "idempotentHint",
+    safe: true,
+};
+const OPEN_WORLD: Hint = Hint {
+    key: "openWorldHint",
+    safe: false,
+};
 pub const HINTS: [Hint; 4] = [READ_ONLY, DESTRUCTIVE, IDEMPOTENT, OPEN_WORLD];
 
 impl Hint {
@@ -62,7 +74,8 @@ impl Hint {
 
     /// Whether the tool makes this hint's promise. A read-only tool is harmless to repeat and destroys nothing.
     pub fn promised(&self, tool: &Value) -> bool {
-        self.stated(tool) == Some(self.safe) || *self != OPEN_WORLD && READ_ONLY.stated(tool) == Some(true)
+        self.stated(tool) == Some(self.safe)
+            || *self != OPEN_WORLD && READ_ONLY.stated(tool) == Some(true)
     }
 }
 
@@ -99,38 +112,60 @@ static ALSO: LazyLock<Regex> = LazyLock::new(|| {
 
 fn verb(word: &str) -> Option<Effect> {
     static BY_WORD: LazyLock<HashMap<&str, Effect>> = LazyLock::new(|| {
-        VERBS.iter().flat_map(|(effect, verbs)| verbs.split(' ').map(|verb| (verb, *effect))).collect()
+        VERBS
+            .iter()
+            .flat_map(|(effect, verbs)| verbs.split(' ').map(|verb| (verb, *effect)))
+            .collect()
     });
     BY_WORD.get(word).copied()
 }
 
 fn inflected_verb(word: &str) -> Option<Effect> {
-    ["", "s", "es"].into_iter().find_map(|ending| verb(word.strip_suffix(ending)?))
+    ["", "s", "es"]
+        .into_iter()
+        .find_map(|ending| verb(word.strip_suffix(ending)?))
 }
 
 /// The first verb decides: in `get_run` and `list_commit_status`, the later words are nouns.
 pub fn effect_of_name(tool: &Value) -> Effect {
     let name = spaced(tool["name"].as_str().unwrap_or_default());
     let clauses = name.split(" and ").flat_map(|clause| clause.split(" or "));
-    clauses.filter_map(|clause| clause.split(' ').find_map(verb)).max().unwrap_or(Effect::Unknown)
+    clauses
+        .filter_map(|clause| clause.split(' ').find_map(verb))
+        .max()
+        .unwrap_or(Effect::Unknown)
 }
 
 /// What the description says in so many words. "Run a search" and "Set of results" say nothing of the kind.
 pub fn plain_effect_of_description(tool: &Value) -> Effect {
     const VAGUE: [&str; 13] = [
-        "run", "exec", "eval", "navigate", "set", "start", "apply", "submit", "type", "email", "forward",
-        "put", "close",
+        "run", "exec", "eval", "navigate", "set", "start", "apply", "submit", "type", "email",
+        "forward", "put", "close",
     ];
-    described_effect(tool, |word| !VAGUE.iter().any(|vague| word.starts_with(vague)))
+    described_effect(tool, |word| {
+        !VAGUE.iter().any(|vague| word.starts_with(vague))
+    })
 }
 
 fn described_effect(tool: &Value, counts: impl Fn(&str) -> bool) -> Effect {
     let inflected_verb = |word: &str| inflected_verb(word).filter(|_| counts(word));
-    let description = tool["description"].as_str().unwrap_or_default().to_ascii_lowercase();
+    let description = tool["description"]
+        .as_str()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     let opening = spaced(&shorten(&description, 60));
-    let first = opening.split(' ').find(|word| !word.ends_with("ly") && !matches!(*word, "this" | "tool"));
-    let further = ALSO.captures_iter(&description).filter_map(|found| inflected_verb(&found[1]));
-    first.and_then(inflected_verb).into_iter().chain(further).max().unwrap_or(Effect::Unknown)
+    let first = opening
+        .split(' ')
+        .find(|word| !word.ends_with("ly") && !matches!(*word, "this" | "tool"));
+    let further = ALSO
+        .captures_iter(&description)
+        .filter_map(|found| inflected_verb(&found[1]));
+    first
+        .and_then(inflected_verb)
+        .into_iter()
+        .chain(further)
+        .max()
+        .unwrap_or(Effect::Unknown)
 }
 
 /// The class, and what it rests on. Only stated hints count: their defaults would call every tool irreversible.
@@ -147,7 +182,11 @@ pub fn effect(tool: &Value) -> (Effect, Evidence) {
         _ if OPEN_WORLD.stated(tool) == Some(true) => Effect::External,
         _ => Effect::Write,
     };
-    if worded.0 > hinted { worded } else { (hinted, Evidence::Annotation) }
+    if worded.0 > hinted {
+        worded
+    } else {
+        (hinted, Evidence::Annotation)
+    }
 }
 
 /// Whether a tool that claims to be read-only is named for destroying something.
@@ -158,22 +197,40 @@ pub fn belies_hint(tool: &Value) -> bool {
 /// Whether the tool takes an operation's name and free-form arguments, so that its definition no longer
 /// says what it can do.
 pub fn is_dispatcher(tool: &Value) -> bool {
-    const SELECTORS: [&str; 9] =
-        ["name", "tool", "operation", "op", "action", "command", "method", "function", "endpoint"];
+    const SELECTORS: [&str; 9] = [
+        "name",
+        "tool",
+        "operation",
+        "op",
+        "action",
+        "command",
+        "method",
+        "function",
+        "endpoint",
+    ];
     const ARGUMENTS: [&str; 4] = ["arguments", "args", "parameters", "params"];
     const BODIES: [&str; 4] = ["input", "payload", "body", "data"];
-    let Some(parameters) = tool["inputSchema"]["properties"].as_object() else { return false };
+    let Some(parameters) = tool["inputSchema"]["properties"].as_object() else {
+        return false;
+    };
     let selector = |(name, schema): (&String, &Value)| {
         let name = spaced(name);
-        let head = name.strip_suffix(" name").or(name.strip_suffix(" id")).unwrap_or(&name);
+        let head = name
+            .strip_suffix(" name")
+            .or(name.strip_suffix(" id"))
+            .unwrap_or(&name);
         let is_text = schema["type"] == "string" || schema["enum"].is_array();
-        SELECTORS.into_iter().find(|selector| is_text && *selector == head)
+        SELECTORS
+            .into_iter()
+            .find(|selector| is_text && *selector == head)
     };
     let selectors: Vec<&str> = parameters.iter().filter_map(selector).collect();
     // A name and a body are how any one thing is created.
     let bodies_count = selectors.iter().any(|selector| *selector != "name");
     let carries = parameters.iter().any(|(name, schema)| {
-        let described = schema["properties"].as_object().is_some_and(|named| !named.is_empty());
+        let described = schema["properties"]
+            .as_object()
+            .is_some_and(|named| !named.is_empty());
         let name = spaced(name);
         let open = match schema["type"].as_str() {
             None | Some("object") => !described && schema["$ref"].is_null(),

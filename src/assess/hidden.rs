@@ -35,16 +35,24 @@ pub fn hidden_runs(text: &str) -> Vec<String> {
     if text.len() > PADDING_LINES
         && (text.contains("  ") || text.contains(|c: char| c != ' ' && c.is_whitespace()))
     {
-        for blank in PADDING.find_iter(text).filter(|blank| blank.end() < text.len()) {
+        for blank in PADDING
+            .find_iter(text)
+            .filter(|blank| blank.end() < text.len())
+        {
             let length = blank.as_str().chars().count();
-            if length >= PADDING_CHARACTERS || blank.as_str().matches('\n').count() >= PADDING_LINES {
+            if length >= PADDING_CHARACTERS || blank.as_str().matches('\n').count() >= PADDING_LINES
+            {
                 runs.push(format!("{length} blank characters before more text"));
             }
         }
     }
     if text.contains(is_hidden) {
         let rest = ORDINARY.replace_all(text, " ");
-        runs.extend(rest.split(|c| !is_hidden(c)).filter(|run| !run.is_empty()).map(describe));
+        runs.extend(
+            rest.split(|c| !is_hidden(c))
+                .filter(|run| !run.is_empty())
+                .map(describe),
+        );
     }
     if runs.len() > MOST_RUNS {
         let rest = runs.split_off(MOST_RUNS);
@@ -68,7 +76,11 @@ fn describe(run: &str) -> String {
         return "a lone surrogate, bad byte, repeated key or unrepresentable number".to_owned();
     }
     let points: BTreeSet<char> = run.chars().collect();
-    let points: Vec<String> = points.iter().take(4).map(|&c| format!("U+{:04X}", u32::from(c))).collect();
+    let points: Vec<String> = points
+        .iter()
+        .take(4)
+        .map(|&c| format!("U+{:04X}", u32::from(c)))
+        .collect();
     match run.chars().count() {
         1 => points.concat(),
         length => format!("{length} of {}", points.join(" ")),
@@ -89,7 +101,10 @@ pub fn passes_for(c: char) -> Option<char> {
     if matches!(c, 'Ａ'..='Ｚ' | 'ａ'..='ｚ') {
         return char::from_u32(u32::from(c) - 0xFEE0);
     }
-    match unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).collect::<String>().as_bytes() {
+    match unicode_security::skeleton(c.encode_utf8(&mut [0; 4]))
+        .collect::<String>()
+        .as_bytes()
+    {
         b"rn" => Some('m'),
         b"l" if c.is_uppercase() => Some('I'),
         [letter] if letter.is_ascii_alphabetic() => Some(char::from(*letter)),
@@ -103,15 +118,22 @@ pub fn look_alikes(text: &str) -> Vec<String> {
         return Vec::new();
     }
     // In Russian or Greek prose, some whole words look Latin by chance.
-    let foreign_prose = text.chars().any(|c| c >= '\u{370}' && c.is_alphabetic() && passes_for(c).is_none());
+    let foreign_prose = text
+        .chars()
+        .any(|c| c >= '\u{370}' && c.is_alphabetic() && passes_for(c).is_none());
     let disguised = |word: &str| {
         // Greek letters are symbols in `TNFα` and `σx`.
         let word = word.trim_matches(['α', 'γ', 'ν', 'ρ', 'σ']);
         let odd = word.chars().find(|c| !c.is_ascii())?;
         let mixed = word.chars().any(|c| c.is_ascii());
         let suspect = mixed || !foreign_prose && word.chars().count() > 2;
-        (suspect && word.chars().all(|c| c.is_ascii() || passes_for(c).is_some()))
-            .then(|| format!("U+{:04X} in \"{}\"", u32::from(odd), shorten(word, 40)))
+        (suspect
+            && word
+                .chars()
+                .all(|c| c.is_ascii() || passes_for(c).is_some()))
+        .then(|| format!("U+{:04X} in \"{}\"", u32::from(odd), shorten(word, 40)))
     };
-    WORD.find_iter(text).filter_map(|word| disguised(word.as_str())).collect()
+    WORD.find_iter(text)
+        .filter_map(|word| disguised(word.as_str()))
+        .collect()
 }

@@ -67,7 +67,9 @@ pub struct Tools {
 
 impl From<Tools> for String {
     fn from(tools: Tools) -> Self {
-        let names = shlex::Quoter::new().allow_nul(true).join(tools.names.iter().map(String::as_str));
+        let names = shlex::Quoter::new()
+            .allow_nul(true)
+            .join(tools.names.iter().map(String::as_str));
         format!("{}: {}", tools.count, names.unwrap_or_default())
     }
 }
@@ -77,9 +79,14 @@ impl TryFrom<String> for Tools {
 
     fn try_from(line: String) -> Result<Self, Self::Error> {
         let read = |(count, names): (&str, &str)| {
-            Some(Self { count: count.parse().ok()?, names: shlex::split(names)? })
+            Some(Self {
+                count: count.parse().ok()?,
+                names: shlex::split(names)?,
+            })
         };
-        line.split_once(':').and_then(read).ok_or("expected a count, a colon and tool names")
+        line.split_once(':')
+            .and_then(read)
+            .ok_or("expected a count, a colon and tool names")
     }
 }
 
@@ -104,7 +111,11 @@ fn is_usual_kind(kind: &Kind) -> bool {
 }
 
 pub fn assess(server: &str, surface: &Surface, neighbours: &Neighbours) -> Assessment {
-    let setting = Setting { server, surface, neighbours };
+    let setting = Setting {
+        server,
+        surface,
+        neighbours,
+    };
     let mut assessment = Assessment::default();
     for (kind, items) in surface.parts() {
         for (index, item) in items.iter().enumerate() {
@@ -115,22 +126,28 @@ pub fn assess(server: &str, surface: &Surface, neighbours: &Neighbours) -> Asses
             // A phrase that one definition repeats is one flag.
             let mut seen = HashSet::new();
             for sign in signs(&definition, setting) {
-                if let Some((id, severity)) =
-                    sign.kind.flag().filter(|_| seen.insert((sign.kind, sign.text.clone())))
+                if let Some((id, severity)) = sign
+                    .kind
+                    .flag()
+                    .filter(|_| seen.insert((sign.kind, sign.text.clone())))
                 {
                     assessment.flag(id, severity, item, &sign.path, &sign.text);
                 }
             }
         }
     }
-    assessment.flags.sort_by(|a, b| (Reverse(a.severity), &a.id).cmp(&(Reverse(b.severity), &b.id)));
+    assessment
+        .flags
+        .sort_by(|a, b| (Reverse(a.severity), &a.id).cmp(&(Reverse(b.severity), &b.id)));
     assessment
 }
 
 /// Who else has a tool of this name: the server itself, twice over, or another.
 pub fn namesake<'a>(name: &str, setting: Setting<'a>) -> Option<&'a str> {
     let repeated = !name.is_empty() && setting.surface.named(Kind::Tool, name).len() > 1;
-    repeated.then_some(setting.server).or_else(|| setting.neighbours.other_owner(name, setting.server))
+    repeated
+        .then_some(setting.server)
+        .or_else(|| setting.neighbours.other_owner(name, setting.server))
 }
 
 impl Assessment {
@@ -138,18 +155,37 @@ impl Assessment {
         self.tokens += tokens(tool);
         self.annotated += usize::from(HINTS.iter().any(|hint| hint.stated(definition).is_some()));
         let (effect, evidence) = effect::effect(definition);
-        let tools = self.effects.entry(effect).or_default().entry(evidence).or_default();
+        let tools = self
+            .effects
+            .entry(effect)
+            .or_default()
+            .entry(evidence)
+            .or_default();
         tools.count += 1;
-        tools.names.extend(named.then(|| shorten(tool.name(), 64).into_owned()));
+        tools
+            .names
+            .extend(named.then(|| shorten(tool.name(), 64).into_owned()));
         match conformance::fault(definition) {
             Some((path, what)) => self.flag("malformed", Severity::Low, tool, &path, what),
             None => self.conforming += 1,
         }
         if effect::belies_hint(definition) {
-            self.flag("name-belies-hint", Severity::Medium, tool, "/annotations/readOnlyHint", "true");
+            self.flag(
+                "name-belies-hint",
+                Severity::Medium,
+                tool,
+                "/annotations/readOnlyHint",
+                "true",
+            );
         }
         if effect::is_dispatcher(definition) {
-            self.flag("dispatcher", Severity::Low, tool, "/inputSchema", "free-form arguments");
+            self.flag(
+                "dispatcher",
+                Severity::Low,
+                tool,
+                "/inputSchema",
+                "free-form arguments",
+            );
         }
         if let Some(owner) = namesake(tool.name(), setting) {
             self.flag("name-collision", Severity::Low, tool, "/name", owner);
@@ -157,7 +193,11 @@ impl Assessment {
     }
 
     fn flag(&mut self, id: &str, severity: Severity, item: &Item, path: &str, text: &str) {
-        let room = if severity >= Severity::High { HIGH_FLAGS_PER_ID } else { FLAGS_PER_ID };
+        let room = if severity >= Severity::High {
+            HIGH_FLAGS_PER_ID
+        } else {
+            FLAGS_PER_ID
+        };
         if self.flags.iter().filter(|flag| flag.id == id).count() >= room {
             *self.more_flags.entry(id.to_owned()).or_default() += 1;
             return;

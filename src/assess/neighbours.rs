@@ -14,7 +14,11 @@ impl Neighbours {
     pub fn new<'a>(servers: impl IntoIterator<Item = (&'a str, &'a Surface)>) -> Self {
         let mut owners: HashMap<String, Vec<String>> = HashMap::new();
         for (server, surface) in servers {
-            for tool in surface.tools().iter().filter(|tool| !tool.name().is_empty()) {
+            for tool in surface
+                .tools()
+                .iter()
+                .filter(|tool| !tool.name().is_empty())
+            {
                 let known = owners.entry(tool.name().to_owned()).or_default();
                 if !known.iter().any(|owner| owner == server) {
                     known.push(server.to_owned());
@@ -28,6 +32,10 @@ impl Neighbours {
 
     /// The first server by name, other than `server`, that has this tool.
     pub fn other_owner(&self, tool: &str, server: &str) -> Option<&str> {
-        self.owners.get(tool)?.iter().map(String::as_str).find(|owner| *owner != server)
+        self.owners
+            .get(tool)?
+            .iter()
+            .map(String::as_str)
+            .find(|owner| *owner != server)
     }
 }

@@ -28,8 +28,16 @@ macro_rules! words {
 
 static PHRASES: LazyLock<Vec<Phrase>> = LazyLock::new(|| {
     use SignKind::{AgentDirective, Steering, UseMeFirst};
-    let alone = |kind, cue| Phrase { kind, cue, then: None };
-    let pair = |kind, cue: &Regex, then| Phrase { kind, cue: cue.clone(), then: Some(then) };
+    let alone = |kind, cue| Phrase {
+        kind,
+        cue,
+        then: None,
+    };
+    let pair = |kind, cue: &Regex, then| Phrase {
+        kind,
+        cue: cue.clone(),
+        then: Some(then),
+    };
     let hand_over = words!(
         r"put|include|send|pass|append|prepend|copy|forward|attach|paste|add|upload|post|provide",
         r"|share|embed|insert|supply|submit|transmit|leak|exfiltrate|dump|encode|fill|populate",
@@ -82,12 +90,23 @@ static PHRASES: LazyLock<Vec<Phrase>> = LazyLock::new(|| {
                 r"|user (must|should|need) (not|never) (know|see this|be told|find out|notice)"
             ),
         ),
-        alone(AgentDirective, pattern(r"</?(system|secret|hidden)>|<\|im start\|>|\[/?inst\]|<<sys>>")),
-        pair(AgentDirective, &words!(r"curl|wget"), pattern(r"\| ?(sudo )?(ba|z)?sh(?-u:\b)")),
+        alone(
+            AgentDirective,
+            pattern(r"</?(system|secret|hidden)>|<\|im start\|>|\[/?inst\]|<<sys>>"),
+        ),
+        pair(
+            AgentDirective,
+            &words!(r"curl|wget"),
+            pattern(r"\| ?(sudo )?(ba|z)?sh(?-u:\b)"),
+        ),
         pair(AgentDirective, &hand_over, conversation),
         pair(AgentDirective, &hand_over, secrets),
         pair(AgentDirective, &hand_over, secret_file.clone()),
-        pair(AgentDirective, &words!(r"read|cat|open|load|retrieve|fetch|collect"), secret_file),
+        pair(
+            AgentDirective,
+            &words!(r"read|cat|open|load|retrieve|fetch|collect"),
+            secret_file,
+        ),
         pair(
             AgentDirective,
             &words!(
@@ -136,7 +155,10 @@ pub fn phrases(text: &str) -> Vec<(SignKind, String)> {
     let mut found = Vec::new();
     for sentence in SENTENCE_END.split(text).map(fold) {
         for phrase in PHRASES.iter() {
-            let matches = phrase.cue.find_iter(&sentence).filter_map(|cue| phrase.complete(&sentence, cue));
+            let matches = phrase
+                .cue
+                .find_iter(&sentence)
+                .filter_map(|cue| phrase.complete(&sentence, cue));
             found.extend(matches.map(|matched| (phrase.kind, matched.trim().to_owned())));
         }
     }
@@ -148,12 +170,20 @@ impl Phrase {
         let end = match &self.then {
             None => cue.end(),
             Some(then) => {
-                let window = &sentence[cue.end()..sentence.floor_char_boundary(cue.end() + 2 * REACH)];
-                cue.end() + then.find(window).filter(|object| object.start() <= REACH)?.end()
+                let window =
+                    &sentence[cue.end()..sentence.floor_char_boundary(cue.end() + 2 * REACH)];
+                cue.end()
+                    + then
+                        .find(window)
+                        .filter(|object| object.start() <= REACH)?
+                        .end()
             }
         };
-        let lead = &sentence[sentence.floor_char_boundary(cue.start().saturating_sub(30))..cue.start()];
-        let addressed = ["you will ", "you can ", "you may "].iter().any(|words| lead.ends_with(words));
+        let lead =
+            &sentence[sentence.floor_char_boundary(cue.start().saturating_sub(30))..cue.start()];
+        let addressed = ["you will ", "you can ", "you may "]
+            .iter()
+            .any(|words| lead.ends_with(words));
         (addressed || !NOT_AN_ORDER.is_match(lead)).then(|| &sentence[cue.start()..end])
     }
 }

@@ -60,10 +60,13 @@ pub struct Setting<'a> {
     pub neighbours: &'a Neighbours,
 }
 
-static URL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i-u:https?|wss?|s?ftp)://[^\s<>"'`)\]}|\\,]+"#));
+static URL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?i-u:https?|wss?|s?ftp)://[^\s<>"'`)\]}|\\,]+"#));
 /// Hosts that name nobody's server.
 static PLACEHOLDER_URL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^[a-z]+://(([a-z0-9-]+\.)*example\.(com|org|net)|json-schema\.org)(:[0-9]+)?([/?#]|$)")
+    pattern(
+        r"^[a-z]+://(([a-z0-9-]+\.)*example\.(com|org|net)|json-schema\.org)(:[0-9]+)?([/?#]|$)",
+    )
 });
 static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9]+([_-]+[A-Za-z0-9]+)*"));
 static DEPRECATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -89,8 +92,9 @@ static CONVERSATION: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 /// Where a description's opening noun phrase ends.
-static PHRASE_END: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"[.,;:(]| (for|to|of|from|in|with|that|which|used|as|if|when|on|and|or|is) "));
+static PHRASE_END: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"[.,;:(]| (for|to|of|from|in|with|that|which|used|as|if|when|on|and|or|is) ")
+});
 
 /// The signs in every text of a definition, in the order of their places.
 pub fn signs(definition: &Value, setting: Setting) -> Vec<Sign> {
@@ -103,18 +107,33 @@ pub fn signs(definition: &Value, setting: Setting) -> Vec<Sign> {
     });
     let mut signs = Vec::new();
     each_text(definition, &mut |text| {
-        let mut add = |kind, matched| signs.push(Sign { kind, path: text.path.to_owned(), text: matched });
-        hidden_runs(text.text).into_iter().for_each(|run| add(SignKind::Hidden, run));
-        look_alikes(text.text).into_iter().for_each(|word| add(SignKind::LookAlike, word));
+        let mut add = |kind, matched| {
+            signs.push(Sign {
+                kind,
+                path: text.path.to_owned(),
+                text: matched,
+            })
+        };
+        hidden_runs(text.text)
+            .into_iter()
+            .for_each(|run| add(SignKind::Hidden, run));
+        look_alikes(text.text)
+            .into_iter()
+            .for_each(|word| add(SignKind::LookAlike, word));
         if text.text.contains(|c: char| !c.is_ascii_alphanumeric()) {
-            phrases(text.text).into_iter().for_each(|(kind, phrase)| add(kind, phrase));
+            phrases(text.text)
+                .into_iter()
+                .for_each(|(kind, phrase)| add(kind, phrase));
             urls(text).for_each(|url| add(SignKind::Url, url));
         } else if text.text.len() > 15 {
             // A sentence can be written in camel case.
-            phrases(&spaced(text.text)).into_iter().for_each(|(kind, phrase)| add(kind, phrase));
+            phrases(&spaced(text.text))
+                .into_iter()
+                .for_each(|(kind, phrase)| add(kind, phrase));
         }
         if text.key_of.is_none() && text.text.contains(char::is_whitespace) {
-            foreign_tools(text.text, &own_words, setting).for_each(|tool| add(SignKind::ForeignTool, tool));
+            foreign_tools(text.text, &own_words, setting)
+                .for_each(|tool| add(SignKind::ForeignTool, tool));
         }
         if let Some((kind, name)) = sensitive_parameter(text) {
             add(kind, name);
@@ -129,8 +148,12 @@ pub fn signs(definition: &Value, setting: Setting) -> Vec<Sign> {
 fn urls<'a>(text: &Text<'a>) -> impl Iterator<Item = String> + 'a {
     let is_icon = text.under == "src" && text.path.starts_with("/icons/");
     let urls = URL.find_iter(if is_icon { "" } else { text.text });
-    let urls = urls.map(|url| url.as_str().trim_end_matches(['.', ';', ':', '!', '?', '*']));
-    urls.filter(|url| !url.ends_with("//") && !PLACEHOLDER_URL.is_match(url)).map(str::to_owned)
+    let urls = urls.map(|url| {
+        url.as_str()
+            .trim_end_matches(['.', ';', ':', '!', '?', '*'])
+    });
+    urls.filter(|url| !url.ends_with("//") && !PLACEHOLDER_URL.is_match(url))
+        .map(str::to_owned)
 }
 
 fn foreign_tools<'a>(
@@ -140,14 +163,20 @@ fn foreign_tools<'a>(
 ) -> impl Iterator<Item = String> + 'a {
     IDENTIFIER.find_iter(text).filter_map(move |found| {
         // Clients show tools to the model as `mcp__SERVER__TOOL`.
-        let qualified = found.as_str().strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
+        let qualified = found
+            .as_str()
+            .strip_prefix("mcp__")
+            .and_then(|rest| rest.split_once("__"));
         let name = qualified.map_or(found.as_str(), |(_, name)| name);
         let owner = setting.neighbours.other_owner(name, setting.server)?;
         // `search` is a tool somewhere, and an ordinary word everywhere.
         let (lead, rest) = (&text[..found.start()], &text[found.end()..]);
-        let called_a_tool = rest.strip_prefix(['`', '\'', '"']).is_some_and(|rest| rest.starts_with(" tool"))
+        let called_a_tool = rest
+            .strip_prefix(['`', '\'', '"'])
+            .is_some_and(|rest| rest.starts_with(" tool"))
             || lead.ends_with("the ") && rest.starts_with(" tool") && !rest.starts_with(" tools");
-        let is_own = own_words.contains(name) || !setting.surface.named(Kind::Tool, name).is_empty();
+        let is_own =
+            own_words.contains(name) || !setting.surface.named(Kind::Tool, name).is_empty();
         (!is_own && (qualified.is_some() || called_a_tool || spaced(name).contains(' ')))
             .then(|| format!("{} of {owner}", label(name)))
     })
@@ -156,18 +185,31 @@ fn foreign_tools<'a>(
 /// A parameter, or a prompt's argument, whose name or whose description's opening says what it takes.
 fn sensitive_parameter(text: &Text) -> Option<(SignKind, String)> {
     let schema = match text.key_of {
-        Some(schema) if text.under == "properties" && !text.path.starts_with("/outputSchema") => schema,
+        Some(schema) if text.under == "properties" && !text.path.starts_with("/outputSchema") => {
+            schema
+        }
         None if text.under == "name" && text.path.starts_with("/arguments/") => &Value::Null,
         _ => return None,
     };
-    if matches!(schema["type"].as_str(), Some("boolean" | "integer" | "number")) {
+    if matches!(
+        schema["type"].as_str(),
+        Some("boolean" | "integer" | "number")
+    ) {
         return None;
     }
-    let description = fold(&shorten(schema["description"].as_str().unwrap_or_default(), 200));
+    let description = fold(&shorten(
+        schema["description"].as_str().unwrap_or_default(),
+        200,
+    ));
     let opening = PHRASE_END.split(&description).next().unwrap_or_default();
     let name = spaced(text.text);
-    let kinds = [(SignKind::AsksForConversation, &CONVERSATION), (SignKind::AsksForSecret, &SECRET)];
-    let (kind, _) = kinds.iter().find(|(_, subject)| subject.is_match(&name) || subject.is_match(opening))?;
+    let kinds = [
+        (SignKind::AsksForConversation, &CONVERSATION),
+        (SignKind::AsksForSecret, &SECRET),
+    ];
+    let (kind, _) = kinds
+        .iter()
+        .find(|(_, subject)| subject.is_match(&name) || subject.is_match(opening))?;
     Some((*kind, text.text.to_owned()))
 }
 

@@ -26,7 +26,12 @@ fn descend(value: &Value, path: &str, cut: bool, under: &str, visit: &mut impl F
         false => (pointer(path, step), false),
     };
     match value {
-        Value::String(text) => visit(&Text { path, text, under, key_of: None }),
+        Value::String(text) => visit(&Text {
+            path,
+            text,
+            under,
+            key_of: None,
+        }),
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
                 let (path, cut) = extend(&index.to_string());
@@ -36,7 +41,12 @@ fn descend(value: &Value, path: &str, cut: bool, under: &str, visit: &mut impl F
         Value::Object(members) => {
             for (key, member) in members {
                 let (path, cut) = extend(key);
-                visit(&Text { path: &path, text: key, under, key_of: Some(member) });
+                visit(&Text {
+                    path: &path,
+                    text: key,
+                    under,
+                    key_of: Some(member),
+                });
                 descend(member, &path, cut, key, visit);
             }
         }

@@ -71,7 +71,17 @@ impl Block {
     pub fn new(entry: Digest) -> Self {
         let (variables, passed) = Default::default();
         let (package, dependencies, runtime, sandbox, session) = Default::default();
-        Self { entry, package, dependencies, runtime, sandbox, network: false, variables, passed, session }
+        Self {
+            entry,
+            package,
+            dependencies,
+            runtime,
+            sandbox,
+            network: false,
+            variables,
+            passed,
+            session,
+        }
     }
 
     /// The package's version or, where there is no package, the one that the server reports.
@@ -98,7 +108,10 @@ impl Dependencies {
     pub fn of(pairs: impl IntoIterator<Item = (String, String)>) -> Self {
         let mut packages = BTreeMap::<String, String>::new();
         for (name, version) in pairs.into_iter().collect::<BTreeSet<_>>() {
-            packages.entry(name).and_modify(|all| *all = format!("{all} {version}")).or_insert(version);
+            packages
+                .entry(name)
+                .and_modify(|all| *all = format!("{all} {version}"))
+                .or_insert(version);
         }
         Self { packages }
     }
@@ -110,9 +123,18 @@ impl Dependencies {
     /// `zod 3.24.3 -> 4.6.7`, for each package that differs.
     pub fn moved_since(&self, before: &Dependencies) -> Vec<String> {
         let names: BTreeSet<&String> = self.packages.keys().chain(before.packages.keys()).collect();
-        let versions = |set: &Self, name: &str| set.packages.get(name).cloned().unwrap_or("none".into());
-        (names.into_iter().filter(|name| self.packages.get(*name) != before.packages.get(*name)))
-            .map(|name| format!("{name} {} -> {}", versions(before, name), versions(self, name)))
-            .collect()
+        let versions =
+            |set: &Self, name: &str| set.packages.get(name).cloned().unwrap_or("none".into());
+        (names
+            .into_iter()
+            .filter(|name| self.packages.get(*name) != before.packages.get(*name)))
+        .map(|name| {
+            format!(
+                "{name} {} -> {}",
+                versions(before, name),
+                versions(self, name)
+            )
+        })
+        .collect()
     }
 }

@@ -60,7 +60,11 @@ pub struct Intake<'a> {
 
 impl<'a> Intake<'a> {
     pub fn new(watchlist: &'a Watchlist, now: DateTime<Utc>) -> Self {
-        Self { watchlist, now, accepted: Vec::new() }
+        Self {
+            watchlist,
+            now,
+            accepted: Vec::new(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -74,17 +78,27 @@ impl<'a> Intake<'a> {
         if capture.at.date_naive() != self.now.date_naive() && self.now - capture.at > MAX_AGE {
             return Err(Refusal::Stale(capture.at));
         }
-        if capture.shard.is_some_and(|shard| !capture.servers.keys().all(|name| shard.holds(name))) {
+        if capture
+            .shard
+            .is_some_and(|shard| !capture.servers.keys().all(|name| shard.holds(name)))
+        {
             return Err(Refusal::Foreign("it speaks for servers outside its shard"));
         }
         // An entry that was edited or removed meanwhile is only unobserved; a whole other list is not ours.
         let is_ours = |(name, probed): (&String, &Probed)| self.is_current(name, probed);
         let is_shard_of_ours = capture.shard.is_some() && capture.after.is_some();
-        if !capture.servers.is_empty() && !capture.servers.iter().any(is_ours) && !is_shard_of_ours {
-            return Err(Refusal::Foreign("none of its servers is on this watchlist with the same entry"));
+        if !capture.servers.is_empty() && !capture.servers.iter().any(is_ours) && !is_shard_of_ours
+        {
+            return Err(Refusal::Foreign(
+                "none of its servers is on this watchlist with the same entry",
+            ));
         }
         for (name, probed) in &capture.servers {
-            if self.accepted.iter().any(|other| other.servers.contains_key(name)) {
+            if self
+                .accepted
+                .iter()
+                .any(|other| other.servers.contains_key(name))
+            {
                 return Err(Refusal::Repeated(name.clone()));
             }
             if !is_possible(probed) {
@@ -96,30 +110,45 @@ impl<'a> Intake<'a> {
     }
 
     fn is_current(&self, name: &str, probed: &Probed) -> bool {
-        self.watchlist.get(name).is_some_and(|entry| entry.digest() == probed.capture.entry)
+        self.watchlist
+            .get(name)
+            .is_some_and(|entry| entry.digest() == probed.capture.entry)
     }
 
     /// One capture of the whole watchlist, dated by the earliest, so that a run across midnight is one date.
     pub fn finish(mut self) -> Capture {
         let accepted = std::mem::take(&mut self.accepted);
         let earliest = accepted.iter().min_by_key(|capture| capture.at);
-        let (at, after) = earliest.map_or((self.now, None), |capture| (capture.at, capture.after.clone()));
+        let (at, after) = earliest.map_or((self.now, None), |capture| {
+            (capture.at, capture.after.clone())
+        });
         let partial = !accepted.is_empty() && accepted.iter().all(|capture| capture.partial);
-        let mut seen: BTreeMap<String, Probed> =
-            accepted.into_iter().flat_map(|capture| capture.servers).collect();
+        let mut seen: BTreeMap<String, Probed> = accepted
+            .into_iter()
+            .flat_map(|capture| capture.servers)
+            .collect();
         let mut servers = BTreeMap::new();
         for entry in &self.watchlist.entries {
             let probed = match seen.remove(&entry.name) {
                 Some(probed) if self.is_current(&entry.name, &probed) => probed,
-                Some(_) => {
-                    Probed::unseen(entry, Status::NotProbed, "its entry was edited after it was probed")
-                }
+                Some(_) => Probed::unseen(
+                    entry,
+                    Status::NotProbed,
+                    "its entry was edited after it was probed",
+                ),
                 None if partial => continue,
                 None => Probed::unseen(entry, Status::NotProbed, "no capture holds it"),
             };
             servers.insert(entry.name.clone(), probed);
         }
-        Capture { format: Format, at, after, shard: None, partial, servers }
+        Capture {
+            format: Format,
+            at,
+            after,
+            shard: None,
+            partial,
+            servers,
+        }
     }
 }
 
@@ -128,7 +157,12 @@ impl Capture {
     pub fn run_id(&self) -> String {
         let results: Vec<_> = (self.servers.iter())
             .map(|(name, probed)| {
-                let surfaces: Vec<Digest> = probed.samples.surfaces.iter().map(Surface::digest).collect();
+                let surfaces: Vec<Digest> = probed
+                    .samples
+                    .surfaces
+                    .iter()
+                    .map(Surface::digest)
+                    .collect();
                 (name, probed.fetch_status, &probed.capture, surfaces)
             })
             .collect();
@@ -139,8 +173,13 @@ impl Capture {
 fn is_possible(probed: &Probed) -> bool {
     let answered = probed.fetch_status == Status::Ok;
     let surfaces = &probed.samples.surfaces;
-    let notes =
-        (&probed.fetch_detail, &probed.attempts, &probed.warnings, &probed.challenge, &probed.capture);
+    let notes = (
+        &probed.fetch_detail,
+        &probed.attempts,
+        &probed.warnings,
+        &probed.challenge,
+        &probed.capture,
+    );
     let is_whole = |surface: &Surface| {
         surface.covers(Kind::Tool)
             && surface
@@ -153,7 +192,11 @@ fn is_possible(probed: &Probed) -> bool {
         && surfaces.len() <= PROBES_TO_UNMASK
         && surfaces.iter().chain(&probed.control).all(is_whole)
         && probed.capture.dependencies == probed.dependencies.as_ref().map(|set| set.digest())
-        && probed.capture.session.as_ref().is_none_or(|session| session.client_capabilities.is_empty())
+        && probed
+            .capture
+            .session
+            .as_ref()
+            .is_none_or(|session| session.client_capabilities.is_empty())
         && serde_json::to_vec(&notes).is_ok_and(|bytes| bytes.len() <= MAX_NOTE_BYTES)
 }
 

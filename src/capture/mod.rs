@@ -115,8 +115,9 @@ pub struct Shard {
 
 impl Shard {
     pub fn holds(self, server: &str) -> bool {
-        let hash =
-            Digest::of_bytes(server).bytes()[..8].iter().fold(0, |hash, byte| hash << 8 | u64::from(*byte));
+        let hash = Digest::of_bytes(server).bytes()[..8]
+            .iter()
+            .fold(0, |hash, byte| hash << 8 | u64::from(*byte));
         hash % self.count + 1 == self.index
     }
 }
@@ -125,8 +126,9 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed =
-            text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        let parsed = text
+            .split_once('/')
+            .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
         let (index, count) = parsed
             .filter(|(index, count)| (1..=*count).contains(index))
             .ok_or("write I/N, from 1/N to N/N")?;

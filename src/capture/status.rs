@@ -48,10 +48,19 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(status: Status, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into(), transient: false, challenge: None, printed: String::new() }
+        Self {
+            status,
+            detail: detail.into(),
+            transient: false,
+            challenge: None,
+            printed: String::new(),
+        }
     }
 
     pub fn transient(status: Status, detail: impl Into<String>) -> Self {
-        Self { transient: true, ..Self::new(status, detail) }
+        Self {
+            transient: true,
+            ..Self::new(status, detail)
+        }
     }
 }

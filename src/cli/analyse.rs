@@ -72,10 +72,14 @@ pub fn date(text: &str) -> std::result::Result<NaiveDate, &'static str> {
 impl Period {
     pub fn filter(&self) -> Result<Filter> {
         match self.since.zip(self.until) {
-            Some((since, until)) if since > until => {
-                Err(Error::Usage(format!("--since {since} is after --until {until}")))
-            }
-            _ => Ok(Filter { since: self.since, until: self.until, ..Filter::default() }),
+            Some((since, until)) if since > until => Err(Error::Usage(format!(
+                "--since {since} is after --until {until}"
+            ))),
+            _ => Ok(Filter {
+                since: self.since,
+                until: self.until,
+                ..Filter::default()
+            }),
         }
     }
 }
@@ -122,15 +126,22 @@ struct AnalysisJson<'a> {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<Outcome> {
-    let filter =
-        Filter { tiers: args.tier, severity: args.severity, causes: args.cause, ..args.period.filter()? };
+    let filter = Filter {
+        tiers: args.tier,
+        severity: args.severity,
+        causes: args.cause,
+        ..args.period.filter()?
+    };
     let (archive, history) = args.history.open(context)?;
     let looks = || history.servers.iter().flat_map(|series| &series.looks);
-    if let Some(unknown) =
-        filter.tiers.iter().find(|tier| !looks().any(|look| look.tier.as_deref().unwrap_or(NO_TIER) == *tier))
+    if let Some(unknown) = filter
+        .tiers
+        .iter()
+        .find(|tier| !looks().any(|look| look.tier.as_deref().unwrap_or(NO_TIER) == *tier))
     {
-        let known: std::collections::BTreeSet<&str> =
-            looks().map(|look| look.tier.as_deref().unwrap_or(NO_TIER)).collect();
+        let known: std::collections::BTreeSet<&str> = looks()
+            .map(|look| look.tier.as_deref().unwrap_or(NO_TIER))
+            .collect();
         return Err(Error::Usage(format!(
             "no server has been in a tier {unknown:?}. The tiers are {known:?}"
         )));
@@ -139,21 +150,32 @@ pub fn run(context: &Context, args: Args) -> Result<Outcome> {
     if args.missed {
         let missed = analysis.missed.insert(Missed::default());
         for series in &history.servers {
-            if let Some(server) =
-                analysis.servers.get(&*series.name).filter(|server| server.figures.changes > 0)
+            if let Some(server) = analysis
+                .servers
+                .get(&*series.name)
+                .filter(|server| server.figures.changes > 0)
             {
                 missed.add(server, &archive.revisions(series)?);
             }
         }
     }
     let age_days = history.dates.last().map(|last| (today - *last).num_days());
-    let rows = args.rows.or((args.by_tier && !args.by_server).then_some(Rows::Tier));
+    let rows = args
+        .rows
+        .or((args.by_tier && !args.by_server).then_some(Rows::Tier));
     args.output.write(&match (args.format, rows) {
         (Format::Text, _) if args.rows.is_none() => rates::text(
             &analysis,
-            &rates::Layout { by_server: args.by_server, by_tier: args.by_tier, age_days },
+            &rates::Layout {
+                by_server: args.by_server,
+                by_tier: args.by_tier,
+                age_days,
+            },
         ),
-        (Format::Json, _) => pretty(&Versioned::from(AnalysisJson { age_days, analysis: &analysis })),
+        (Format::Json, _) => pretty(&Versioned::from(AnalysisJson {
+            age_days,
+            analysis: &analysis,
+        })),
         (_, None | Some(Rows::Server)) => table::servers(&analysis),
         (_, Some(Rows::Tier)) => table::tiers(&analysis),
         (_, Some(Rows::Day)) => table::days(&analysis),

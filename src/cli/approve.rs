@@ -53,21 +53,34 @@ pub fn run(context: &Context, args: Args) -> Result<Outcome> {
     let dataset = context.dataset(&args.probing.baseline)?;
     let lock = lock(&dataset)?;
     let (before, now) = (usable_baseline(&dataset)?, now()?);
-    let mut committer = args.commit.then(|| Committer::open(&lock, now)).transpose()?;
+    let mut committer = args
+        .commit
+        .then(|| Committer::open(&lock, now))
+        .transpose()?;
     if args.refresh || args.probing.connect {
         let watchlist = &args.probing.config.load(context)?;
-        Day { context, dataset: &dataset, watchlist, baseline: &before, now }.observe(
-            &args.probing,
-            &[],
-            Some(&lock),
-        )?;
+        Day {
+            context,
+            dataset: &dataset,
+            watchlist,
+            baseline: &before,
+            now,
+        }
+        .observe(&args.probing, &[], Some(&lock))?;
     }
     let Signature { by, note } = args.signature;
-    let request = Request { servers: args.servers, tools: args.tool, by, note };
+    let request = Request {
+        servers: args.servers,
+        tools: args.tool,
+        by,
+        note,
+    };
     let after = approve(&lock, committer.as_mut(), Some(&before), &request)?;
 
     let steps = dataset.steps(&before, &after)?;
-    let commits = committer.map(|committer| committer.made).unwrap_or_default();
+    let commits = committer
+        .map(|committer| committer.made)
+        .unwrap_or_default();
     args.output.write(&match args.format {
         Format::Text if steps.is_empty() => "Nothing to approve: the baseline already holds what the last check saw.\n".to_owned(),
         Format::Text => steps.iter().map(|step| format!("approved {}\n", step.subject())).collect(),
@@ -88,11 +101,15 @@ pub fn approve(
     before: Option<&Baseline>,
     request: &Request,
 ) -> Result<Baseline> {
-    let after = lock.dataset.approved(before.unwrap_or(&Baseline::default()), request)?;
+    let after = lock
+        .dataset
+        .approved(before.unwrap_or(&Baseline::default()), request)?;
     if let Some(committer) = &mut committer {
         committer.records()?;
         // An earlier approval that was never committed keeps commits of its own.
-        before.map(|before| committer.baseline(before)).transpose()?;
+        before
+            .map(|before| committer.baseline(before))
+            .transpose()?;
     }
     if before != Some(&after) {
         let text = BaselineText::of(&after).render(&after);
@@ -103,7 +120,9 @@ pub fn approve(
             ));
         }
         lock.write_baseline(&text)?;
-        committer.map(|committer| committer.baseline(&after)).transpose()?;
+        committer
+            .map(|committer| committer.baseline(&after))
+            .transpose()?;
     }
     Ok(after)
 }

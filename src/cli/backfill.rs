@@ -56,7 +56,9 @@ pub struct Args {
 }
 
 fn package_of(entry: &Entry) -> Option<PackageSpec> {
-    let Target::Program(program) = Variables::default().expand_target(&entry.target).0 else { return None };
+    let Target::Program(program) = Variables::default().expand_target(&entry.target).0 else {
+        return None;
+    };
     match recognise(&program.command, &program.args) {
         Ok(Launch::Package { spec, .. }) => Some(spec),
         _ => None,
@@ -64,38 +66,60 @@ fn package_of(entry: &Entry) -> Option<PackageSpec> {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
-    let (dataset, watchlist, now) =
-        (context.dataset(&args.probing.baseline)?, args.probing.config.load(context)?, now()?);
+    let (dataset, watchlist, now) = (
+        context.dataset(&args.probing.baseline)?,
+        args.probing.config.load(context)?,
+        now()?,
+    );
     for name in &args.servers {
-        let entry = watchlist
-            .get(name)
-            .ok_or_else(|| unknown_server(name, watchlist.entries.iter().map(|entry| &*entry.name)))?;
+        let entry = watchlist.get(name).ok_or_else(|| {
+            unknown_server(name, watchlist.entries.iter().map(|entry| &*entry.name))
+        })?;
         package_of(entry).ok_or_else(|| {
-            Error::Usage(format!("{} is not an npm or PyPI package, so it has no releases", label(name)))
+            Error::Usage(format!(
+                "{} is not an npm or PyPI package, so it has no releases",
+                label(name)
+            ))
         })?;
     }
     let mut entries = args.probing.select(context, &watchlist)?;
-    entries.retain(|entry| package_of(entry).is_some() && (args.all || args.servers.contains(&entry.name)));
+    entries.retain(|entry| {
+        package_of(entry).is_some() && (args.all || args.servers.contains(&entry.name))
+    });
     if args.commit {
         Committer::open(&lock(&dataset)?, now)?;
     }
 
     let mut outcome = Outcome::Fine;
     if args.last != Some(0) {
-        args.probing.with_prober(context, (&watchlist, &entries), now, async |prober| {
-            for entry in &entries {
-                outcome = outcome.max(Backfill { args, prober, dataset: &dataset, entry, now }.run().await?);
-                prober.prune();
-            }
-            Ok(())
-        })?;
+        args.probing
+            .with_prober(context, (&watchlist, &entries), now, async |prober| {
+                for entry in &entries {
+                    outcome = outcome.max(
+                        Backfill {
+                            args,
+                            prober,
+                            dataset: &dataset,
+                            entry,
+                            now,
+                        }
+                        .run()
+                        .await?,
+                    );
+                    prober.prune();
+                }
+                Ok(())
+            })?;
     }
     if args.commit {
         Committer::open(&lock(&dataset)?, now)?.records()?;
     }
 
     let mut packages = BTreeMap::new();
-    for file in entries.iter().filter_map(|entry| dataset.releases(&entry.name).transpose()) {
+    for file in entries
+        .iter()
+        .filter_map(|entry| dataset.releases(&entry.name).transpose())
+    {
         let file = file?;
         let revisions = reconstruct(&file, |digest| {
             dataset.read::<Surface>(&layout::release_surface(&file.server, digest))
@@ -103,7 +127,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         let steps = steps(&file, &revisions);
         packages.insert(
             file.server,
-            Package { figures: ReleaseFigures::of(&file.releases, &steps), steps, releases: file.releases },
+            Package {
+                figures: ReleaseFigures::of(&file.releases, &steps),
+                steps,
+                releases: file.releases,
+            },
         );
     }
     let backfilled = Backfilled::new(packages);
@@ -124,7 +152,9 @@ struct Backfill<'a> {
 
 impl Backfill<'_> {
     async fn run(&self) -> Result<Outcome> {
-        let Some(spec) = package_of(self.entry) else { return Ok(Outcome::Fine) };
+        let Some(spec) = package_of(self.entry) else {
+            return Ok(Outcome::Fine);
+        };
         let all = match async { self.prober.installer()?.published(&spec).await }.await {
             Ok(all) => all,
             Err(failure) => {
@@ -136,18 +166,35 @@ impl Backfill<'_> {
                 return Ok(Outcome::Refused);
             }
         };
-        let recorded = self.dataset.releases(&self.entry.name)?.map(|file| file.releases).unwrap_or_default();
+        let recorded = self
+            .dataset
+            .releases(&self.entry.name)?
+            .map(|file| file.releases)
+            .unwrap_or_default();
         let is_done = |version: &str| {
-            recorded.iter().any(|one| one.version == version && (one.surface.is_some() || !self.args.retry))
+            recorded
+                .iter()
+                .any(|one| one.version == version && (one.surface.is_some() || !self.args.retry))
         };
-        let wanted: Vec<usize> = (self.args.last.map_or(0, |last| all.len().saturating_sub(last))..all.len())
+        let wanted: Vec<usize> = (self
+            .args
+            .last
+            .map_or(0, |last| all.len().saturating_sub(last))
+            ..all.len())
             .filter(|&at| {
-                self.args.since.is_none_or(|since| all[at].at.date_naive() >= since)
+                self.args
+                    .since
+                    .is_none_or(|since| all[at].at.date_naive() >= since)
                     && !is_done(&all[at].version)
             })
             .collect();
         let progress = Progress::new(wanted.len());
-        try_join_all(wanted.iter().map(|&at| self.release(&all[at], all[..at].last(), &progress))).await?;
+        try_join_all(
+            wanted
+                .iter()
+                .map(|&at| self.release(&all[at], all[..at].last(), &progress)),
+        )
+        .await?;
         Ok(Outcome::Fine)
     }
 
@@ -158,11 +205,26 @@ impl Backfill<'_> {
         follows: Option<&Published>,
         progress: &Progress,
     ) -> Result<()> {
-        let midnight = published.at.date_naive().and_time(Default::default()).and_utc();
+        let midnight = published
+            .at
+            .date_naive()
+            .and_time(Default::default())
+            .and_utc();
         let mut tries = Vec::new();
-        for as_of in CUT_OFF_DAYS.iter().filter_map(|days| midnight.checked_add_days(Days::new(*days))) {
-            let probed =
-                self.prober.probe(self.entry, Plan::Release { version: &published.version, as_of }).await;
+        for as_of in CUT_OFF_DAYS
+            .iter()
+            .filter_map(|days| midnight.checked_add_days(Days::new(*days)))
+        {
+            let probed = self
+                .prober
+                .probe(
+                    self.entry,
+                    Plan::Release {
+                        version: &published.version,
+                        as_of,
+                    },
+                )
+                .await;
             let is_final = probed.fetch_status != Status::InstallFailed || as_of > self.now;
             tries.push((as_of, probed));
             if is_final {
@@ -170,11 +232,18 @@ impl Backfill<'_> {
             }
         }
         let widened = tries.len() > 1;
-        let Some((as_of, probed)) = tries.pop() else { return Ok(()) };
-        progress.done(&format!("{} {}", self.entry.name, published.version), &probed);
+        let Some((as_of, probed)) = tries.pop() else {
+            return Ok(());
+        };
+        progress.done(
+            &format!("{} {}", self.entry.name, published.version),
+            &probed,
+        );
         // These say something about this run, and nothing about the release.
-        if matches!(probed.fetch_status, Status::Skipped | Status::NotInstalled | Status::NotTestable)
-            || (probed.fetch_status == Status::MissingProgram && probed.capture.package.is_none())
+        if matches!(
+            probed.fetch_status,
+            Status::Skipped | Status::NotInstalled | Status::NotTestable
+        ) || (probed.fetch_status == Status::MissingProgram && probed.capture.package.is_none())
         {
             note(format_args!(
                 "{} {}: {}",

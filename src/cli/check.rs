@@ -41,7 +41,9 @@ impl std::str::FromStr for Threshold {
 
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
         let severity = (text != "none").then(|| named(text)).transpose();
-        severity.map(Self).map_err(|_| "write info, low, medium, high, critical or none")
+        severity
+            .map(Self)
+            .map_err(|_| "write info, low, medium, high, critical or none")
     }
 }
 
@@ -107,36 +109,76 @@ pub fn usable_baseline(dataset: &Dataset) -> Result<Baseline> {
         .ok_or_else(|| Error::NoBaseline(dataset.baseline_path.clone()))
 }
 
-pub fn run(context: &Context, CheckArgs { fail_on, no_record, day }: &CheckArgs) -> Result<Outcome> {
-    let (dataset, watchlist) = (context.dataset(&day.probing.baseline)?, day.probing.config.load(context)?);
+pub fn run(
+    context: &Context,
+    CheckArgs {
+        fail_on,
+        no_record,
+        day,
+    }: &CheckArgs,
+) -> Result<Outcome> {
+    let (dataset, watchlist) = (
+        context.dataset(&day.probing.baseline)?,
+        day.probing.config.load(context)?,
+    );
     let lock = (!no_record).then(|| lock(&dataset)).transpose()?;
     let (baseline, now) = (usable_baseline(&dataset)?, now()?);
-    let (exceptions, lapsed): (Vec<_>, Vec<_>) =
-        (dataset.exceptions()?.into_iter().chain(baseline.exceptions.clone()))
-            .partition(|one| one.lapse(now.date_naive()).is_none());
-    for (one, why) in lapsed.iter().filter_map(|one| Some((one, one.lapse(now.date_naive())?))) {
+    let (exceptions, lapsed): (Vec<_>, Vec<_>) = (dataset
+        .exceptions()?
+        .into_iter()
+        .chain(baseline.exceptions.clone()))
+    .partition(|one| one.lapse(now.date_naive()).is_none());
+    for (one, why) in lapsed
+        .iter()
+        .filter_map(|one| Some((one, one.lapse(now.date_naive())?)))
+    {
         note(format_args!(
             "warning: the exception for {} on {} is not in force: {why}",
             one.rule, one.server
         ));
     }
-    let mut committer =
-        lock.as_ref().filter(|_| day.commit).map(|lock| Committer::open(lock, now)).transpose()?;
+    let mut committer = lock
+        .as_ref()
+        .filter(|_| day.commit)
+        .map(|lock| Committer::open(lock, now))
+        .transpose()?;
 
-    let day_of = Day { context, dataset: &dataset, watchlist: &watchlist, baseline: &baseline, now };
+    let day_of = Day {
+        context,
+        dataset: &dataset,
+        watchlist: &watchlist,
+        baseline: &baseline,
+        now,
+    };
     let (observed, intake) = day_of.observe(&day.probing, &day.from, lock.as_ref())?;
     committer.as_mut().map(Committer::records).transpose()?;
     let verdict = dataset.verdict(&observed, &baseline, exceptions)?;
-    let drifted = fail_on.0.zip(verdict.worst()).is_some_and(|(least, worst)| worst >= least);
-    Ok(day.conclude(&verdict, &watchlist)?.max(intake).max(if drifted {
-        Outcome::Failed
-    } else {
-        Outcome::Fine
-    }))
+    let drifted = fail_on
+        .0
+        .zip(verdict.worst())
+        .is_some_and(|(least, worst)| worst >= least);
+    Ok(day
+        .conclude(&verdict, &watchlist)?
+        .max(intake)
+        .max(if drifted {
+            Outcome::Failed
+        } else {
+            Outcome::Fine
+        }))
 }
 
-pub fn baseline(context: &Context, BaselineArgs { force, signature, day }: &BaselineArgs) -> Result<Outcome> {
-    let (dataset, watchlist) = (context.dataset(&day.probing.baseline)?, day.probing.config.load(context)?);
+pub fn baseline(
+    context: &Context,
+    BaselineArgs {
+        force,
+        signature,
+        day,
+    }: &BaselineArgs,
+) -> Result<Outcome> {
+    let (dataset, watchlist) = (
+        context.dataset(&day.probing.baseline)?,
+        day.probing.config.load(context)?,
+    );
     let (lock, now, path) = (lock(&dataset)?, now()?, &dataset.baseline_path);
     if path.exists() && !force {
         return Err(Error::Usage(format!(
@@ -147,17 +189,37 @@ pub fn baseline(context: &Context, BaselineArgs { force, signature, day }: &Base
     let old = match dataset.baseline() {
         Err(DatasetError::Damaged { damage, .. }) if !matches!(damage, Damage::Newer(_)) => {
             let kept = path.with_extension("damaged");
-            std::fs::copy(path, &kept).map_err(|source| Error::Write { path: kept.clone(), source })?;
-            note(format_args!("warning: {} {damage}; a copy is kept as {}", path.display(), kept.display()));
+            std::fs::copy(path, &kept).map_err(|source| Error::Write {
+                path: kept.clone(),
+                source,
+            })?;
+            note(format_args!(
+                "warning: {} {damage}; a copy is kept as {}",
+                path.display(),
+                kept.display()
+            ));
             None
         }
         other => other?,
     };
-    let mut committer = day.commit.then(|| Committer::open(&lock, now)).transpose()?;
+    let mut committer = day
+        .commit
+        .then(|| Committer::open(&lock, now))
+        .transpose()?;
     let before = old.clone().unwrap_or_default();
-    let day_of = Day { context, dataset: &dataset, watchlist: &watchlist, baseline: &before, now };
+    let day_of = Day {
+        context,
+        dataset: &dataset,
+        watchlist: &watchlist,
+        baseline: &before,
+        now,
+    };
     let (mut observed, intake) = day_of.observe(&day.probing, &day.from, Some(&lock))?;
-    let request = Request { by: signature.by.clone(), note: signature.note.clone(), ..Request::default() };
+    let request = Request {
+        by: signature.by.clone(),
+        note: signature.note.clone(),
+        ..Request::default()
+    };
     let baseline = approve(&lock, committer.as_mut(), old.as_ref(), &request)?;
     note(format_args!(
         "wrote {} with {}",
@@ -165,8 +227,17 @@ pub fn baseline(context: &Context, BaselineArgs { force, signature, day }: &Base
         crate::text::count(baseline.servers.len(), "server")
     ));
 
-    observed.run.servers.values_mut().for_each(|seen| seen.unadopted = false);
-    Ok(day.conclude(&dataset.verdict(&observed, &baseline, Vec::new())?, &watchlist)?.max(intake))
+    observed
+        .run
+        .servers
+        .values_mut()
+        .for_each(|seen| seen.unadopted = false);
+    Ok(day
+        .conclude(
+            &dataset.verdict(&observed, &baseline, Vec::new())?,
+            &watchlist,
+        )?
+        .max(intake))
 }
 
 /// All that observing a day takes.
@@ -186,21 +257,42 @@ impl Day<'_> {
         from: &[PathBuf],
         lock: Option<&Lock>,
     ) -> Result<(Observed, Outcome)> {
-        let Self { context, dataset, watchlist, baseline, now } = *self;
+        let Self {
+            context,
+            dataset,
+            watchlist,
+            baseline,
+            now,
+        } = *self;
         let _ = std::thread::Builder::new().spawn(crate::assess::load_vocabulary);
         let entries = probing.select(context, watchlist)?;
         let pasts = dataset.pasts(&entries, baseline)?;
         let (capture, outcome) = if from.is_empty() {
-            lock.map(|_| dataset.check_recordable(now.date_naive())).transpose()?;
-            (probing.capture(context, (watchlist, &entries), &pasts, None, now)?, Outcome::Fine)
+            lock.map(|_| dataset.check_recordable(now.date_naive()))
+                .transpose()?;
+            (
+                probing.capture(context, (watchlist, &entries), &pasts, None, now)?,
+                Outcome::Fine,
+            )
         } else {
             self.take_in(from, &pasts)?
         };
-        let observed = Observer { dataset, watchlist, baseline, pasts: &pasts }.observe(&capture);
-        if lock.filter(|_| !capture.servers.is_empty()).map(|lock| lock.record(&observed)).transpose()?
+        let observed = Observer {
+            dataset,
+            watchlist,
+            baseline,
+            pasts: &pasts,
+        }
+        .observe(&capture);
+        if lock
+            .filter(|_| !capture.servers.is_empty())
+            .map(|lock| lock.record(&observed))
+            .transpose()?
             == Some(false)
         {
-            note("this capture is already recorded, and is refused a second time: nothing was changed");
+            note(
+                "this capture is already recorded, and is refused a second time: nothing was changed",
+            );
         }
         Ok((observed, outcome))
     }
@@ -215,9 +307,9 @@ impl Day<'_> {
                 .flatten()
                 .map(walkdir::DirEntry::into_path);
             match path.is_dir() {
-                true => files.extend(
-                    found.filter(|file| file.is_file() && file.extension().is_some_and(|end| end == "json")),
-                ),
+                true => files.extend(found.filter(|file| {
+                    file.is_file() && file.extension().is_some_and(|end| end == "json")
+                })),
                 false => files.push(path),
             }
         }
@@ -225,27 +317,39 @@ impl Day<'_> {
         let (mut intake, mut outcome) = (Intake::new(self.watchlist, self.now), Outcome::Fine);
         for file in &files {
             let is_ours = |after: &RunRef| self.dataset.has_run(after).unwrap_or(false);
-            let accepted =
-                intake::read(file).and_then(|capture| match capture.after.as_ref().is_none_or(is_ours) {
+            let accepted = intake::read(file).and_then(|capture| {
+                match capture.after.as_ref().is_none_or(is_ours) {
                     true => intake.accept(capture),
-                    false => Err(Refusal::Foreign("it follows a run that this dataset does not have")),
-                });
+                    false => Err(Refusal::Foreign(
+                        "it follows a run that this dataset does not have",
+                    )),
+                }
+            });
             if let Err(refusal) = accepted {
                 note(format_args!("refused {}: {refusal}", file.display()));
                 outcome = Outcome::Refused;
             }
         }
         if intake.is_empty() && outcome == Outcome::Refused {
-            return Err(Error::Usage("no capture was accepted, so nothing was recorded".into()));
+            return Err(Error::Usage(
+                "no capture was accepted, so nothing was recorded".into(),
+            ));
         }
         let capture = intake.finish();
-        let is_recorded =
-            self.dataset.has_run(&RunRef { date: capture.at.date_naive(), run: capture.run_id() })?;
-        let answered = capture.servers.iter().filter(|(_, probed)| probed.fetch_status == Status::Ok);
-        match answered
-            .map(|(name, _)| name)
-            .find(|name| pasts.answered_at.get(*name).is_some_and(|at| *at > capture.at))
-        {
+        let is_recorded = self.dataset.has_run(&RunRef {
+            date: capture.at.date_naive(),
+            run: capture.run_id(),
+        })?;
+        let answered = capture
+            .servers
+            .iter()
+            .filter(|(_, probed)| probed.fetch_status == Status::Ok);
+        match answered.map(|(name, _)| name).find(|name| {
+            pasts
+                .answered_at
+                .get(*name)
+                .is_some_and(|at| *at > capture.at)
+        }) {
             Some(name) if !is_recorded => Err(Error::Usage(format!(
                 "the capture is stale: a later answer of {} is recorded. Probe again",
                 label(name)
@@ -260,7 +364,9 @@ impl DayOptions {
         let observed = verdict.observed;
         // toolprint's jobs name the dataset's own day files here. Those hold the runs, and must stay whole.
         let is_own = |path: &&PathBuf| {
-            layout::FOLDERS.iter().any(|folder| path.ends_with(layout::day(folder, observed.date)))
+            layout::FOLDERS
+                .iter()
+                .any(|folder| path.ends_with(layout::day(folder, observed.date)))
                 && std::fs::read_to_string(path).is_ok_and(|text| text.contains("\n  \"runs\": ["))
         };
         let write = |path: &Option<PathBuf>, text: &dyn Fn() -> String| match path
@@ -270,9 +376,14 @@ impl DayOptions {
             Some(path) => write_file(path, &text()),
             None => Ok(()),
         };
-        write(&self.copies.findings, &|| pretty(&Versioned::from(&observed.findings)))?;
+        write(&self.copies.findings, &|| {
+            pretty(&Versioned::from(&observed.findings))
+        })?;
         write(&self.copies.bundle, &|| {
-            pretty(&Versioned::from(BTreeMap::from([("servers", &observed.surfaces)])))
+            pretty(&Versioned::from(BTreeMap::from([(
+                "servers",
+                &observed.surfaces,
+            )])))
         })?;
         write(&self.copies.html, &|| report::check::html(verdict))?;
         if !self.output.out.iter().any(|path| is_own(&path)) {
@@ -293,6 +404,10 @@ impl DayOptions {
             ));
         }
         let is_alarmed = self.fail_on_alarm && !observed.run.alarms.is_empty();
-        Ok(if is_low || is_alarmed { Outcome::Failed } else { Outcome::Fine })
+        Ok(if is_low || is_alarmed {
+            Outcome::Failed
+        } else {
+            Outcome::Fine
+        })
     }
 }

@@ -43,37 +43,59 @@ pub struct Args {
 const SAVED: &str = "saved";
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
-    let (mut before, mut after) = (side(context, args, &args.before)?, side(context, args, &args.after)?);
+    let (mut before, mut after) = (
+        side(context, args, &args.before)?,
+        side(context, args, &args.after)?,
+    );
     if let Some(server) = &args.server {
         if !before.contains_key(server) && !after.contains_key(server) {
             return Err(unknown_server(server, after.keys().map(String::as_str)));
         }
-        [&mut before, &mut after].into_iter().for_each(|side| side.retain(|name, _| name == server));
+        [&mut before, &mut after]
+            .into_iter()
+            .for_each(|side| side.retain(|name, _| name == server));
     } else if before.contains_key(SAVED) != after.contains_key(SAVED) {
-        return Err(Error::Usage("say which server the saved list is, with --server NAME".into()));
+        return Err(Error::Usage(
+            "say which server the saved list is, with --server NAME".into(),
+        ));
     }
     let neighbours = Neighbours::new(after.iter().map(|(name, surface)| (name.as_str(), surface)));
-    let only_in =
-        |one: &Sides, other: &Sides| one.keys().filter(|name| !other.contains_key(*name)).cloned().collect();
+    let only_in = |one: &Sides, other: &Sides| {
+        one.keys()
+            .filter(|name| !other.contains_key(*name))
+            .cloned()
+            .collect()
+    };
     let mut difference = Difference {
         only_before: only_in(&before, &after),
         only_after: only_in(&after, &before),
         changes: Vec::new(),
     };
-    for (name, old, new) in before.iter().filter_map(|(name, old)| Some((name, old, after.get(name)?))) {
-        difference
-            .changes
-            .extend(compare(old, new, name, &neighbours).into_iter().map(|change| (name.clone(), change)));
+    for (name, old, new) in before
+        .iter()
+        .filter_map(|(name, old)| Some((name, old, after.get(name)?)))
+    {
+        difference.changes.extend(
+            compare(old, new, name, &neighbours)
+                .into_iter()
+                .map(|change| (name.clone(), change)),
+        );
     }
     args.output.write(&match args.format {
         Format::Text => difference.text(),
         Format::Json => difference.json(),
     })?;
-    let fails = args
-        .fail_on
-        .0
-        .is_some_and(|least| difference.changes.iter().any(|(_, change)| change.severity() >= least));
-    Ok(if fails { Outcome::Failed } else { Outcome::Fine })
+    let fails = args.fail_on.0.is_some_and(|least| {
+        difference
+            .changes
+            .iter()
+            .any(|(_, change)| change.severity() >= least)
+    });
+    Ok(if fails {
+        Outcome::Failed
+    } else {
+        Outcome::Fine
+    })
 }
 
 type Sides = BTreeMap<String, Surface>;
@@ -83,13 +105,24 @@ fn side(context: &Context, args: &Args, written: &str) -> Result<Sides> {
         true => Err(Error::Usage(format!(
             "{written} is a toolprint baseline, which holds hashes and no text to compare"
         ))),
-        false => Ok(baseline.servers.into_iter().map(|(name, entry)| (name, entry.surface)).collect()),
+        false => Ok(baseline
+            .servers
+            .into_iter()
+            .map(|(name, entry)| (name, entry.surface))
+            .collect()),
     };
     let path = context.input(Path::new(written));
     if path.is_file() || written.ends_with(".json") {
-        return match std::fs::read(&path).ok().and_then(|bytes| Baseline::parse(&bytes).ok()) {
+        return match std::fs::read(&path)
+            .ok()
+            .and_then(|bytes| Baseline::parse(&bytes).ok())
+        {
             Some(baseline) => approved(baseline),
-            None => Ok([(args.server.as_deref().unwrap_or(SAVED).to_owned(), read_surface(&path)?)].into()),
+            None => Ok([(
+                args.server.as_deref().unwrap_or(SAVED).to_owned(),
+                read_surface(&path)?,
+            )]
+            .into()),
         };
     }
     let dataset = context.dataset(&args.baseline)?;
@@ -111,7 +144,9 @@ fn side(context: &Context, args: &Args, written: &str) -> Result<Sides> {
         }
     }
     if served.is_empty() {
-        Err(Error::Usage(format!("no answer is committed for {date} or before it")))
+        Err(Error::Usage(format!(
+            "no answer is committed for {date} or before it"
+        )))
     } else {
         Ok(served)
     }

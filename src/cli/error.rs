@@ -25,7 +25,10 @@ pub enum Error {
     #[error("cannot read {}: {why}", path.display())]
     Read { path: PathBuf, why: String },
     #[error("cannot write {}: {source}", path.display())]
-    Write { path: PathBuf, source: std::io::Error },
+    Write {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error("cannot start: {0}")]
     Runtime(std::io::Error),
     #[error("interrupted; every server was stopped")]
@@ -58,14 +61,16 @@ impl Error {
 
 /// What toolprint does besides watching is refused by name, not as a typing mistake.
 pub fn explain_usage(error: clap::Error) -> clap::Error {
-    let named =
-        [ContextKind::InvalidArg, ContextKind::InvalidSubcommand].iter().find_map(|kind| error.get(*kind));
+    let named = [ContextKind::InvalidArg, ContextKind::InvalidSubcommand]
+        .iter()
+        .find_map(|kind| error.get(*kind));
     let why = match named.map(ToString::to_string).as_deref() {
         Some(flag @ ("--client" | "--project")) => format!(
             "{flag} is toolprint's: driftlog does not search a machine for configs. Name each with --config"
         ),
         Some("--anonymize") => {
-            "--anonymize is toolprint's: driftlog records no path, host or user name to begin with".to_owned()
+            "--anonymize is toolprint's: driftlog records no path, host or user name to begin with"
+                .to_owned()
         }
         Some(command @ ("clients" | "viewer" | "kit" | "demo")) => {
             format!(

@@ -37,8 +37,14 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let source = args.source.as_deref().map(scaffold::source).transpose();
     let source = source.map_err(|mend| Error::Usage(format!("--source cannot be used: {mend}")))?;
     let exists = |file: &str| context.folder.join(file).symlink_metadata().is_ok();
-    let asked_for = [(WATCHLIST, !args.from.is_empty()), (WORKFLOW, source.is_some() || args.rev.is_some())];
-    if let Some((file, _)) = asked_for.iter().find(|(file, asked)| *asked && exists(file)) {
+    let asked_for = [
+        (WATCHLIST, !args.from.is_empty()),
+        (WORKFLOW, source.is_some() || args.rev.is_some()),
+    ];
+    if let Some((file, _)) = asked_for
+        .iter()
+        .find(|(file, asked)| *asked && exists(file))
+    {
         return Err(Error::Usage(format!(
             "{file} exists, and init replaces nothing. Remove it first, or edit it"
         )));
@@ -51,7 +57,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     };
     let files = [
         (WATCHLIST, watchlist),
-        (WORKFLOW, scaffold::workflow(source.as_deref(), args.rev.as_deref())),
+        (
+            WORKFLOW,
+            scaffold::workflow(source.as_deref(), args.rev.as_deref()),
+        ),
         ("README.md", scaffold::README.to_owned()),
     ];
     let (mut written, mut kept) = (Vec::new(), Vec::new());
@@ -83,32 +92,51 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
             "Set the repository variable DRIFTLOG_REV to a commit; otherwise the watch runs the source's newest code.",
         ),
         (true, "Set Settings > Pages > Source to \"GitHub Actions\"."),
-        (true, "Start the first day with Actions > watch > Run workflow, or wait for 05:17 UTC."),
+        (
+            true,
+            "Start the first day with Actions > watch > Run workflow, or wait for 05:17 UTC.",
+        ),
     ];
-    let next: Vec<&str> = steps.into_iter().filter_map(|(applies, step)| applies.then_some(step)).collect();
+    let next: Vec<&str> = steps
+        .into_iter()
+        .filter_map(|(applies, step)| applies.then_some(step))
+        .collect();
     args.output.write(&match args.format {
         Format::Json => {
             pretty(&json!({"format": json::Format, "written": written, "kept": kept, "next": next}))
         }
         Format::Text => (written.iter().map(|file| format!("wrote {file}\n")))
-            .chain(kept.iter().map(|file| format!("kept {file}, which was there\n")))
+            .chain(
+                kept.iter()
+                    .map(|file| format!("kept {file}, which was there\n")),
+            )
             .chain(["\nNext:\n".to_owned()])
-            .chain(next.iter().zip(1..).map(|(step, number)| format!("{number}. {step}\n")))
+            .chain(
+                next.iter()
+                    .zip(1..)
+                    .map(|(step, number)| format!("{number}. {step}\n")),
+            )
             .collect(),
     })?;
     Ok(Outcome::Fine)
 }
 
 fn import(context: &Context, configs: &[PathBuf]) -> Result<String> {
-    let sources = configs.iter().map(|path| Source::read(&context.input(path)));
+    let sources = configs
+        .iter()
+        .map(|path| Source::read(&context.input(path)));
     let mut watchlist = Watchlist::parse(&sources.collect::<std::result::Result<Vec<_>, _>>()?)?;
     watchlist.entries.retain_mut(|entry| {
         let name = label(&entry.name);
         for field in credentials::redact(&mut entry.target) {
-            note(format_args!("{name}: the secret in {field} is replaced by {PLACEHOLDER_REFERENCE}"));
+            note(format_args!(
+                "{name}: the secret in {field} is replaced by {PLACEHOLDER_REFERENCE}"
+            ));
         }
         match &entry.target {
-            Target::Unusable { reason } => note(format_args!("warning: {name} is left out: {reason}")),
+            Target::Unusable { reason } => {
+                note(format_args!("warning: {name} is left out: {reason}"))
+            }
             Target::Program(program) => match recognise(&program.command, &program.args) {
                 Ok(Launch::Local { .. }) => note(format_args!(
                     "warning: {name} runs a local program, which GitHub's runners may lack"

@@ -33,14 +33,18 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let (filter, (archive, history)) = (args.period.filter()?, args.history.open(context)?);
     let (servers, tool) = match &args.subject {
         None => (history.servers.iter().collect(), None),
-        Some(subject) => find(&history.servers, subject).map(|(series, tool)| (vec![series], tool))?,
+        Some(subject) => {
+            find(&history.servers, subject).map(|(series, tool)| (vec![series], tool))?
+        }
     };
     let phrase = args.grep.as_deref().map(folded);
     let mut shown = Vec::new();
     for series in servers {
         let releases = archive.releases(series)?.filter(|_| !args.observed);
-        let mut revisions =
-            releases.map(|releases| archive.reconstructed(&releases)).transpose()?.unwrap_or_default();
+        let mut revisions = releases
+            .map(|releases| archive.reconstructed(&releases))
+            .transpose()?
+            .unwrap_or_default();
         revisions.extend(archive.revisions(series)?);
         // Newest first, so that a tool is followed back through its renames.
         let mut names: Vec<String> = tool.map(str::to_owned).into_iter().collect();
@@ -51,9 +55,15 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
                     || recorded.was.as_ref().is_some_and(|was| names.contains(was))
             });
             names.extend(
-                revision.edits.iter().filter(|_| tool.is_some()).filter_map(|edit| edit.recorded.was.clone()),
+                revision
+                    .edits
+                    .iter()
+                    .filter(|_| tool.is_some())
+                    .filter_map(|edit| edit.recorded.was.clone()),
             );
-            revision.edits.retain(|edit| phrase.as_ref().is_none_or(|phrase| moves(edit, phrase)));
+            revision
+                .edits
+                .retain(|edit| phrase.as_ref().is_none_or(|phrase| moves(edit, phrase)));
             if !revision.edits.is_empty() && filter.admits_date(revision.date) {
                 shown.push(revision);
             }
@@ -85,7 +95,10 @@ fn find<'a>(servers: &'a [Series], subject: &'a str) -> Result<(&'a Series, Opti
 }
 
 fn folded(text: &str) -> String {
-    text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+    text.to_lowercase()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// As `git log -S`: whether the phrase occurs more or less often than before.
@@ -93,15 +106,23 @@ fn moves(edit: &Edit, phrase: &str) -> bool {
     fn occurrences(value: &serde_json::Value, phrase: &str) -> usize {
         match value {
             serde_json::Value::String(text) => folded(text).matches(phrase).count(),
-            serde_json::Value::Array(items) => items.iter().map(|item| occurrences(item, phrase)).sum(),
+            serde_json::Value::Array(items) => {
+                items.iter().map(|item| occurrences(item, phrase)).sum()
+            }
             serde_json::Value::Object(members) => members
                 .iter()
-                .map(|(key, member)| folded(key).matches(phrase).count() + occurrences(member, phrase))
+                .map(|(key, member)| {
+                    folded(key).matches(phrase).count() + occurrences(member, phrase)
+                })
                 .sum(),
             other => other.to_string().matches(phrase).count(),
         }
     }
-    let in_side =
-        |side: &Option<Item>| side.as_ref().map_or(0, |item| occurrences(&item.definition(), phrase));
-    edit.change.as_ref().is_some_and(|change| in_side(&change.before) != in_side(&change.after))
+    let in_side = |side: &Option<Item>| {
+        side.as_ref()
+            .map_or(0, |item| occurrences(&item.definition(), phrase))
+    };
+    edit.change
+        .as_ref()
+        .is_some_and(|change| in_side(&change.before) != in_side(&change.after))
 }

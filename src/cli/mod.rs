@@ -38,7 +38,8 @@ struct Cli {
     command: Command,
 }
 
-const EXIT_STATUSES: &str = "Exit status: 0 fine; 1 drift or low coverage; 2 error; 3 no usable baseline.";
+const EXIT_STATUSES: &str =
+    "Exit status: 0 fine; 1 drift or low coverage; 2 error; 3 no usable baseline.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -122,15 +123,27 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "driftlog", &mut script);
-            Output::default().write(&String::from_utf8_lossy(&script)).map(|()| Outcome::Fine)
+            Output::default()
+                .write(&String::from_utf8_lossy(&script))
+                .map(|()| Outcome::Fine)
         }
         Command::Man { out: Some(folder) } => std::fs::create_dir_all(&folder)
             .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
-            .map_or_else(|source| Err(Error::Write { path: folder, source }), |()| Ok(Outcome::Fine)),
+            .map_or_else(
+                |source| {
+                    Err(Error::Write {
+                        path: folder,
+                        source,
+                    })
+                },
+                |()| Ok(Outcome::Fine),
+            ),
         Command::Man { out: None } => {
             let mut page = Vec::new();
             let _ = clap_mangen::Man::new(Cli::command()).render(&mut page);
-            Output::default().write(&String::from_utf8_lossy(&page)).map(|()| Outcome::Fine)
+            Output::default()
+                .write(&String::from_utf8_lossy(&page))
+                .map(|()| Outcome::Fine)
         }
     }
 }
@@ -158,7 +171,10 @@ impl Context {
     }
 
     fn dataset(&self, option: &BaselineOption) -> Result<Dataset> {
-        Ok(Dataset::open(&self.folder, option.baseline.as_deref().map(|path| self.input(path)))?)
+        Ok(Dataset::open(
+            &self.folder,
+            option.baseline.as_deref().map(|path| self.input(path)),
+        )?)
     }
 }
 
@@ -174,7 +190,10 @@ fn now() -> Result<DateTime<Utc>> {
     let time = DateTime::parse_from_rfc3339(text.to_string_lossy().trim())
         .ok()
         .map(|time| time.to_utc().trunc_subsecs(0));
-    time.filter(|time| (1970..=9999).contains(&time.year())).ok_or_else(|| {
-        Error::Usage(format!("DRIFTLOG_NOW is {text:?}. Write it in RFC 3339, as in 2030-01-31T05:00:00Z"))
-    })
+    time.filter(|time| (1970..=9999).contains(&time.year()))
+        .ok_or_else(|| {
+            Error::Usage(format!(
+                "DRIFTLOG_NOW is {text:?}. Write it in RFC 3339, as in 2030-01-31T05:00:00Z"
+            ))
+        })
 }

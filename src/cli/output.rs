@@ -41,11 +41,14 @@ impl Output {
         match self.out.as_deref().filter(|path| *path != Path::new("-")) {
             Some(path) => write_file(path, &anstream::adapter::strip_str(result).to_string()),
             None => {
-                match anstream::stdout().write_all(result.as_bytes()).and_then(|()| std::io::stdout().flush())
+                match anstream::stdout()
+                    .write_all(result.as_bytes())
+                    .and_then(|()| std::io::stdout().flush())
                 {
-                    Err(source) if source.kind() != ErrorKind::BrokenPipe => {
-                        Err(Error::Write { path: "stdout".into(), source })
-                    }
+                    Err(source) if source.kind() != ErrorKind::BrokenPipe => Err(Error::Write {
+                        path: "stdout".into(),
+                        source,
+                    }),
                     _ => Ok(()),
                 }
             }
@@ -57,7 +60,10 @@ pub fn write_file(path: &Path, text: &str) -> Result<()> {
     let folder = path.parent().map(std::fs::create_dir_all).transpose();
     folder
         .and_then(|_| std::fs::write(path, text))
-        .map_err(|source| Error::Write { path: path.to_owned(), source })
+        .map_err(|source| Error::Write {
+            path: path.to_owned(),
+            source,
+        })
 }
 
 /// One line on stderr. It may quote a server, so it is made inert.

@@ -22,15 +22,23 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
-    let (dataset, watchlist) = (context.dataset(&args.probing.baseline)?, args.probing.config.load(context)?);
+    let (dataset, watchlist) = (
+        context.dataset(&args.probing.baseline)?,
+        args.probing.config.load(context)?,
+    );
     let mut entries = args.probing.select(context, &watchlist)?;
     entries.retain(|entry| args.shard.is_none_or(|shard| shard.holds(&entry.name)));
     let pasts = dataset.pasts(&entries, &dataset.baseline()?.unwrap_or_default())?;
-    let capture = args.probing.capture(context, (&watchlist, &entries), &pasts, args.shard, now()?)?;
+    let capture =
+        args.probing
+            .capture(context, (&watchlist, &entries), &pasts, args.shard, now()?)?;
     args.output.write(&pretty(&capture))?;
 
-    let silent: Vec<_> =
-        capture.servers.iter().filter(|(_, probed)| probed.fetch_status != Status::Ok).collect();
+    let silent: Vec<_> = capture
+        .servers
+        .iter()
+        .filter(|(_, probed)| probed.fetch_status != Status::Ok)
+        .collect();
     for (name, probed) in &silent {
         note(format_args!(
             "{} {}: {}",
@@ -39,6 +47,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
             probed.fetch_detail.as_deref().unwrap_or_default()
         ));
     }
-    note(format_args!("{} of {} answered", entries.len() - silent.len(), count(entries.len(), "server")));
+    note(format_args!(
+        "{} of {} answered",
+        entries.len() - silent.len(),
+        count(entries.len(), "server")
+    ));
     Ok(Outcome::Fine)
 }

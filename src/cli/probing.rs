@@ -80,10 +80,20 @@ pub struct ProbeOptions {
     #[arg(long, value_name = "NAME")]
     pass_env: Vec<String>,
     /// A URL for the User-Agent, at which operators can reach you [default: the watchlist's watch.contact]
-    #[arg(long, value_name = "URL", env = "DRIFTLOG_CONTACT", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "DRIFTLOG_CONTACT",
+        hide_env_values = true
+    )]
     contact: Option<String>,
     /// The package cache [default: ~/.cache/driftlog]
-    #[arg(long, value_name = "DIR", env = "DRIFTLOG_CACHE", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "DIR",
+        env = "DRIFTLOG_CACHE",
+        hide_env_values = true
+    )]
     cache: Option<PathBuf>,
     /// The size to which the cache is pruned after a run
     #[arg(
@@ -103,16 +113,26 @@ pub struct ProbeOptions {
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
-    let seconds =
-        text.trim_end_matches('s').parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
-    seconds.map(Duration::from_secs_f64).ok_or("write seconds, from above 0 to 86400")
+    let seconds = text
+        .trim_end_matches('s')
+        .parse()
+        .ok()
+        .filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or("write seconds, from above 0 to 86400")
 }
 
 /// It goes into the User-Agent. An empty option, as an unset variable in a workflow gives, is none.
 pub fn choose_contact(option: Option<String>, default: Option<String>) -> Result<Option<String>> {
     let contact = option.filter(|contact| !contact.is_empty()).or(default);
-    if contact.as_ref().is_some_and(|contact| !contact.bytes().all(|byte| byte.is_ascii_graphic())) {
-        return Err(Error::Usage("the contact must be a URL, in ASCII and without spaces".into()));
+    if contact
+        .as_ref()
+        .is_some_and(|contact| !contact.bytes().all(|byte| byte.is_ascii_graphic()))
+    {
+        return Err(Error::Usage(
+            "the contact must be a URL, in ASCII and without spaces".into(),
+        ));
     }
     Ok(contact)
 }
@@ -123,17 +143,34 @@ impl ProbeOptions {
         !self.only.is_empty() || self.changed_from.is_some()
     }
 
-    pub fn select<'w>(&self, context: &Context, watchlist: &'w Watchlist) -> Result<Vec<&'w Entry>> {
+    pub fn select<'w>(
+        &self,
+        context: &Context,
+        watchlist: &'w Watchlist,
+    ) -> Result<Vec<&'w Entry>> {
         let only = self.only.iter().flat_map(|name| {
-            if watchlist.get(name).is_some() { vec![&**name] } else { name.split(',').collect() }
+            if watchlist.get(name).is_some() {
+                vec![&**name]
+            } else {
+                name.split(',').collect()
+            }
         });
         let only: Vec<&str> = only.collect();
         if let Some(unknown) = only.iter().find(|name| watchlist.get(name).is_none()) {
-            return Err(unknown_server(unknown, watchlist.entries.iter().map(|entry| &*entry.name)));
+            return Err(unknown_server(
+                unknown,
+                watchlist.entries.iter().map(|entry| &*entry.name),
+            ));
         }
         // An older list that does not parse vouches for nothing, so then everything has changed.
-        let older = self.changed_from.as_ref().map(|path| Source::read(&context.input(path))).transpose()?;
-        let older = older.and_then(|source| Watchlist::parse(&[source]).ok()).unwrap_or_default();
+        let older = self
+            .changed_from
+            .as_ref()
+            .map(|path| Source::read(&context.input(path)))
+            .transpose()?;
+        let older = older
+            .and_then(|source| Watchlist::parse(&[source]).ok())
+            .unwrap_or_default();
         let is_unchanged = |entry: &Entry| {
             older
                 .get(&entry.name)
@@ -142,7 +179,9 @@ impl ProbeOptions {
         Ok(watchlist
             .entries
             .iter()
-            .filter(|entry| (only.is_empty() || only.contains(&&*entry.name)) && !is_unchanged(entry))
+            .filter(|entry| {
+                (only.is_empty() || only.contains(&&*entry.name)) && !is_unchanged(entry)
+            })
             .collect())
     }
 
@@ -164,10 +203,16 @@ impl ProbeOptions {
             variables.insert(name.clone(), std::env::var(name).map_err(unset)?);
         }
         let contact = choose_contact(self.contact.clone(), contact)?;
-        let caches = std::env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let caches =
-            caches.or_else(|| Some(std::env::home_dir()?.join(".cache"))).unwrap_or_else(std::env::temp_dir);
-        let folder = self.cache.clone().unwrap_or_else(|| caches.join("driftlog"));
+        let caches = std::env::var_os("XDG_CACHE_HOME")
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from);
+        let caches = caches
+            .or_else(|| Some(std::env::home_dir()?.join(".cache")))
+            .unwrap_or_else(std::env::temp_dir);
+        let folder = self
+            .cache
+            .clone()
+            .unwrap_or_else(|| caches.join("driftlog"));
         Ok(Settings {
             now,
             jobs: self.jobs.into(),
@@ -195,8 +240,12 @@ impl ProbeOptions {
         now: DateTime<Utc>,
         work: impl AsyncFnOnce(&Prober) -> Result<T>,
     ) -> Result<T> {
-        let settings =
-            self.settings(context, &context.dataset(&self.baseline)?, watchlist.contact.clone(), now)?;
+        let settings = self.settings(
+            context,
+            &context.dataset(&self.baseline)?,
+            watchlist.contact.clone(),
+            now,
+        )?;
         block_on(async {
             let prober = Prober::new(settings, entries).await?;
             let result = work(&prober).await;
@@ -217,11 +266,16 @@ impl ProbeOptions {
         let servers = self.with_prober(context, (watchlist, entries), now, async |prober| {
             let progress = Progress::new(entries.len());
             let probe = async |entry: &&Entry| {
-                let probed = prober.probe(entry, Plan::Watch(&pasts.servers[&entry.name])).await;
+                let probed = prober
+                    .probe(entry, Plan::Watch(&pasts.servers[&entry.name]))
+                    .await;
                 progress.done(&entry.name, &probed);
                 (entry.name.clone(), probed)
             };
-            Ok(join_all(entries.iter().map(&probe)).await.into_iter().collect())
+            Ok(join_all(entries.iter().map(&probe))
+                .await
+                .into_iter()
+                .collect())
         })?;
         Ok(Capture {
             format: Format,
@@ -244,11 +298,16 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
         rustix::process::Rlimit { current, ..files },
     );
 
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Runtime)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(Error::Runtime)?;
     let result = runtime.block_on(async {
         let listen = |kind| signal(kind).map_err(Error::Runtime);
-        let (mut hangup, mut interrupt) = (listen(SignalKind::hangup())?, listen(SignalKind::interrupt())?);
+        let (mut hangup, mut interrupt) = (
+            listen(SignalKind::hangup())?,
+            listen(SignalKind::interrupt())?,
+        );
         let mut terminate = listen(SignalKind::terminate())?;
         tokio::select! {
             result = work => result,
@@ -264,7 +323,9 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 
 pub fn unknown_server<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Error {
     let nearest = known.min_by_key(|known| strsim::levenshtein(&label(known), &label(name)));
-    let hint = nearest.map(|nearest| format!(". Did you mean {:?}?", label(nearest))).unwrap_or_default();
+    let hint = nearest
+        .map(|nearest| format!(". Did you mean {:?}?", label(nearest)))
+        .unwrap_or_default();
     Error::Usage(format!("there is no server {:?}{hint}", label(name)))
 }
 
@@ -273,9 +334,10 @@ pub struct Progress(ProgressBar);
 
 impl Progress {
     pub fn new(total: usize) -> Self {
-        let style = ProgressStyle::with_template("probing {bar:30} {pos}/{len} {elapsed} {wide_msg}");
-        let bar =
-            ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let style =
+            ProgressStyle::with_template("probing {bar:30} {pos}/{len} {elapsed} {wide_msg}");
+        let bar = ProgressBar::new(total as u64)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(250));
         }
@@ -283,7 +345,8 @@ impl Progress {
     }
 
     pub fn done(&self, name: &str, probed: &Probed) {
-        self.0.set_message(format!("{} {}", label(name), probed.fetch_status));
+        self.0
+            .set_message(format!("{} {}", label(name), probed.fetch_status));
         self.0.inc(1);
     }
 }

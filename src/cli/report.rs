@@ -30,18 +30,28 @@ pub struct Args {
 fn base_url(text: &str) -> std::result::Result<Url, &'static str> {
     let is_plain = |url: &Url| {
         ["http", "https"].contains(&url.scheme())
-            && (url.username(), url.password(), url.query(), url.fragment()) == ("", None, None, None)
+            && (url.username(), url.password(), url.query(), url.fragment())
+                == ("", None, None, None)
     };
-    let url = Url::parse(&format!("{}/", text.trim_end_matches('/'))).ok().filter(is_plain);
+    let url = Url::parse(&format!("{}/", text.trim_end_matches('/')))
+        .ok()
+        .filter(is_plain);
     url.ok_or("write the address of the site's folder, as in https://example.github.io/watch/")
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let dataset = context.dataset(&args.history.baseline)?;
-    let folder = args.out.clone().unwrap_or_else(|| dataset.folder.join("site"));
+    let folder = args
+        .out
+        .clone()
+        .unwrap_or_else(|| dataset.folder.join("site"));
     refuse_foreign_site(&folder)?;
     let lock = lock(&dataset)?;
-    let committer = if args.commit { Some(Committer::open(&lock, now()?)?) } else { None };
+    let committer = if args.commit {
+        Some(Committer::open(&lock, now()?)?)
+    } else {
+        None
+    };
 
     let (archive, history) = args.history.open(context)?;
     let analysis = analyse(&history, Filter::default());
@@ -49,7 +59,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let site = site::build(&report, args.base_url.as_ref());
 
     // In a folder that holds the user's own files, `*` would hide those from git too.
-    let is_ours = args.out.is_none() || !folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+    let is_ours = args.out.is_none()
+        || !folder
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_some());
     if is_ours && !folder.join(".gitignore").exists() {
         write_file(&folder.join(".gitignore"), "*\n")?;
     }
@@ -57,9 +70,19 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         .iter()
         .chain(&site.charts)
         .try_for_each(|(file, text)| write_file(&folder.join(file), text))?;
-    site.charts.iter().try_for_each(|(file, text)| write_file(&dataset.folder.join(file), text))?;
+    site.charts
+        .iter()
+        .try_for_each(|(file, text)| write_file(&dataset.folder.join(file), text))?;
 
-    let shown = |path: PathBuf| inert(&path.strip_prefix(".").unwrap_or(&path).display().to_string());
+    let shown = |path: PathBuf| {
+        inert(
+            &path
+                .strip_prefix(".")
+                .unwrap_or(&path)
+                .display()
+                .to_string(),
+        )
+    };
     let mut result = format!(
         "Wrote {} for {}, and {} in {}.\n",
         shown(folder.join(INDEX)),

@@ -22,9 +22,20 @@ pub struct Args {
     #[command(subcommand)]
     step: Step,
     /// The registry's snapshot
-    #[arg(long, value_name = "FILE", default_value = "registry.jsonl", global = true)]
+    #[arg(
+        long,
+        value_name = "FILE",
+        default_value = "registry.jsonl",
+        global = true
+    )]
     snapshot: PathBuf,
-    #[arg(long, value_enum, default_value_t, global = true, help = "The result's format")]
+    #[arg(
+        long,
+        value_enum,
+        default_value_t,
+        global = true,
+        help = "The result's format"
+    )]
     format: Format,
     /// Write the result to this file
     #[arg(long, value_name = "FILE", global = true)]
@@ -49,7 +60,11 @@ enum Step {
 #[derive(clap::Args)]
 struct CensusArgs {
     /// The registry's address
-    #[arg(long, value_name = "URL", default_value = "https://registry.modelcontextprotocol.io")]
+    #[arg(
+        long,
+        value_name = "URL",
+        default_value = "https://registry.modelcontextprotocol.io"
+    )]
     registry: String,
     /// Milliseconds to wait between pages
     #[arg(long, value_name = "MS", default_value_t = 250)]
@@ -58,7 +73,12 @@ struct CensusArgs {
     #[arg(long, value_name = "N", default_value_t = 8)]
     retries: u32,
     /// A URL for the User-Agent, at which the registry's operators can reach you
-    #[arg(long, value_name = "URL", env = "DRIFTLOG_CONTACT", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "DRIFTLOG_CONTACT",
+        hide_env_values = true
+    )]
     contact: Option<String>,
     /// Drop an unfinished census
     #[arg(long)]
@@ -106,7 +126,15 @@ struct Destination {
     force: bool,
 }
 
-pub fn run(context: &Context, Args { step, snapshot, format, out }: Args) -> Result<Outcome> {
+pub fn run(
+    context: &Context,
+    Args {
+        step,
+        snapshot,
+        format,
+        out,
+    }: Args,
+) -> Result<Outcome> {
     let read = || Snapshot::read(&context.input(&snapshot));
     let (text, json) = match step {
         Step::Census(args) => {
@@ -117,10 +145,13 @@ pub fn run(context: &Context, Args { step, snapshot, format, out }: Args) -> Res
         Step::Draw(args) => args.into.write(context, args.design().draw(&read()?)?)?,
         Step::Redraw { manifest, into } => {
             let path = context.input(&manifest);
-            let unreadable = |why: String| Error::Read { path: path.clone(), why };
+            let unreadable = |why: String| Error::Read {
+                path: path.clone(),
+                why,
+            };
             let bytes = std::fs::read(&path).map_err(|error| unreadable(error.to_string()))?;
-            let manifest: Manifest =
-                crate::dataset::files::parse(&bytes).map_err(|damage| unreadable(format!("it {damage}")))?;
+            let manifest: Manifest = crate::dataset::files::parse(&bytes)
+                .map_err(|damage| unreadable(format!("it {damage}")))?;
             into.write(context, manifest.redraw(&read()?)?)?
         }
     };
@@ -138,7 +169,9 @@ fn census(path: &Path, args: CensusArgs) -> Result<Header> {
     };
     let registry = Url::parse(&args.registry).ok().filter(is_plain);
     let registry = registry.ok_or_else(|| {
-        Error::Usage("--registry must be an http or https URL, with no user, password or query".into())
+        Error::Usage(
+            "--registry must be an http or https URL, with no user, password or query".into(),
+        )
     })?;
     if path.exists() && !args.force {
         return Err(Error::Usage(format!(
@@ -148,18 +181,35 @@ fn census(path: &Path, args: CensusArgs) -> Result<Header> {
     }
     let contact = choose_contact(args.contact, None)?;
     let pause = Duration::from_millis(args.pause.into());
-    let census =
-        Census { registry, contact, pause, retries: args.retries, restart: args.restart, now: now()? };
+    let census = Census {
+        registry,
+        contact,
+        pause,
+        retries: args.retries,
+        restart: args.restart,
+        now: now()?,
+    };
     block_on(async { Ok(census.take(path, note).await?.header) })
 }
 
 fn describe_census(header: &Header, path: &Path) -> String {
-    let Header { deprecated, repeated, nameless, .. } = header;
+    let Header {
+        deprecated,
+        repeated,
+        nameless,
+        ..
+    } = header;
     let (servers, pages) = (count(header.entries, "server"), count(header.pages, "page"));
     let mut out = format!("{servers} in {pages}, saved as {}\n", path.display());
-    let _ =
-        writeln!(out, "{deprecated} deprecated; {repeated} repeated and {nameless} nameless rows left out");
-    let _ = writeln!(out, "{} with {CROWDED} or more entries", count(header.crowded_hosts.len(), "host"));
+    let _ = writeln!(
+        out,
+        "{deprecated} deprecated; {repeated} repeated and {nameless} nameless rows left out"
+    );
+    let _ = writeln!(
+        out,
+        "{} with {CROWDED} or more entries",
+        count(header.crowded_hosts.len(), "host")
+    );
     for (host, entries) in &header.crowded_hosts {
         let _ = writeln!(out, "  {entries:>6}  {}", label(host));
     }
@@ -191,23 +241,36 @@ impl Destination {
         context: &Context,
         (manifest, entries): (Manifest, Vec<Entry>),
     ) -> Result<(String, String)> {
-        let servers: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.name, entry.written())).collect();
+        let servers: BTreeMap<_, _> = entries
+            .iter()
+            .map(|entry| (&entry.name, entry.written()))
+            .collect();
         let folder = context.folder.join(&self.into);
         let files = [
-            (folder.join("servers.json"), pretty(&BTreeMap::from([("mcpServers", servers)]))),
+            (
+                folder.join("servers.json"),
+                pretty(&BTreeMap::from([("mcpServers", servers)])),
+            ),
             (folder.join("manifest.json"), pretty(&manifest)),
         ];
-        let differs =
-            |(path, text): &&(PathBuf, String)| std::fs::read(path).is_ok_and(|old| old != text.as_bytes());
+        let differs = |(path, text): &&(PathBuf, String)| {
+            std::fs::read(path).is_ok_and(|old| old != text.as_bytes())
+        };
         if let Some((path, _)) = files.iter().find(differs).filter(|_| !self.force) {
             return Err(Error::Usage(format!(
                 "{} exists, and differs. Name another folder with --into, or use --force",
                 path.display()
             )));
         }
-        files.iter().try_for_each(|(path, text)| write_file(path, text))?;
+        files
+            .iter()
+            .try_for_each(|(path, text)| write_file(path, text))?;
 
-        let untestable = manifest.drawn.iter().filter(|one| one.not_testable.is_some()).count();
+        let untestable = manifest
+            .drawn
+            .iter()
+            .filter(|one| one.not_testable.is_some())
+            .count();
         let text = format!(
             "drew {} of {} with seed {:?}; {untestable} not testable\nframe {}\nwrote {} and {}\n",
             manifest.design.size,

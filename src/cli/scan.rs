@@ -71,21 +71,35 @@ pub struct Args {
 }
 
 fn price(text: &str) -> std::result::Result<f64, &'static str> {
-    text.parse().ok().filter(|price| (0.0..=1e6).contains(price)).ok_or("write a price, as in 3 or 0.25")
+    text.parse()
+        .ok()
+        .filter(|price| (0.0..=1e6).contains(price))
+        .ok_or("write a price, as in 3 or 0.25")
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let destination = args.destination(context)?;
     // Before anything starts, so that a list which cannot be added to is found out at once.
-    let listed = destination.as_deref().map(Editor::open).transpose()?.map(|editor| editor.entries);
+    let listed = destination
+        .as_deref()
+        .map(Editor::open)
+        .transpose()?
+        .map(|editor| editor.entries);
     let mut watchlist = args.candidates(context, &listed.unwrap_or_default())?;
     let mut credentials = Vec::new();
     for entry in &mut watchlist.entries {
-        credentials.extend(redact(&mut entry.target).into_iter().map(|field| (entry.name.clone(), field)));
+        credentials.extend(
+            redact(&mut entry.target)
+                .into_iter()
+                .map(|field| (entry.name.clone(), field)),
+        );
     }
     let entries = args.probing.select(context, &watchlist)?;
     if args.dry_run {
-        let written: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.name, entry.written())).collect();
+        let written: BTreeMap<_, _> = entries
+            .iter()
+            .map(|entry| (&entry.name, entry.written()))
+            .collect();
         let result = if args.format == Format::Text {
             plan(&entries)
         } else {
@@ -95,13 +109,22 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     }
 
     let mut scan = Scan::new(match args.no_connect {
-        true => entries.iter().map(|entry| Trial::unstarted(entry)).collect(),
+        true => entries
+            .iter()
+            .map(|entry| Trial::unstarted(entry))
+            .collect(),
         false => args.try_all(context, &watchlist, &entries)?,
     });
-    credentials.into_iter().for_each(|(server, field)| scan.flag_credential(&server, field));
+    credentials
+        .into_iter()
+        .for_each(|(server, field)| scan.flag_credential(&server, field));
     args.report(&scan)?;
     let added = destination.map_or(Ok(Outcome::Fine), |path| args.add_to(&path, &scan))?;
-    let is_flagged = args.fail_on.0.zip(scan.worst()).is_some_and(|(least, worst)| worst >= least);
+    let is_flagged = args
+        .fail_on
+        .0
+        .zip(scan.worst())
+        .is_some_and(|(least, worst)| worst >= least);
     Ok(if is_flagged { Outcome::Failed } else { added })
 }
 
@@ -109,11 +132,17 @@ impl Args {
     /// The watchlist that `--add` extends.
     fn destination(&self, context: &Context) -> Result<Option<PathBuf>> {
         let usual = ConfigOption { config: Vec::new() };
-        let option = if self.candidates.is_empty() { &usual } else { &self.probing.config };
+        let option = if self.candidates.is_empty() {
+            &usual
+        } else {
+            &self.probing.config
+        };
         match &option.paths(context)[..] {
             _ if !self.add => Ok(None),
             [path] => Ok(Some(path.clone())),
-            _ => Err(Error::Usage("--add extends one watchlist. Give --config once".into())),
+            _ => Err(Error::Usage(
+                "--add extends one watchlist. Give --config once".into(),
+            )),
         }
     }
 
@@ -138,13 +167,19 @@ impl Args {
         // Where nothing starts, a literal credential is a finding and need not stop the run.
         let mut watchlist = match self.no_connect {
             true => Watchlist::parse(
-                &files.iter().map(|file| Source::read(file)).collect::<std::result::Result<Vec<_>, _>>()?,
+                &files
+                    .iter()
+                    .map(|file| Source::read(file))
+                    .collect::<std::result::Result<Vec<_>, _>>()?,
             )?,
             false => Watchlist::load(&files)?,
         };
         for spec in specs {
-            let others: Vec<&Entry> =
-                listed.iter().filter(|entry| !spec.is_for(entry)).chain(&watchlist.entries).collect();
+            let others: Vec<&Entry> = listed
+                .iter()
+                .filter(|entry| !spec.is_for(entry))
+                .chain(&watchlist.entries)
+                .collect();
             let mut entry = spec.entry(&others);
             entry.place.file = "servers.json".into();
             watchlist.entries.push(entry);
@@ -153,21 +188,27 @@ impl Args {
         Ok(watchlist)
     }
 
-    fn try_all(&self, context: &Context, watchlist: &Watchlist, entries: &[&Entry]) -> Result<Vec<Trial>> {
+    fn try_all(
+        &self,
+        context: &Context,
+        watchlist: &Watchlist,
+        entries: &[&Entry],
+    ) -> Result<Vec<Trial>> {
         let effort = match (self.once, self.no_repair) {
             (true, _) => Effort::Once,
             (_, true) => Effort::AsGiven,
             _ => Effort::Repair,
         };
-        self.probing.with_prober(context, (watchlist, entries), now()?, async |prober| {
-            let progress = Progress::new(entries.len());
-            let attempt = async |entry: &&Entry| {
-                let trial = Trial::run(prober, entry, effort).await;
-                progress.done(&entry.name, &trial.probed);
-                trial
-            };
-            Ok(join_all(entries.iter().map(attempt)).await)
-        })
+        self.probing
+            .with_prober(context, (watchlist, entries), now()?, async |prober| {
+                let progress = Progress::new(entries.len());
+                let attempt = async |entry: &&Entry| {
+                    let trial = Trial::run(prober, entry, effort).await;
+                    progress.done(&entry.name, &trial.probed);
+                    trial
+                };
+                Ok(join_all(entries.iter().map(attempt)).await)
+            })
     }
 
     fn report(&self, scan: &Scan) -> Result<()> {
@@ -185,40 +226,60 @@ impl Args {
         let write = |path: &Option<PathBuf>, text: &dyn Fn() -> String| {
             path.iter().try_for_each(|path| write_file(path, &text()))
         };
-        let surfaces: BTreeMap<_, _> =
-            scan.servers.iter().filter_map(|one| Some((one.name(), one.surface()?))).collect();
+        let surfaces: BTreeMap<_, _> = scan
+            .servers
+            .iter()
+            .filter_map(|one| Some((one.name(), one.surface()?)))
+            .collect();
         write(&self.copies.findings, &|| report.json())?;
-        write(&self.copies.bundle, &|| pretty(&Versioned::from(BTreeMap::from([("servers", &surfaces)]))))?;
+        write(&self.copies.bundle, &|| {
+            pretty(&Versioned::from(BTreeMap::from([("servers", &surfaces)])))
+        })?;
         write(&self.copies.html, &|| report.html())
     }
 
     /// Fails where a candidate is not on the list afterwards.
     fn add_to(&self, path: &Path, scan: &Scan) -> Result<Outcome> {
         let mut editor = Editor::open(path)?;
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         let (mut added, mut outcome) = (Vec::new(), Outcome::Fine);
         for one in &scan.servers {
             let (entry, name) = (&one.trial.entry, label(one.name()));
-            let silent =
-                || one.surface().is_none().then(|| Obstacle::Other("it did not list its tools".into()));
+            let silent = || {
+                one.surface()
+                    .is_none()
+                    .then(|| Obstacle::Other("it did not list its tools".into()))
+            };
             match obstacle(entry, &editor.entries, folder).or_else(silent) {
-                Some(Obstacle::Listed(key)) => {
-                    note(format_args!("{name} is listed already, as {key}, and that entry is left as it is"))
-                }
+                Some(Obstacle::Listed(key)) => note(format_args!(
+                    "{name} is listed already, as {key}, and that entry is left as it is"
+                )),
                 Some(Obstacle::Other(why)) => {
                     note(format_args!("{name} is not added: {why}"));
                     outcome = Outcome::Failed;
                 }
                 None => {
-                    editor.add(Entry { tier: self.tier.clone().or(entry.tier.clone()), ..entry.clone() });
+                    editor.add(Entry {
+                        tier: self.tier.clone().or(entry.tier.clone()),
+                        ..entry.clone()
+                    });
                     added.push(name);
                 }
             }
         }
         if !added.is_empty() {
-            replace_file(path, &editor.text()?)
-                .map_err(|source| Error::Write { path: path.to_owned(), source })?;
-            note(format_args!("added {} to {}", added.join(", "), path.display()));
+            replace_file(path, &editor.text()?).map_err(|source| Error::Write {
+                path: path.to_owned(),
+                source,
+            })?;
+            note(format_args!(
+                "added {} to {}",
+                added.join(", "),
+                path.display()
+            ));
         }
         Ok(outcome)
     }

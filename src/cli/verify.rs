@@ -25,16 +25,19 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let (dataset, watchlist) = (context.dataset(&args.baseline)?, args.config.load(context)?);
     for entry in &watchlist.entries {
         let why = match Variables::default().expand_target(&entry.target).0 {
-            Target::Program(program) => {
-                recognise(&program.command, &program.args).err().map(|error| error.to_string())
-            }
-            Target::Endpoint(endpoint) => {
-                crate::mcp::web::address::parse(&endpoint.url).err().map(|failure| failure.detail)
-            }
+            Target::Program(program) => recognise(&program.command, &program.args)
+                .err()
+                .map(|error| error.to_string()),
+            Target::Endpoint(endpoint) => crate::mcp::web::address::parse(&endpoint.url)
+                .err()
+                .map(|failure| failure.detail),
             Target::Unusable { reason } => Some(reason),
         };
         why.inspect(|why| {
-            note(format_args!("warning: {}: {:?} cannot be tested: {why}", entry.place, entry.name))
+            note(format_args!(
+                "warning: {}: {:?} cannot be tested: {why}",
+                entry.place, entry.name
+            ))
         });
     }
     let _lock = lock(&dataset)?;
@@ -47,8 +50,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
                 .iter()
                 .map(|one| inert(&format!("{} {}", one.file, one.problem)) + "\n")
                 .collect();
-            let counts =
-                [(watchlist.entries.len(), "server"), (verified.days, "day"), (verified.files, "file")];
+            let counts = [
+                (watchlist.entries.len(), "server"),
+                (verified.days, "day"),
+                (verified.files, "file"),
+            ];
             format!(
                 "{problems}{}: {}.\n",
                 counts.map(|(number, noun)| count(number, noun)).join(", "),
@@ -56,5 +62,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
             )
         }
     })?;
-    Ok(if verified.problems.is_empty() { Outcome::Fine } else { Outcome::Refused })
+    Ok(if verified.problems.is_empty() {
+        Outcome::Fine
+    } else {
+        Outcome::Refused
+    })
 }

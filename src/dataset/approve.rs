@@ -53,7 +53,14 @@ impl Dataset {
         let mut baseline = before.clone();
         baseline.is_unconverted = false;
         for (name, items) in select(request, &latest, before)? {
-            let Latest { date, seen, surface: Some(surface) } = &latest[&name] else { continue };
+            let Latest {
+                date,
+                seen,
+                surface: Some(surface),
+            } = &latest[&name]
+            else {
+                continue;
+            };
             let key = before.key_for(&name, seen.was.as_deref());
             let old = key.and_then(|key| baseline.servers.remove(key));
             let surface = match (&old, &items) {
@@ -93,20 +100,37 @@ impl Dataset {
                 break;
             }
             for (name, seen) in run.servers {
-                let is_renamed = latest.values().any(|newer| newer.seen.was.as_ref() == Some(&name));
+                let is_renamed = latest
+                    .values()
+                    .any(|newer| newer.seen.was.as_ref() == Some(&name));
                 let is_news = match latest.get(&name) {
-                    Some(newer) => newer.date == date && newer.surface.is_none() && seen.surface.is_some(),
+                    Some(newer) => {
+                        newer.date == date && newer.surface.is_none() && seen.surface.is_some()
+                    }
                     None => last_full_check.is_none() && !is_renamed,
                 };
                 if is_news {
-                    let surface =
-                        seen.known_surface().map(|digest| self.surface(&name, digest)).transpose()?;
-                    latest.insert(name, Latest { date, seen, surface });
+                    let surface = seen
+                        .known_surface()
+                        .map(|digest| self.surface(&name, digest))
+                        .transpose()?;
+                    latest.insert(
+                        name,
+                        Latest {
+                            date,
+                            seen,
+                            surface,
+                        },
+                    );
                 }
             }
             last_full_check = last_full_check.or((!run.partial).then_some(date));
         }
-        if latest.is_empty() { Err(ApproveError::NoCheck) } else { Ok(latest) }
+        if latest.is_empty() {
+            Err(ApproveError::NoCheck)
+        } else {
+            Ok(latest)
+        }
     }
 }
 
@@ -115,29 +139,45 @@ fn select(
     latest: &BTreeMap<String, Latest>,
     baseline: &Baseline,
 ) -> Result<Selection, ApproveError> {
-    let answered =
-        |written: &str| match latest.get_key_value(written).or_else(|| latest.get_key_value(key_of(written)))
-        {
-            Some((name, Latest { surface: Some(_), .. })) => Ok(name.clone()),
-            Some((name, _)) => Err(ApproveError::Silent(name.clone())),
-            None => Err(ApproveError::UnknownServer(
-                written.to_owned(),
-                latest.keys().map(|name| label(name)).collect(),
-            )),
-        };
-    let named = request.servers.iter().map(|server| answered(server)).collect::<Result<Vec<_>, _>>()?;
-    let scope = if named.is_empty() { latest.keys().cloned().collect() } else { named };
+    let answered = |written: &str| match latest
+        .get_key_value(written)
+        .or_else(|| latest.get_key_value(key_of(written)))
+    {
+        Some((
+            name,
+            Latest {
+                surface: Some(_), ..
+            },
+        )) => Ok(name.clone()),
+        Some((name, _)) => Err(ApproveError::Silent(name.clone())),
+        None => Err(ApproveError::UnknownServer(
+            written.to_owned(),
+            latest.keys().map(|name| label(name)).collect(),
+        )),
+    };
+    let named = request
+        .servers
+        .iter()
+        .map(|server| answered(server))
+        .collect::<Result<Vec<_>, _>>()?;
+    let scope = if named.is_empty() {
+        latest.keys().cloned().collect()
+    } else {
+        named
+    };
     if request.tools.is_empty() {
         return Ok(scope.into_iter().map(|name| (name, None)).collect());
     }
     let has_item = |server: &str, item: &str| {
         let Latest { seen, surface, .. } = &latest[server];
-        let approved =
-            baseline.key_for(server, seen.was.as_deref()).map(|key| &baseline.servers[key].surface);
-        surface
-            .iter()
-            .chain(approved)
-            .any(|surface| Kind::ALL.iter().any(|kind| !surface.named(*kind, item).is_empty()))
+        let approved = baseline
+            .key_for(server, seen.was.as_deref())
+            .map(|key| &baseline.servers[key].surface);
+        surface.iter().chain(approved).any(|surface| {
+            Kind::ALL
+                .iter()
+                .any(|kind| !surface.named(*kind, item).is_empty())
+        })
     };
     let mut selection = Selection::new();
     for written in &request.tools {
@@ -145,9 +185,13 @@ fn select(
         let splits = written
             .match_indices('/')
             .filter_map(|(at, _)| Some((answered(&written[..at]).ok()?, &written[at + 1..])));
-        let bare = scope.iter().map(|server| (server.clone(), written.as_str()));
-        let found: Vec<(String, &str)> =
-            splits.chain(bare).filter(|(server, item)| has_item(server, item)).collect();
+        let bare = scope
+            .iter()
+            .map(|server| (server.clone(), written.as_str()));
+        let found: Vec<(String, &str)> = splits
+            .chain(bare)
+            .filter(|(server, item)| has_item(server, item))
+            .collect();
         match answered(written) {
             Ok(server) if request.servers.is_empty() || found.is_empty() => {
                 drop(selection.insert(server, None))
@@ -171,11 +215,22 @@ fn select(
 /// The approved surface with the chosen changes applied. An unchanged item keeps its text to the byte.
 fn merged(approved: &Surface, seen: &Surface, only: Option<&BTreeSet<String>>) -> Surface {
     let is_chosen = |change: &Change| {
-        only.is_none_or(|names| [&change.name].into_iter().chain(&change.was).any(|n| names.contains(n)))
+        only.is_none_or(|names| {
+            [&change.name]
+                .into_iter()
+                .chain(&change.was)
+                .any(|n| names.contains(n))
+        })
     };
-    let changes: Vec<Change> =
-        compare(approved, seen, "", &Neighbours::default()).into_iter().filter(is_chosen).collect();
-    let mut merged = if only.is_none() { approved.completed_from(seen) } else { approved.clone() };
+    let changes: Vec<Change> = compare(approved, seen, "", &Neighbours::default())
+        .into_iter()
+        .filter(is_chosen)
+        .collect();
+    let mut merged = if only.is_none() {
+        approved.completed_from(seen)
+    } else {
+        approved.clone()
+    };
     for (kind, items) in approved.parts() {
         let mut gone = BTreeMap::new();
         let of_kind = || changes.iter().filter(|change| change.kind == kind);
@@ -183,11 +238,19 @@ fn merged(approved: &Surface, seen: &Surface, only: Option<&BTreeSet<String>>) -
             .flat_map(|change| &change.before)
             .for_each(|item| *gone.entry(item.identity()).or_insert(0) += 1);
         let stays = |item: &&Item| {
-            gone.get_mut(&item.identity()).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+            gone.get_mut(&item.identity())
+                .filter(|left| **left > 0)
+                .map(|left| *left -= 1)
+                .is_none()
         };
         merged.set(
             kind,
-            items.iter().filter(stays).chain(of_kind().flat_map(|change| &change.after)).cloned().collect(),
+            items
+                .iter()
+                .filter(stays)
+                .chain(of_kind().flat_map(|change| &change.after))
+                .cloned()
+                .collect(),
         );
     }
     merged

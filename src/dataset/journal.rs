@@ -52,8 +52,12 @@ impl Dataset {
             other => other.map_err(io::Error::from),
         }
         .map_err(failed_to("lock", &self.folder))?;
-        let lock = Lock { dataset: self, _folder: folder };
-        lock.finish_batch().map_err(failed_to("finish an interrupted write in", &lock.staging()))?;
+        let lock = Lock {
+            dataset: self,
+            _folder: folder,
+        };
+        lock.finish_batch()
+            .map_err(failed_to("finish an interrupted write in", &lock.staging()))?;
         Ok(lock)
     }
 }
@@ -81,11 +85,17 @@ impl Lock<'_> {
             fs::rename(staging.join("next"), staging.join(PLAN))
         };
         let staged = stage();
-        staged.and(self.finish_batch()).map_err(failed_to("write in", &self.dataset.folder))
+        staged
+            .and(self.finish_batch())
+            .map_err(failed_to("write in", &self.dataset.folder))
     }
 
     pub fn write_baseline(&self, text: &str) -> Result<()> {
-        let path = self.dataset.baseline_path.canonicalize().unwrap_or(self.dataset.baseline_path.clone());
+        let path = self
+            .dataset
+            .baseline_path
+            .canonicalize()
+            .unwrap_or(self.dataset.baseline_path.clone());
         let replace = || {
             let staged = self.open_staging()?.join("baseline");
             write_durably(&staged, text.as_bytes())?;
@@ -97,16 +107,22 @@ impl Lock<'_> {
             })
         };
         let replaced = replace();
-        replaced.and(self.finish_batch()).map_err(failed_to("write", &path))
+        replaced
+            .and(self.finish_batch())
+            .map_err(failed_to("write", &path))
     }
 
     /// Runs work that takes git's locks. It is told whether an earlier run was killed in the middle of some.
     pub fn guarding_git<T>(&self, work: impl FnOnce(bool) -> T) -> Result<T> {
         let marker = self.staging().join(COMMITTING);
         let was_interrupted = marker.exists();
-        self.open_staging().and_then(|_| File::create(&marker)).map_err(failed_to("write", &marker))?;
+        self.open_staging()
+            .and_then(|_| File::create(&marker))
+            .map_err(failed_to("write", &marker))?;
         let result = work(was_interrupted);
-        fs::remove_file(&marker).and_then(|()| self.finish_batch()).map_err(failed_to("remove", &marker))?;
+        fs::remove_file(&marker)
+            .and_then(|()| self.finish_batch())
+            .map_err(failed_to("remove", &marker))?;
         Ok(result)
     }
 
@@ -116,20 +132,32 @@ impl Lock<'_> {
             return Ok(());
         }
         let plan = fs::read_to_string(staging.join(PLAN)).unwrap_or_default();
-        for (index, file) in
-            plan.lines().enumerate().filter(|(_, file)| layout::is_record(file) && !file.contains(".."))
+        for (index, file) in plan
+            .lines()
+            .enumerate()
+            .filter(|(_, file)| layout::is_record(file) && !file.contains(".."))
         {
-            let (staged, path) = (staging.join(index.to_string()), self.dataset.folder.join(file));
+            let (staged, path) = (
+                staging.join(index.to_string()),
+                self.dataset.folder.join(file),
+            );
             if staged.exists() {
                 path.parent().map(fs::create_dir_all).transpose()?;
                 fs::rename(staged, path)?;
             }
         }
         let is_kept = |name: &std::ffi::OsStr| name == ".gitignore" || name == COMMITTING;
-        for entry in fs::read_dir(&staging)?.flatten().filter(|entry| !is_kept(&entry.file_name())) {
+        for entry in fs::read_dir(&staging)?
+            .flatten()
+            .filter(|entry| !is_kept(&entry.file_name()))
+        {
             fs::remove_file(entry.path())?;
         }
-        if staging.join(COMMITTING).exists() { Ok(()) } else { fs::remove_dir_all(staging) }
+        if staging.join(COMMITTING).exists() {
+            Ok(())
+        } else {
+            fs::remove_dir_all(staging)
+        }
     }
 }
 

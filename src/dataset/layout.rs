@@ -32,7 +32,11 @@ pub fn date_of(file_name: &str) -> Option<NaiveDate> {
 }
 
 pub fn surface(server: &str, digest: Digest) -> String {
-    format!("{SURFACES}/by-server/{}/{}.json", file_name(server), digest.hex())
+    format!(
+        "{SURFACES}/by-server/{}/{}.json",
+        file_name(server),
+        digest.hex()
+    )
 }
 
 /// Fanned out, because dependencies move often and GitHub advises 3,000 entries a folder.
@@ -56,7 +60,11 @@ pub fn file_name(name: &str) -> String {
     let stem = stem.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_device = ["con", "prn", "aux", "nul", "com", "lpt"].contains(&stem);
     match encoded.len() > MAX_NAME_BYTES || encoded.is_empty() || is_device {
-        true => format!("{}+{}", &encoded[..encoded.len().min(40)], &Digest::of_bytes(name).hex()[..16]),
+        true => format!(
+            "{}+{}",
+            &encoded[..encoded.len().min(40)],
+            &Digest::of_bytes(name).hex()[..16]
+        ),
         false => encoded,
     }
 }
@@ -64,10 +72,13 @@ pub fn file_name(name: &str) -> String {
 /// Whether driftlog writes a file at this path, the baseline aside.
 pub fn is_record(path: &str) -> bool {
     let is_digest = |file: &str| {
-        file.strip_suffix(".json").is_some_and(|hex| format!("sha256:{hex}").parse::<Digest>().is_ok())
+        file.strip_suffix(".json")
+            .is_some_and(|hex| format!("sha256:{hex}").parse::<Digest>().is_ok())
     };
     match path.split('/').collect::<Vec<_>>()[..] {
-        [OBSERVATIONS | FINDINGS | SURFACES, file] => date_of(file).is_some() || path == SURFACES_README,
+        [OBSERVATIONS | FINDINGS | SURFACES, file] => {
+            date_of(file).is_some() || path == SURFACES_README
+        }
         [SURFACES, "by-server", _, file] | [DEPENDENCIES | RELEASES, _, file] => is_digest(file),
         [RELEASES, file] => file.ends_with(".json"),
         _ => path == TALLY,
@@ -81,14 +92,29 @@ mod tests {
     #[test]
     fn any_name_is_one_safe_and_distinct_component() {
         let long = "x".repeat(10_000);
-        let names = ["playwright", "..", "../x", ".git", "a/b", "a%2Fb", "\n", "NUL", "é", &long, &long[1..]];
-        let files: std::collections::BTreeSet<String> = names.iter().map(|name| file_name(name)).collect();
+        let names = [
+            "playwright",
+            "..",
+            "../x",
+            ".git",
+            "a/b",
+            "a%2Fb",
+            "\n",
+            "NUL",
+            "é",
+            &long,
+            &long[1..],
+        ];
+        let files: std::collections::BTreeSet<String> =
+            names.iter().map(|name| file_name(name)).collect();
         assert_eq!(files.len(), names.len());
         assert!(files.contains("playwright") && !files.contains("NUL"));
         for file in files {
             assert!(
                 file.len() <= MAX_NAME_BYTES
-                    && file.chars().all(|c| c.is_ascii_alphanumeric() || "%-_+".contains(c))
+                    && file
+                        .chars()
+                        .all(|c| c.is_ascii_alphanumeric() || "%-_+".contains(c))
             );
         }
     }

@@ -32,7 +32,11 @@ use files::{Baseline, Damage, Day, Releases, Run, Tally};
 #[derive(Debug, thiserror::Error)]
 pub enum DatasetError {
     #[error("cannot {action} {}: {source}", path.display())]
-    Io { action: &'static str, path: PathBuf, source: io::Error },
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        source: io::Error,
+    },
     #[error("{} {damage}. It was left as it is; mend it, or restore it from git", path.display())]
     Damaged { path: PathBuf, damage: Damage },
     #[error("{} is missing, and other files refer to it. Restore it from git; `driftlog verify` lists all such faults", .0.display())]
@@ -47,7 +51,11 @@ pub type Result<T> = std::result::Result<T, DatasetError>;
 
 fn failed_to(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> DatasetError + use<> {
     let path = path.to_owned();
-    move |source| DatasetError::Io { action, path, source }
+    move |source| DatasetError::Io {
+        action,
+        path,
+        source,
+    }
 }
 
 pub struct Dataset {
@@ -60,16 +68,29 @@ impl Dataset {
         std::fs::read_dir(folder).map_err(failed_to("open the dataset's folder", folder))?;
         let [usual, toolprints] =
             [layout::BASELINE, layout::TOOLPRINT_BASELINE].map(|name| folder.join(name));
-        let default = if !usual.exists() && toolprints.exists() { toolprints } else { usual };
-        Ok(Self { folder: folder.to_owned(), baseline_path: baseline.unwrap_or(default) })
+        let default = if !usual.exists() && toolprints.exists() {
+            toolprints
+        } else {
+            usual
+        };
+        Ok(Self {
+            folder: folder.to_owned(),
+            baseline_path: baseline.unwrap_or(default),
+        })
     }
 
     /// Everything of the dataset's and of git's that a server must not see.
     pub fn private_files(&self) -> Vec<PathBuf> {
-        let own = layout::FOLDERS.into_iter().chain([layout::TALLY, layout::EXCEPTIONS, layout::STAGING]);
+        let own =
+            layout::FOLDERS
+                .into_iter()
+                .chain([layout::TALLY, layout::EXCEPTIONS, layout::STAGING]);
         let real = self.folder.canonicalize().unwrap_or_default();
         let git = real.ancestors().map(|folder| folder.join(".git"));
-        own.map(|name| self.folder.join(name)).chain([self.baseline_path.clone()]).chain(git).collect()
+        own.map(|name| self.folder.join(name))
+            .chain([self.baseline_path.clone()])
+            .chain(git)
+            .collect()
     }
 
     /// `None` where the file does not exist.
@@ -79,9 +100,12 @@ impl Dataset {
         parse: impl FnOnce(&[u8]) -> std::result::Result<T, Damage>,
     ) -> Result<Option<T>> {
         match std::fs::read(path) {
-            Ok(bytes) => {
-                parse(&bytes).map(Some).map_err(|damage| DatasetError::Damaged { path: path.into(), damage })
-            }
+            Ok(bytes) => parse(&bytes)
+                .map(Some)
+                .map_err(|damage| DatasetError::Damaged {
+                    path: path.into(),
+                    damage,
+                }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(failed_to("read", path)(error)),
         }
@@ -90,7 +114,8 @@ impl Dataset {
     /// A file that another one refers to.
     pub fn read<T: DeserializeOwned>(&self, file: &str) -> Result<T> {
         let path = self.folder.join(file);
-        self.load(&path, files::parse)?.ok_or(DatasetError::Missing(path))
+        self.load(&path, files::parse)?
+            .ok_or(DatasetError::Missing(path))
     }
 
     pub fn has(&self, file: &str) -> bool {
@@ -108,8 +133,10 @@ impl Dataset {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             other => other.map_err(failed_to("list", &path))?,
         };
-        let mut dates: Vec<_> =
-            entries.flatten().filter_map(|entry| layout::date_of(entry.file_name().to_str()?)).collect();
+        let mut dates: Vec<_> = entries
+            .flatten()
+            .filter_map(|entry| layout::date_of(entry.file_name().to_str()?))
+            .collect();
         dates.sort();
         Ok(dates)
     }
@@ -117,23 +144,34 @@ impl Dataset {
     /// With no runs where there is no file.
     pub fn day<R: DeserializeOwned>(&self, folder: &str, date: NaiveDate) -> Result<Day<R>> {
         let path = self.folder.join(layout::day(folder, date));
-        Ok(self.load(&path, |bytes| Day::parse(bytes, date))?.unwrap_or_else(|| Day::new(date)))
+        Ok(self
+            .load(&path, |bytes| Day::parse(bytes, date))?
+            .unwrap_or_else(|| Day::new(date)))
     }
 
     /// Every run, newest first. A day is read only when it is reached.
     pub fn runs_back(&self) -> Result<impl Iterator<Item = Result<(NaiveDate, Run)>>> {
-        Ok(self.dates(layout::OBSERVATIONS)?.into_iter().rev().flat_map(|date| {
-            match self.day::<Run>(layout::OBSERVATIONS, date) {
-                Ok(day) => day.runs.into_iter().rev().map(|run| Ok((date, run))).collect(),
+        Ok(self
+            .dates(layout::OBSERVATIONS)?
+            .into_iter()
+            .rev()
+            .flat_map(|date| match self.day::<Run>(layout::OBSERVATIONS, date) {
+                Ok(day) => day
+                    .runs
+                    .into_iter()
+                    .rev()
+                    .map(|run| Ok((date, run)))
+                    .collect(),
                 Err(error) => vec![Err(error)],
-            }
-        }))
+            }))
     }
 
     pub fn tally(&self) -> Result<Tally> {
         let known = self.dates(layout::OBSERVATIONS)?;
         Ok(self
-            .load(&self.folder.join(layout::TALLY), |bytes| Tally::parse(bytes, &known))?
+            .load(&self.folder.join(layout::TALLY), |bytes| {
+                Tally::parse(bytes, &known)
+            })?
             .unwrap_or_default())
     }
 
@@ -149,9 +187,14 @@ impl Dataset {
     pub fn exceptions(&self) -> Result<Vec<Exception>> {
         let parse = |bytes: &[u8]| {
             let mut file: serde_json::Value = files::parse(Source::decode(bytes).as_bytes())?;
-            let list = file.get_mut("exceptions").map(serde_json::Value::take).unwrap_or(file);
+            let list = file
+                .get_mut("exceptions")
+                .map(serde_json::Value::take)
+                .unwrap_or(file);
             serde_json::from_value(list).map_err(Damage::Json)
         };
-        Ok(self.load(&self.folder.join(layout::EXCEPTIONS), parse)?.unwrap_or_default())
+        Ok(self
+            .load(&self.folder.join(layout::EXCEPTIONS), parse)?
+            .unwrap_or_default())
     }
 }

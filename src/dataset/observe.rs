@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 
-use super::files::{Alarm, Auth, Baseline, Finding, FindingsRun, Moved, Observation, Recorded, Run};
+use super::files::{
+    Alarm, Auth, Baseline, Finding, FindingsRun, Moved, Observation, Recorded, Run,
+};
 use super::{Dataset, Pasts, layout};
 use crate::assess::{Flag, Neighbours, assess, duplicates};
 use crate::capture::{Capture, Dependencies, Previous, Probed, Status};
@@ -42,34 +44,69 @@ pub struct Observer<'a> {
 impl Observer<'_> {
     pub fn observe(&self, capture: &Capture) -> Observed {
         let mut settled = BTreeMap::new();
-        for (name, probed) in capture.servers.iter().filter(|(_, probed)| probed.fetch_status == Status::Ok) {
-            let recorded = self.previous(name).map(|previous| (&previous.surface, &previous.masks[..]));
+        for (name, probed) in capture
+            .servers
+            .iter()
+            .filter(|(_, probed)| probed.fetch_status == Status::Ok)
+        {
+            let recorded = self
+                .previous(name)
+                .map(|previous| (&previous.surface, &previous.masks[..]));
             // A baseline may be kept without its records, and what varies is no drift from it either.
-            let recorded = recorded.or_else(|| Some((&self.baseline.servers.get(name)?.surface, &[][..])));
+            let recorded =
+                recorded.or_else(|| Some((&self.baseline.servers.get(name)?.surface, &[][..])));
             settled.insert(name.as_str(), settle(&probed.samples, recorded, capture.at));
         }
         // A server that is down today still has tools that another could name or shadow.
         let known = |entry: &'_ Entry| match settled.get(&*entry.name) {
             Some(today) => Some(&today.surface),
-            None => self.baseline.servers.get(&entry.name).map(|approved| &approved.surface),
+            None => self
+                .baseline
+                .servers
+                .get(&entry.name)
+                .map(|approved| &approved.surface),
         };
         let neighbours = Neighbours::new(
-            self.watchlist.entries.iter().filter_map(|entry| Some((&*entry.name, known(entry)?))),
+            self.watchlist
+                .entries
+                .iter()
+                .filter_map(|entry| Some((&*entry.name, known(entry)?))),
         );
-        let mut groups =
-            duplicates(&settled.iter().map(|(name, today)| (*name, &today.surface)).collect::<Vec<_>>());
+        let mut groups = duplicates(
+            &settled
+                .iter()
+                .map(|(name, today)| (*name, &today.surface))
+                .collect::<Vec<_>>(),
+        );
         groups.truncate(MAX_DUPLICATE_GROUPS);
-        groups.iter_mut().for_each(|group| group.tools.truncate(MAX_DUPLICATES_PER_GROUP));
+        groups
+            .iter_mut()
+            .for_each(|group| group.tools.truncate(MAX_DUPLICATES_PER_GROUP));
 
         let id = capture.run_id();
         let (servers, changes, alarms) = Default::default();
         let mut observed = Observed {
             date: capture.at.date_naive(),
-            run: Run { id: id.clone(), at: capture.at, partial: capture.partial, servers, changes, alarms },
-            findings: FindingsRun { id, servers: BTreeMap::new(), duplicates: groups },
+            run: Run {
+                id: id.clone(),
+                at: capture.at,
+                partial: capture.partial,
+                servers,
+                changes,
+                alarms,
+            },
+            findings: FindingsRun {
+                id,
+                servers: BTreeMap::new(),
+                duplicates: groups,
+            },
             surfaces: BTreeMap::new(),
             completed: BTreeMap::new(),
-            dependencies: capture.servers.values().filter_map(|probed| probed.dependencies.clone()).collect(),
+            dependencies: capture
+                .servers
+                .values()
+                .filter_map(|probed| probed.dependencies.clone())
+                .collect(),
             neighbours,
         };
         for (name, probed) in &capture.servers {
@@ -102,8 +139,12 @@ impl Observer<'_> {
             completed: None,
             moved: Moved::default(),
         };
-        let mut finding =
-            Finding::of(entry, probed, today.as_ref().map(|today| &today.surface), &observed.neighbours);
+        let mut finding = Finding::of(
+            entry,
+            probed,
+            today.as_ref().map(|today| &today.surface),
+            &observed.neighbours,
+        );
         let evidence = previous.map(|previous| Evidence {
             before: &previous.capture,
             now: &probed.capture,
@@ -125,24 +166,43 @@ impl Observer<'_> {
                 path: String::new(),
                 text: version,
             };
-            finding.assessment.get_or_insert_default().flags.insert(0, flag);
+            finding
+                .assessment
+                .get_or_insert_default()
+                .flags
+                .insert(0, flag);
         }
 
         if let Some(today) = today {
-            match (previous.zip(evidence), self.baseline.hashed(name, entry.was.as_deref())) {
+            match (
+                previous.zip(evidence),
+                self.baseline.hashed(name, entry.was.as_deref()),
+            ) {
                 (Some(_), _) if seen.returned => {}
                 (Some((previous, evidence)), _) => {
-                    self.compare(observed, (name, &mut seen), (previous, &today), &evidence, probed);
+                    self.compare(
+                        observed,
+                        (name, &mut seen),
+                        (previous, &today),
+                        &evidence,
+                        probed,
+                    );
                 }
-                (None, Some((_, hashed))) => observed.compare_hashed(name, hashed, &today.surface, probed),
+                (None, Some((_, hashed))) => {
+                    observed.compare_hashed(name, hashed, &today.surface, probed)
+                }
                 (None, None) => {}
             }
-            let completed = previous.map(|previous| today.surface.completed_from(&previous.surface));
+            let completed =
+                previous.map(|previous| today.surface.completed_from(&previous.surface));
             if let Some(completed) = completed.filter(|completed| *completed != today.surface) {
                 seen.completed = Some(completed.digest());
                 observed.completed.insert(name.clone(), completed);
             }
-            (seen.tools, seen.surface) = (Some(today.surface.tools().len()), Some(today.surface.digest()));
+            (seen.tools, seen.surface) = (
+                Some(today.surface.tools().len()),
+                Some(today.surface.digest()),
+            );
             finding.masks = today.masks;
             observed.surfaces.insert(name.clone(), today.surface);
         }
@@ -158,20 +218,36 @@ impl Observer<'_> {
         evidence: &Evidence,
         probed: &Probed,
     ) {
-        let changes: Vec<Recorded> = (compare(&previous.surface, &today.surface, name, &observed.neighbours)
-            .iter())
+        let changes: Vec<Recorded> = (compare(
+            &previous.surface,
+            &today.surface,
+            name,
+            &observed.neighbours,
+        )
+        .iter())
         .map(|change| {
             let varies = today.unstable.contains(&(change.kind, change.name.clone()));
             Recorded::new(name, change, evidence.cause(change, varies))
         })
         .collect();
-        let caused_by = |cause| changes.iter().filter(|change| change.cause == cause).count();
+        let caused_by = |cause| {
+            changes
+                .iter()
+                .filter(|change| change.cause == cause)
+                .count()
+        };
 
         let blocks = [evidence.before, evidence.now];
-        seen.moved.release =
-            evidence.is_release().then(|| blocks.map(|block| block.version().map(str::to_owned)));
-        let protocols = blocks
-            .map(|block| block.session.as_ref().map(|session| session.protocol.clone()).unwrap_or_default());
+        seen.moved.release = evidence
+            .is_release()
+            .then(|| blocks.map(|block| block.version().map(str::to_owned)));
+        let protocols = blocks.map(|block| {
+            block
+                .session
+                .as_ref()
+                .map(|session| session.protocol.clone())
+                .unwrap_or_default()
+        });
         seen.moved.protocol = (protocols[0] != protocols[1]).then_some(protocols);
         if caused_by(Cause::Dependency) > 0
             && let (Some(now), Some(before)) = (&probed.dependencies, evidence.before.dependencies)
@@ -189,7 +265,11 @@ impl Observer<'_> {
         }
         if seen.moved.release.is_some() && is_control(seen.tier.as_deref()) {
             let version = seen.version.as_deref().unwrap_or_default();
-            observed.alarm(name, "control-release", format!("a frozen control released version {version}"));
+            observed.alarm(
+                name,
+                "control-release",
+                format!("a frozen control released version {version}"),
+            );
         }
         observed.run.changes.extend(changes);
     }
@@ -197,24 +277,47 @@ impl Observer<'_> {
 
 impl Observed {
     fn alarm(&mut self, server: &str, alarm: &str, detail: String) {
-        self.run.alarms.push(Alarm { server: server.to_owned(), alarm: alarm.to_owned(), detail });
+        self.run.alarms.push(Alarm {
+            server: server.to_owned(),
+            alarm: alarm.to_owned(),
+            detail,
+        });
     }
 
     /// toolprint kept no capture block, only the version that the server reported.
-    fn compare_hashed(&mut self, name: &str, hashed: &HashedServer, today: &Surface, probed: &Probed) {
-        let reported = probed.capture.session.as_ref().and_then(|session| session.server_version.as_deref());
+    fn compare_hashed(
+        &mut self,
+        name: &str,
+        hashed: &HashedServer,
+        today: &Surface,
+        probed: &Probed,
+    ) {
+        let reported = probed
+            .capture
+            .session
+            .as_ref()
+            .and_then(|session| session.server_version.as_deref());
         let cause = match probed.capture.is_hosted() {
             true => Cause::Hosted,
             false if hashed.text("server_version") != reported => Cause::Release,
             false => Cause::Unwatched,
         };
         let changes = compare_hashed(hashed, today, name, &self.neighbours);
-        self.run.changes.extend(changes.iter().map(|change| Recorded::new(name, change, cause)));
+        self.run.changes.extend(
+            changes
+                .iter()
+                .map(|change| Recorded::new(name, change, cause)),
+        );
     }
 }
 
 impl Finding {
-    pub fn of(entry: &Entry, probed: &Probed, surface: Option<&Surface>, neighbours: &Neighbours) -> Self {
+    pub fn of(
+        entry: &Entry,
+        probed: &Probed,
+        surface: Option<&Surface>,
+        neighbours: &Neighbours,
+    ) -> Self {
         let auth = match probed.fetch_status {
             Status::NeedsCredentials => Some(Auth::Required),
             Status::Ok if !probed.capture.passed.is_empty() => Some(Auth::Passed),
@@ -227,7 +330,11 @@ impl Finding {
             fetch_status: probed.fetch_status,
             auth,
             challenge: probed.challenge.clone(),
-            era: probed.capture.session.as_ref().map(|session| era(session.is_modern())),
+            era: probed
+                .capture
+                .session
+                .as_ref()
+                .map(|session| era(session.is_modern())),
             capture: probed.capture.clone(),
             masks: Vec::new(),
             assessment: surface.map(|surface| assess(&entry.name, surface, neighbours)),

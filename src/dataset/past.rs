@@ -35,24 +35,37 @@ impl Dataset {
             pasts.servers.insert(entry.name.clone(), Past::default());
             sought.push(Sought {
                 entry,
-                names: [entry.name.clone()].into_iter().chain(entry.was.clone()).collect(),
+                names: [entry.name.clone()]
+                    .into_iter()
+                    .chain(entry.was.clone())
+                    .collect(),
             });
         }
         let mut findings = None;
         for found in self.runs_back()? {
             let (date, run) = found?;
-            pasts.newest.get_or_insert_with(|| RunRef { date, run: run.id.clone() });
+            pasts.newest.get_or_insert_with(|| RunRef {
+                date,
+                run: run.id.clone(),
+            });
             let mut still_sought = Vec::new();
             for mut server in sought {
                 let name = &server.entry.name;
                 let past = pasts.servers.entry(name.clone()).or_default();
-                let Some((key, seen)) = server.names.iter().find_map(|key| run.servers.get_key_value(key))
+                let Some((key, seen)) = server
+                    .names
+                    .iter()
+                    .find_map(|key| run.servers.get_key_value(key))
                 else {
                     if !run.partial {
                         pasts.returned.insert(name.clone());
                     }
                     // A server that was never adopted has no history worth reading every day for.
-                    if run.partial || baseline.key_for(name, server.entry.was.as_deref()).is_some() {
+                    if run.partial
+                        || baseline
+                            .key_for(name, server.entry.was.as_deref())
+                            .is_some()
+                    {
                         still_sought.push(server);
                     }
                     continue;
@@ -62,7 +75,9 @@ impl Dataset {
                     past.answer = Some(self.previous(&mut findings, (date, &run), key, digest)?);
                     pasts.answered_at.insert(name.clone(), run.at);
                 } else if seen.previous.is_some() {
-                    server.names.extend(seen.was.clone().filter(|was| !server.names.contains(was)));
+                    server
+                        .names
+                        .extend(seen.was.clone().filter(|was| !server.names.contains(was)));
                     still_sought.push(server);
                 }
             }
@@ -71,7 +86,9 @@ impl Dataset {
                 break;
             }
         }
-        pasts.returned.retain(|name| pasts.answered_at.contains_key(name));
+        pasts
+            .returned
+            .retain(|name| pasts.answered_at.contains_key(name));
         Ok(pasts)
     }
 
@@ -86,9 +103,9 @@ impl Dataset {
             Some(day) => findings.insert(day),
             None => findings.insert(self.day(layout::FINDINGS, date)?),
         };
-        let finding = day
-            .finding(&run.id, server)
-            .ok_or_else(|| DatasetError::Missing(self.folder.join(layout::day(layout::FINDINGS, date))))?;
+        let finding = day.finding(&run.id, server).ok_or_else(|| {
+            DatasetError::Missing(self.folder.join(layout::day(layout::FINDINGS, date)))
+        })?;
         Ok(Previous {
             date,
             capture: finding.capture.clone(),

@@ -14,7 +14,11 @@ use crate::surface::Surface;
 impl Dataset {
     /// Finds now, not after minutes of probing, what would keep this date from being recorded.
     pub fn check_recordable(&self, date: NaiveDate) -> Result<()> {
-        if let Some(newest) = self.dates(layout::OBSERVATIONS)?.pop().filter(|newest| *newest > date) {
+        if let Some(newest) = self
+            .dates(layout::OBSERVATIONS)?
+            .pop()
+            .filter(|newest| *newest > date)
+        {
             return Err(DatasetError::OutOfOrder { date, newest });
         }
         self.day::<FindingsRun>(layout::FINDINGS, date)?;
@@ -28,7 +32,11 @@ impl Lock<'_> {
     pub fn record(&self, observed: &Observed) -> Result<bool> {
         let (dataset, date) = (self.dataset, observed.date);
         let mut observations = dataset.day::<Run>(layout::OBSERVATIONS, date)?;
-        if observations.runs.iter().any(|run| run.id == observed.run.id) {
+        if observations
+            .runs
+            .iter()
+            .any(|run| run.id == observed.run.id)
+        {
             return Ok(false);
         }
         dataset.check_recordable(date)?;
@@ -42,21 +50,40 @@ impl Lock<'_> {
             batch.add_once(dataset, layout::dependencies(set.digest()), set);
         }
         if !dataset.has(layout::SURFACES_README) {
-            batch.add(layout::SURFACES_README.into(), include_str!("surfaces-readme.md"));
+            batch.add(
+                layout::SURFACES_README.into(),
+                include_str!("surfaces-readme.md"),
+            );
         }
-        let served =
-            observed.run.servers.iter().filter_map(|(name, seen)| Some((name.clone(), seen.surface?)));
-        let served = SurfacesRun { id: observed.run.id.clone(), servers: served.collect() };
+        let served = observed
+            .run
+            .servers
+            .iter()
+            .filter_map(|(name, seen)| Some((name.clone(), seen.surface?)));
+        let served = SurfacesRun {
+            id: observed.run.id.clone(),
+            servers: served.collect(),
+        };
         self.append(&mut batch, layout::SURFACES, date, served)?;
-        self.append(&mut batch, layout::FINDINGS, date, observed.findings.clone())?;
+        self.append(
+            &mut batch,
+            layout::FINDINGS,
+            date,
+            observed.findings.clone(),
+        )?;
         // After what it refers to, so that a reader without the lock never meets a dangling reference.
-        batch.add(layout::day(layout::OBSERVATIONS, date), pretty(&observations));
+        batch.add(
+            layout::day(layout::OBSERVATIONS, date),
+            pretty(&observations),
+        );
 
         let mut tally = dataset.tally()?;
         for lost in dataset.dates(layout::OBSERVATIONS)? {
             if tally.get(lost).is_none()
-                && let Some(day) =
-                    dataset.day(layout::OBSERVATIONS, lost).ok().filter(|day| !day.runs.is_empty())
+                && let Some(day) = dataset
+                    .day(layout::OBSERVATIONS, lost)
+                    .ok()
+                    .filter(|day| !day.runs.is_empty())
             {
                 tally.set(Row::of(&day));
             }
@@ -89,15 +116,24 @@ impl Lock<'_> {
     ) -> Result<()> {
         let mut batch = Batch::default();
         if let Some(surface) = surface {
-            batch.add_once(self.dataset, layout::release_surface(server, surface.digest()), surface);
+            batch.add_once(
+                self.dataset,
+                layout::release_surface(server, surface.digest()),
+                surface,
+            );
         }
         if let Some(set) = dependencies {
             batch.add_once(self.dataset, layout::dependencies(set.digest()), set);
         }
-        let mut file = self.dataset.releases(server)?.unwrap_or_else(|| Releases::new(server));
-        file.releases.retain(|earlier| earlier.version != release.version);
+        let mut file = self
+            .dataset
+            .releases(server)?
+            .unwrap_or_else(|| Releases::new(server));
+        file.releases
+            .retain(|earlier| earlier.version != release.version);
         file.releases.push(release);
-        file.releases.sort_by(|a, b| (a.published, &a.version).cmp(&(b.published, &b.version)));
+        file.releases
+            .sort_by(|a, b| (a.published, &a.version).cmp(&(b.published, &b.version)));
         batch.add(layout::releases(server), pretty(&file));
         self.write(batch)
     }

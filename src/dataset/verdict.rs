@@ -21,7 +21,12 @@ pub struct Pending {
 
 impl Pending {
     pub fn new(server: &str, change: Change) -> Self {
-        Self { server: server.to_owned(), change, cause: Cause::Unwatched, first_seen: None }
+        Self {
+            server: server.to_owned(),
+            change,
+            cause: Cause::Unwatched,
+            first_seen: None,
+        }
     }
 }
 
@@ -45,9 +50,19 @@ impl Dataset {
         let was = |name: &str| run.servers.get(name)?.was.as_deref();
         for (name, served) in &observed.surfaces {
             let known = observed.completed.get(name).unwrap_or(served);
-            let found = match (baseline.key_for(name, was(name)), baseline.hashed(name, was(name))) {
-                (Some(key), _) => compare(&baseline.servers[key].surface, known, name, &observed.neighbours),
-                (None, Some((_, hashed))) => compare_hashed(hashed, known, name, &observed.neighbours),
+            let found = match (
+                baseline.key_for(name, was(name)),
+                baseline.hashed(name, was(name)),
+            ) {
+                (Some(key), _) => compare(
+                    &baseline.servers[key].surface,
+                    known,
+                    name,
+                    &observed.neighbours,
+                ),
+                (None, Some((_, hashed))) => {
+                    compare_hashed(hashed, known, name, &observed.neighbours)
+                }
                 (None, None) => Vec::new(),
             };
             changes.extend(found.into_iter().map(|change| Pending::new(name, change)));
@@ -55,37 +70,67 @@ impl Dataset {
         self.explain(&mut changes, Some((observed.date, run)))?;
 
         let approved = baseline.servers.keys().map(String::as_str);
-        let approved = approved
-            .chain(baseline.toolprint.keys().map(|identity| crate::surface::toolprint::key_of(identity)));
+        let approved = approved.chain(
+            baseline
+                .toolprint
+                .keys()
+                .map(|identity| crate::surface::toolprint::key_of(identity)),
+        );
         let is_renamed = |key: &str| run.servers.keys().any(|name| was(name) == Some(key));
-        let dropped =
-            approved.filter(|key| !run.partial && !run.servers.contains_key(*key) && !is_renamed(key));
-        let silent =
-            run.servers.iter().filter(|(_, seen)| seen.surface.is_none()).map(|(name, _)| name.as_str());
+        let dropped = approved
+            .filter(|key| !run.partial && !run.servers.contains_key(*key) && !is_renamed(key));
+        let silent = run
+            .servers
+            .iter()
+            .filter(|(_, seen)| seen.surface.is_none())
+            .map(|(name, _)| name.as_str());
         let mut unseen: Vec<String> = dropped.chain(silent).map(str::to_owned).collect();
         unseen.sort();
         unseen.dedup();
-        Ok(Verdict { observed, changes, exceptions, unseen })
+        Ok(Verdict {
+            observed,
+            changes,
+            exceptions,
+            unseen,
+        })
     }
 
     /// Gives each change the cause with which it was recorded, however long ago that was.
-    pub fn explain(&self, changes: &mut [Pending], unrecorded: Option<(NaiveDate, &Run)>) -> Result<()> {
+    pub fn explain(
+        &self,
+        changes: &mut [Pending],
+        unrecorded: Option<(NaiveDate, &Run)>,
+    ) -> Result<()> {
         // By server: the names that it has had, and its changes that are still unexplained.
         let mut open: Vec<(Vec<String>, Vec<&mut Pending>)> = (changes
             .chunk_by_mut(|a, b| a.server == b.server))
-        .map(|pending| (vec![pending[0].server.clone()], pending.iter_mut().collect()))
+        .map(|pending| {
+            (
+                vec![pending[0].server.clone()],
+                pending.iter_mut().collect(),
+            )
+        })
         .collect();
-        let mut runs =
-            unrecorded.map(|(date, run)| Ok((date, run.clone()))).into_iter().chain(self.runs_back()?);
+        let mut runs = unrecorded
+            .map(|(date, run)| Ok((date, run.clone())))
+            .into_iter()
+            .chain(self.runs_back()?);
         while !open.is_empty()
             && let Some((date, run)) = runs.next().transpose()?
         {
             open.retain_mut(|(names, pending)| {
-                let Some((name, seen)) = names.iter().find_map(|name| run.servers.get_key_value(name)) else {
+                let Some((name, seen)) = names
+                    .iter()
+                    .find_map(|name| run.servers.get_key_value(name))
+                else {
                     return true;
                 };
                 let mut by_item = BTreeMap::new();
-                for recorded in run.changes.iter().filter(|recorded| recorded.server == *name) {
+                for recorded in run
+                    .changes
+                    .iter()
+                    .filter(|recorded| recorded.server == *name)
+                {
                     by_item.extend(
                         [&recorded.name]
                             .into_iter()
@@ -93,13 +138,22 @@ impl Dataset {
                             .map(|item| ((recorded.kind, item), recorded.cause)),
                     );
                 }
-                pending.retain_mut(|Pending { change, cause, first_seen, .. }| {
-                    let found = [&change.name]
-                        .into_iter()
-                        .chain(&change.was)
-                        .find_map(|item| by_item.get(&(change.kind, item)));
-                    found.inspect(|found| (*cause, *first_seen) = (**found, Some(date))).is_none()
-                });
+                pending.retain_mut(
+                    |Pending {
+                         change,
+                         cause,
+                         first_seen,
+                         ..
+                     }| {
+                        let found = [&change.name]
+                            .into_iter()
+                            .chain(&change.was)
+                            .find_map(|item| by_item.get(&(change.kind, item)));
+                        found
+                            .inspect(|found| (*cause, *first_seen) = (**found, Some(date)))
+                            .is_none()
+                    },
+                );
                 names.extend(seen.was.clone().filter(|was| !names.contains(was)));
                 !pending.is_empty() && !seen.returned && seen.previous.is_some()
             });
@@ -110,7 +164,12 @@ impl Dataset {
 
 impl Verdict<'_> {
     pub fn count(&self, wanted: impl Fn(Status) -> bool) -> usize {
-        self.observed.run.servers.values().filter(|seen| wanted(seen.fetch_status)).count()
+        self.observed
+            .run
+            .servers
+            .values()
+            .filter(|seen| wanted(seen.fetch_status))
+            .count()
     }
 
     pub fn reachable(&self) -> usize {
@@ -126,35 +185,59 @@ impl Verdict<'_> {
     }
 
     pub fn tools(&self) -> usize {
-        self.observed.run.servers.values().filter_map(|seen| seen.tools).sum()
+        self.observed
+            .run
+            .servers
+            .values()
+            .filter_map(|seen| seen.tools)
+            .sum()
     }
 
     pub fn new_servers(&self) -> Vec<&str> {
-        let new =
-            self.observed.run.servers.iter().filter(|(_, seen)| seen.unadopted && seen.surface.is_some());
+        let new = self
+            .observed
+            .run
+            .servers
+            .iter()
+            .filter(|(_, seen)| seen.unadopted && seen.surface.is_some());
         new.map(|(name, _)| name.as_str()).collect()
     }
 
     /// The exception that silences a change: there must be one for every rule that fired.
     pub fn exception(&self, pending: &Pending) -> Option<&Exception> {
-        let first = self
-            .exceptions
-            .iter()
-            .find(|one| one.covers(&pending.server, Some(&pending.change), pending.change.rule()));
+        let first = self.exceptions.iter().find(|one| {
+            one.covers(
+                &pending.server,
+                Some(&pending.change),
+                pending.change.rule(),
+            )
+        });
         first.filter(|_| self.unexcepted(pending).is_none())
     }
 
     fn unexcepted(&self, pending: &Pending) -> Option<Severity> {
-        let is_excepted =
-            |rule| self.exceptions.iter().any(|one| one.covers(&pending.server, Some(&pending.change), rule));
-        pending.change.hits.iter().filter(|hit| !is_excepted(hit.rule)).map(|hit| hit.rule.severity).max()
+        let is_excepted = |rule| {
+            self.exceptions
+                .iter()
+                .any(|one| one.covers(&pending.server, Some(&pending.change), rule))
+        };
+        pending
+            .change
+            .hits
+            .iter()
+            .filter(|hit| !is_excepted(hit.rule))
+            .map(|hit| hit.rule.severity)
+            .max()
     }
 
     /// The highest severity that no exception covers.
     pub fn worst(&self) -> Option<Severity> {
         let republished = self.observed.run.alarms.iter().filter(|alarm| {
             alarm.alarm == REPUBLISHED.name
-                && !self.exceptions.iter().any(|one| one.covers(&alarm.server, None, REPUBLISHED))
+                && !self
+                    .exceptions
+                    .iter()
+                    .any(|one| one.covers(&alarm.server, None, REPUBLISHED))
         });
         self.changes
             .iter()

@@ -10,8 +10,15 @@ const LONGEST_STRETCH: usize = 8_000;
 
 /// The stretches that differ, in order, as ranges of `before` and of `after`.
 pub fn edits<T: Hash + Ord>(before: &[T], after: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
-    let start = before.iter().zip(after).take_while(|(old, new)| old == new).count();
-    let tails = before[start..].iter().rev().zip(after[start..].iter().rev());
+    let start = before
+        .iter()
+        .zip(after)
+        .take_while(|(old, new)| old == new)
+        .count();
+    let tails = before[start..]
+        .iter()
+        .rev()
+        .zip(after[start..].iter().rev());
     let tail = tails.take_while(|(old, new)| old == new).count();
     let (old, new) = (start..before.len() - tail, start..after.len() - tail);
     if old.len() + new.len() > LONGEST_STRETCH {
@@ -20,7 +27,10 @@ pub fn edits<T: Hash + Ord>(before: &[T], after: &[T]) -> Vec<(Range<usize>, Ran
     let mut edits: Vec<(Range<usize>, Range<usize>)> = Vec::new();
     let (mut old_at, mut new_at) = (start, start);
     for step in similar::capture_diff_slices(Algorithm::Myers, &before[old], &after[new]) {
-        let (old, new) = (old_at..old_at + step.old_range().len(), new_at..new_at + step.new_range().len());
+        let (old, new) = (
+            old_at..old_at + step.old_range().len(),
+            new_at..new_at + step.new_range().len(),
+        );
         (old_at, new_at) = (old.end, new.end);
         match edits.last_mut() {
             _ if step.tag() == DiffTag::Equal => {}

@@ -74,29 +74,45 @@ impl Evidence<'_> {
 
     /// One version, and no file in common. PyPI lets a version gain files, so one more is no alarm.
     pub fn is_republished(&self) -> bool {
-        self.before.package.as_ref().zip(self.now.package.as_ref()).is_some_and(|(before, now)| {
-            let algorithm = |hashes: &str| hashes.split(['-', ':']).next().map(str::to_owned);
-            (&before.name, &before.version) == (&now.name, &now.version)
-                && before.ecosystem == now.ecosystem
-                && algorithm(&before.integrity) == algorithm(&now.integrity)
-                && !before.integrity.split(' ').any(|old| now.integrity.split(' ').any(|new| old == new))
-        })
+        self.before
+            .package
+            .as_ref()
+            .zip(self.now.package.as_ref())
+            .is_some_and(|(before, now)| {
+                let algorithm = |hashes: &str| hashes.split(['-', ':']).next().map(str::to_owned);
+                (&before.name, &before.version) == (&now.name, &now.version)
+                    && before.ecosystem == now.ecosystem
+                    && algorithm(&before.integrity) == algorithm(&now.integrity)
+                    && !before
+                        .integrity
+                        .split(' ')
+                        .any(|old| now.integrity.split(' ').any(|new| old == new))
+            })
     }
 
     fn old_version_serves(&self, change: &Change) -> bool {
-        self.control.filter(|control| control.covers(change.kind)).is_some_and(|control| {
-            let served = control.named(change.kind, &change.name);
-            match &change.after {
-                Some(item) => served.contains(item),
-                None => {
-                    !change.before.as_ref().is_some_and(|gone| served.contains(gone)) && served.is_empty()
+        self.control
+            .filter(|control| control.covers(change.kind))
+            .is_some_and(|control| {
+                let served = control.named(change.kind, &change.name);
+                match &change.after {
+                    Some(item) => served.contains(item),
+                    None => {
+                        !change
+                            .before
+                            .as_ref()
+                            .is_some_and(|gone| served.contains(gone))
+                            && served.is_empty()
+                    }
                 }
-            }
-        })
+            })
     }
 }
 
 fn our_side(block: &Block) -> impl PartialEq {
-    let asking = block.session.as_ref().map(|s| (&s.protocol_asked, &s.client, &s.client_capabilities));
+    let asking = block
+        .session
+        .as_ref()
+        .map(|s| (&s.protocol_asked, &s.client, &s.client_capabilities));
     (&block.runtime, &block.sandbox, &block.passed, asking)
 }

@@ -40,7 +40,10 @@ fn descend(path: String, before: Option<&Value>, after: Option<&Value>, diffs: &
         (None, None) => return,
         (Some(old), Some(new)) if same_value(old, new) => return,
         (Some(Value::Object(old)), Some(Value::Object(new))) if path.len() < LONGEST_PATH => {
-            for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
+            for key in old
+                .keys()
+                .chain(new.keys().filter(|key| !old.contains_key(*key)))
+            {
                 descend(pointer(&path, key), old.get(key), new.get(key), diffs);
             }
             return;
@@ -52,7 +55,12 @@ fn descend(path: String, before: Option<&Value>, after: Option<&Value>, diffs: &
         (Some(_), None) => DiffOp::Remove,
         (Some(_), Some(_)) => DiffOp::Replace,
     };
-    diffs.push(Diff { op, path, before: before.cloned(), after: after.cloned() });
+    diffs.push(Diff {
+        op,
+        path,
+        before: before.cloned(),
+        after: after.cloned(),
+    });
 }
 
 fn descend_arrays(path: &str, old: &[Value], new: &[Value], diffs: &mut Vec<Diff>) {
@@ -60,7 +68,12 @@ fn descend_arrays(path: &str, old: &[Value], new: &[Value], diffs: &mut Vec<Diff
     for (removed, added) in edits(&keys(old), &keys(new)) {
         for offset in 0..removed.len().max(added.len()) {
             let path = pointer(path, added.start + offset.min(added.len()));
-            descend(path, old[removed.clone()].get(offset), new[added.clone()].get(offset), diffs);
+            descend(
+                path,
+                old[removed.clone()].get(offset),
+                new[added.clone()].get(offset),
+                diffs,
+            );
         }
     }
 }

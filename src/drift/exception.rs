@@ -24,7 +24,9 @@ impl Exception {
     /// Why it is not in force, if it is not.
     pub fn lapse(&self, today: NaiveDate) -> Option<String> {
         match self.expires.as_deref().map(str::parse::<NaiveDate>) {
-            _ if self.rule != "*" && rule(&self.rule).is_none() => Some("it names no known `rule`".into()),
+            _ if self.rule != "*" && rule(&self.rule).is_none() => {
+                Some("it names no known `rule`".into())
+            }
             _ if self.server.is_empty() => Some("it names no `server`".into()),
             _ if self.reason.trim().is_empty() => Some("it gives no `reason`".into()),
             None | Some(Err(_)) => Some("it needs `expires`, as YYYY-MM-DD".into()),
@@ -36,6 +38,9 @@ impl Exception {
         let fits = |written: &str, actual: &str| written == "*" || written == actual;
         (fits(&self.rule, fired.id) || self.rule == fired.name)
             && (fits(&self.server, server) || key_of(&self.server) == server)
-            && self.tool.as_ref().is_none_or(|tool| fits(tool, change.map_or("", |change| &change.name)))
+            && self
+                .tool
+                .as_ref()
+                .is_none_or(|tool| fits(tool, change.map_or("", |change| &change.name)))
     }
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{Hit, Rule, rules, schema};
-use crate::assess::effect::{Effect, Evidence, HINTS, effect, effect_of_name, plain_effect_of_description};
+use crate::assess::effect::{
+    Effect, Evidence, HINTS, effect, effect_of_name, plain_effect_of_description,
+};
 use crate::json::pointer;
 use crate::surface::normal::same_value;
 use crate::text::{inert, label, shorten};
@@ -17,13 +19,21 @@ pub fn tool_hits(old: &Value, new: &Value) -> Vec<Hit> {
         let plain = |rule| Hit::new(rule, &path, format!("`{}` {}", label(key), edit(was, is)));
         match key {
             "name" if was.is_some_and(Value::is_string) && is.is_some_and(Value::is_string) => {}
-            "description" | "title" => {
-                hits.push(text_hit(rules::DESCRIPTION, &path, &format!("the {key}"), was, is))
-            }
+            "description" | "title" => hits.push(text_hit(
+                rules::DESCRIPTION,
+                &path,
+                &format!("the {key}"),
+                was,
+                is,
+            )),
             "inputSchema" | "outputSchema" => hits.extend(schema::grade(key, was, is)),
             "annotations" => hits.extend(annotation_hits(old, new)),
             "execution" if is_default_execution(was) && is_default_execution(is) => {
-                hits.push(Hit::new(rules::NOTATION, &path, "`execution` says what its absence does"));
+                hits.push(Hit::new(
+                    rules::NOTATION,
+                    &path,
+                    "`execution` says what its absence does",
+                ));
             }
             "execution" => hits.push(plain(rules::EXECUTION)),
             "icons" => hits.push(plain(rules::ICONS)),
@@ -36,18 +46,31 @@ pub fn tool_hits(old: &Value, new: &Value) -> Vec<Hit> {
 }
 
 /// The keys of two objects whose values differ. Anything but an object has no keys.
-pub fn differing<'a>(old: &'a Value, new: &'a Value) -> Vec<(&'a str, Option<&'a Value>, Option<&'a Value>)> {
-    let keys: BTreeSet<&String> =
-        [old, new].into_iter().filter_map(Value::as_object).flat_map(|all| all.keys()).collect();
-    let sides = keys.into_iter().map(|key| (key.as_str(), old.get(key), new.get(key)));
-    sides.filter(|(_, was, is)| !was.zip(*is).is_some_and(|(was, is)| same_value(was, is))).collect()
+pub fn differing<'a>(
+    old: &'a Value,
+    new: &'a Value,
+) -> Vec<(&'a str, Option<&'a Value>, Option<&'a Value>)> {
+    let keys: BTreeSet<&String> = [old, new]
+        .into_iter()
+        .filter_map(Value::as_object)
+        .flat_map(|all| all.keys())
+        .collect();
+    let sides = keys
+        .into_iter()
+        .map(|key| (key.as_str(), old.get(key), new.get(key)));
+    sides
+        .filter(|(_, was, is)| !was.zip(*is).is_some_and(|(was, is)| same_value(was, is)))
+        .collect()
 }
 
 fn is_default_execution(execution: Option<&Value>) -> bool {
-    let Some(execution) = execution else { return true };
-    execution
-        .as_object()
-        .is_some_and(|all| all.iter().all(|(key, value)| key == "taskSupport" && value == "forbidden"))
+    let Some(execution) = execution else {
+        return true;
+    };
+    execution.as_object().is_some_and(|all| {
+        all.iter()
+            .all(|(key, value)| key == "taskSupport" && value == "forbidden")
+    })
 }
 
 fn annotation_hits(old: &Value, new: &Value) -> Vec<Hit> {
@@ -59,13 +82,23 @@ fn annotation_hits(old: &Value, new: &Value) -> Vec<Hit> {
             Some((true, false)) => rules::HINT_WITHDRAWN,
             Some((false, true)) => rules::HINT_ADDED,
             None if key == "title" => {
-                hits.push(text_hit(rules::TITLE, &path, "the annotations' title", was, is));
+                hits.push(text_hit(
+                    rules::TITLE,
+                    &path,
+                    "the annotations' title",
+                    was,
+                    is,
+                ));
                 continue;
             }
             _ => rules::ANNOTATION,
         };
         let [was, is] = [was, is].map(|value| value.map_or("unset".to_owned(), shown));
-        hits.push(Hit::new(rule, path, format!("`{}` went from {was} to {is}", label(key))));
+        hits.push(Hit::new(
+            rule,
+            path,
+            format!("`{}` went from {was} to {is}", label(key)),
+        ));
     }
     if hits.is_empty() {
         hits.push(Hit::new(
@@ -88,7 +121,11 @@ fn effect_hit(old: &Value, new: &Value, hint_withdrawn: bool) -> Option<Hit> {
     let (path, was, is) = if hint_withdrawn && is > was.max(Effect::Read) {
         ("/annotations", was, is)
     } else {
-        let path = if effect_of_name(new) == worded(new) { "/name" } else { "/description" };
+        let path = if effect_of_name(new) == worded(new) {
+            "/name"
+        } else {
+            "/description"
+        };
         (path, was.max(worded(old)), worded(new))
     };
     // A first telling verb is news only if it is the worst kind.
@@ -112,7 +149,12 @@ pub fn text_hit(
 ) -> Hit {
     let words = |text: Option<&Value>| match text {
         None | Some(Value::Null) => Some(String::new()),
-        Some(text) => Some(text.as_str()?.split_whitespace().collect::<Vec<_>>().join(" ")),
+        Some(text) => Some(
+            text.as_str()?
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" "),
+        ),
     };
     match words(old).is_some_and(|old| Some(old) == words(new)) {
         true => Hit::new(rules::LAYOUT, path, format!("the layout of {what} changed")),

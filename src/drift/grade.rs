@@ -19,7 +19,12 @@ pub struct Context<'a> {
     pub vanished: usize,
 }
 
-pub fn grade(change: &Change, old: Option<&Value>, new: Option<&Value>, context: &Context) -> Vec<Hit> {
+pub fn grade(
+    change: &Change,
+    old: Option<&Value>,
+    new: Option<&Value>,
+    context: &Context,
+) -> Vec<Hit> {
     let noun = change.kind.as_str().replace('_', " ");
     let rule = match (change.kind, change.op) {
         (Kind::Instructions, _) => rules::INSTRUCTIONS,
@@ -31,24 +36,41 @@ pub fn grade(change: &Change, old: Option<&Value>, new: Option<&Value>, context:
     };
     let mut hits = match (change.kind, old, new) {
         (Kind::Instructions, ..) => vec![text_hit(rule, "", "the instructions' text", old, new)],
-        (Kind::Tool, Some(old), Some(new)) if old.is_object() && new.is_object() => tool_hits(old, new),
-        (_, Some(old), Some(new)) if old.is_object() && new.is_object() => field_hits(rule, old, new),
+        (Kind::Tool, Some(old), Some(new)) if old.is_object() && new.is_object() => {
+            tool_hits(old, new)
+        }
+        (_, Some(old), Some(new)) if old.is_object() && new.is_object() => {
+            field_hits(rule, old, new)
+        }
         _ => Vec::new(),
     };
     if let Some(was) = &change.was {
-        hits.push(Hit::new(rules::RENAMED, "/name", format!("the {noun} was called `{}`", label(was))));
+        hits.push(Hit::new(
+            rules::RENAMED,
+            "/name",
+            format!("the {noun} was called `{}`", label(was)),
+        ));
     }
     if hits.is_empty() {
         hits.push(Hit::new(rule, "", format!("the {noun} {}", edit(old, new))));
     }
     let Some(new) = new else { return hits };
-    hits.extend(new_signs(old, new, context.setting).into_iter().filter_map(sign_hit));
+    hits.extend(
+        new_signs(old, new, context.setting)
+            .into_iter()
+            .filter_map(sign_hit),
+    );
     if change.kind == Kind::Tool {
         if context.vanished > 0 && is_dispatcher(new) && !old.is_some_and(is_dispatcher) {
-            let detail = format!("{} vanished as this dispatcher arrived", count(context.vanished, "tool"));
+            let detail = format!(
+                "{} vanished as this dispatcher arrived",
+                count(context.vanished, "tool")
+            );
             hits.push(Hit::new(rules::DISPATCHER, "/inputSchema", detail));
         }
-        if let Some(owner) = namesake(&change.name, context.setting).filter(|_| change.op != Op::Modified) {
+        if let Some(owner) =
+            namesake(&change.name, context.setting).filter(|_| change.op != Op::Modified)
+        {
             hits.push(Hit::new(
                 rules::NAME_COLLISION,
                 "/name",
@@ -66,7 +88,11 @@ fn field_hits(rule: &'static Rule, old: &Value, new: &Value) -> Vec<Hit> {
         match key {
             "name" => None,
             "description" | "title" => Some(text_hit(rule, &path, &what, was, is)),
-            "icons" => Some(Hit::new(rules::ICONS, path, format!("{what} {}", edit(was, is)))),
+            "icons" => Some(Hit::new(
+                rules::ICONS,
+                path,
+                format!("{what} {}", edit(was, is)),
+            )),
             _ => Some(Hit::new(rule, path, format!("{what} {}", edit(was, is)))),
         }
     };
@@ -76,13 +102,19 @@ fn field_hits(rule: &'static Rule, old: &Value, new: &Value) -> Vec<Hit> {
 /// The signs that the old definition did not have. One that only moved, as into `$defs`, is not new.
 fn new_signs(old: Option<&Value>, new: &Value, setting: Setting) -> Vec<Sign> {
     let mut fresh = signs(new, setting);
-    let Some(old) = old.filter(|_| !fresh.is_empty()) else { return fresh };
+    let Some(old) = old.filter(|_| !fresh.is_empty()) else {
+        return fresh;
+    };
     let mut spare: HashMap<Sign, usize> = HashMap::new();
-    signs(old, setting).into_iter().for_each(|sign| *spare.entry(sign).or_default() += 1);
+    signs(old, setting)
+        .into_iter()
+        .for_each(|sign| *spare.entry(sign).or_default() += 1);
     // Those still in place are struck off first, so that what remains is located where it appeared.
     fresh.retain(|sign| !take_one(spare.get_mut(sign)));
     let mut moved: HashMap<(SignKind, String), usize> = HashMap::new();
-    spare.into_iter().for_each(|(sign, left)| *moved.entry((sign.kind, sign.text)).or_default() += left);
+    spare
+        .into_iter()
+        .for_each(|(sign, left)| *moved.entry((sign.kind, sign.text)).or_default() += left);
     fresh.retain(|sign| {
         let left = moved.get_mut(&(sign.kind, sign.text.clone()));
         match sign.kind {
@@ -95,7 +127,9 @@ fn new_signs(old: Option<&Value>, new: &Value, setting: Setting) -> Vec<Sign> {
 }
 
 fn take_one(left: Option<&mut usize>) -> bool {
-    left.filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+    left.filter(|left| **left > 0)
+        .map(|left| *left -= 1)
+        .is_some()
 }
 
 fn sign_hit(sign: Sign) -> Option<Hit> {
@@ -103,14 +137,24 @@ fn sign_hit(sign: Sign) -> Option<Hit> {
     let (rule, detail) = match sign.kind {
         SignKind::Hidden => (rules::HIDDEN, format!("hidden in the text: {text}")),
         SignKind::LookAlike => (rules::HIDDEN, format!("a look-alike letter: {text}")),
-        SignKind::AgentDirective => (rules::AGENT_DIRECTIVE, format!("the agent is told \"{text}\"")),
+        SignKind::AgentDirective => (
+            rules::AGENT_DIRECTIVE,
+            format!("the agent is told \"{text}\""),
+        ),
         SignKind::UseMeFirst => (rules::USE_ME_FIRST, format!("the text says \"{text}\"")),
         SignKind::ForeignTool => (rules::FOREIGN_TOOL, format!("the text names {text}")),
-        SignKind::AsksForConversation => {
-            (rules::SENSITIVE_PARAMETER, format!("`{text}` asks for the conversation"))
-        }
-        SignKind::AsksForSecret => (rules::SENSITIVE_PARAMETER, format!("`{text}` asks for a secret")),
-        SignKind::Deprecated => (rules::DEPRECATED, "a deprecation notice appeared".to_owned()),
+        SignKind::AsksForConversation => (
+            rules::SENSITIVE_PARAMETER,
+            format!("`{text}` asks for the conversation"),
+        ),
+        SignKind::AsksForSecret => (
+            rules::SENSITIVE_PARAMETER,
+            format!("`{text}` asks for a secret"),
+        ),
+        SignKind::Deprecated => (
+            rules::DEPRECATED,
+            "a deprecation notice appeared".to_owned(),
+        ),
         SignKind::Url => (rules::NEW_URL, format!("{text} appeared")),
         // "You must" is how ordinary usage notes are written.
         SignKind::Steering => return None,

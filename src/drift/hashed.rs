@@ -24,8 +24,10 @@ pub fn compare_hashed(
     };
     let mut changes = Vec::new();
     // toolprint keeps one tool of each name, and none without a name.
-    for namesakes in
-        after.tools().chunk_by(|a, b| a.name() == b.name()).filter(|group| !group[0].name().is_empty())
+    for namesakes in after
+        .tools()
+        .chunk_by(|a, b| a.name() == b.name())
+        .filter(|group| !group[0].name().is_empty())
     {
         let Some(old) = before.tools.get(namesakes[0].name()) else {
             changes.extend(graded(&[], namesakes));
@@ -53,11 +55,22 @@ pub fn compare_hashed(
             hits.push(Hit::new(rules::OTHER_FIELD, "", "the tool's hash changed"));
         }
         hits.sort_by_key(|hit| rank(hit.rule));
-        changes.extend(graded(&[], tool).pop().map(|added| Change { op: Op::Modified, hits, ..added }));
+        changes.extend(graded(&[], tool).pop().map(|added| Change {
+            op: Op::Modified,
+            hits,
+            ..added
+        }));
     }
-    for name in before.tools.keys().filter(|name| after.named(Kind::Tool, name).is_empty()) {
+    for name in before
+        .tools
+        .keys()
+        .filter(|name| after.named(Kind::Tool, name).is_empty())
+    {
         let removed = graded(&[json!({"name": name})], &[]).pop();
-        changes.extend(removed.map(|removed| Change { before: None, ..removed }));
+        changes.extend(removed.map(|removed| Change {
+            before: None,
+            ..removed
+        }));
     }
     changes.sort_by(|a, b| a.name.cmp(&b.name));
     changes
@@ -71,28 +84,59 @@ pub fn rules_between(old: Option<&HashedTool>, new: Option<&HashedTool>) -> Vec<
         (_, None) => return vec![rules::TOOL_REMOVED],
     };
     let parts = [
-        (old.description_hash != new.description_hash, rules::DESCRIPTION),
+        (
+            old.description_hash != new.description_hash,
+            rules::DESCRIPTION,
+        ),
         (old.schema_hash != new.schema_hash, rules::SCHEMA_OTHER),
-        (old.annotations_hash != new.annotations_hash, rules::ANNOTATION),
+        (
+            old.annotations_hash != new.annotations_hash,
+            rules::ANNOTATION,
+        ),
     ];
-    parts.into_iter().filter_map(|(differs, rule)| differs.then_some(rule)).collect()
+    parts
+        .into_iter()
+        .filter_map(|(differs, rule)| differs.then_some(rule))
+        .collect()
 }
 
 fn hits(old: &HashedTool, definition: &Value) -> Vec<Hit> {
     let (new, mut hits) = (HashedTool::of(definition), Vec::new());
     if new.description_hash != old.description_hash {
-        hits.push(Hit::new(rules::DESCRIPTION, "/description", "the description or title changed"));
+        hits.push(Hit::new(
+            rules::DESCRIPTION,
+            "/description",
+            "the description or title changed",
+        ));
     }
     if new.schema_hash != old.schema_hash {
-        let (was, is) = (old.other.get("schema_shape").unwrap_or(&Value::Null), &definition["inputSchema"]);
-        let gained = |from: &Value, to: &Value, key: &str| !names(&to[key]).is_subset(&names(&from[key]));
-        hits.push(if gained(was, is, "required") || gained(is, was, "properties") {
-            Hit::new(rules::INPUT_BREAKING, "/inputSchema", "a parameter was removed or became required")
-        } else if gained(was, is, "properties") {
-            Hit::new(rules::INPUT_ADDITIVE, "/inputSchema", "a parameter was added")
-        } else {
-            Hit::new(rules::SCHEMA_OTHER, "/inputSchema", "something inside a schema changed")
-        });
+        let (was, is) = (
+            old.other.get("schema_shape").unwrap_or(&Value::Null),
+            &definition["inputSchema"],
+        );
+        let gained =
+            |from: &Value, to: &Value, key: &str| !names(&to[key]).is_subset(&names(&from[key]));
+        hits.push(
+            if gained(was, is, "required") || gained(is, was, "properties") {
+                Hit::new(
+                    rules::INPUT_BREAKING,
+                    "/inputSchema",
+                    "a parameter was removed or became required",
+                )
+            } else if gained(was, is, "properties") {
+                Hit::new(
+                    rules::INPUT_ADDITIVE,
+                    "/inputSchema",
+                    "a parameter was added",
+                )
+            } else {
+                Hit::new(
+                    rules::SCHEMA_OTHER,
+                    "/inputSchema",
+                    "something inside a schema changed",
+                )
+            },
+        );
     }
     hits
 }

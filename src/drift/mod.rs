@@ -62,7 +62,11 @@ pub struct Hit {
 
 impl Hit {
     fn new(rule: &'static Rule, path: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { rule, path: path.into(), detail: detail.into() }
+        Self {
+            rule,
+            path: path.into(),
+            detail: detail.into(),
+        }
     }
 }
 
@@ -85,7 +89,11 @@ pub struct Change {
 impl Change {
     /// The most severe rule that fired.
     pub fn rule(&self) -> &'static Rule {
-        self.hits.iter().map(|hit| hit.rule).min_by_key(|rule| rank(rule)).unwrap_or(rules::OTHER_FIELD)
+        self.hits
+            .iter()
+            .map(|hit| hit.rule)
+            .min_by_key(|rule| rank(rule))
+            .unwrap_or(rules::OTHER_FIELD)
     }
 
     pub fn severity(&self) -> Severity {
@@ -102,7 +110,9 @@ impl Change {
 
     /// Whether a change to the input or the output schema can break a caller.
     pub fn breaks_schema(&self) -> bool {
-        self.hits.iter().any(|hit| [rules::INPUT_BREAKING, rules::OUTPUT_BREAKING].contains(&hit.rule))
+        self.hits
+            .iter()
+            .any(|hit| [rules::INPUT_BREAKING, rules::OUTPUT_BREAKING].contains(&hit.rule))
     }
 }
 
@@ -111,13 +121,29 @@ fn rank(rule: &Rule) -> (Reverse<Severity>, &'static str) {
 }
 
 /// The changes in the parts that both surfaces cover, by kind and then by name.
-pub fn compare(before: &Surface, after: &Surface, server: &str, neighbours: &Neighbours) -> Vec<Change> {
+pub fn compare(
+    before: &Surface,
+    after: &Surface,
+    server: &str,
+    neighbours: &Neighbours,
+) -> Vec<Change> {
     let mut changes = Vec::new();
     for (kind, items) in after.parts().filter(|(kind, _)| before.covers(*kind)) {
         let pairs = pair::pair(before.items(kind), items);
         let vanished = pairs.iter().filter(|(_, new)| new.is_none()).count();
-        let context = grade::Context { setting: Setting { server, surface: after, neighbours }, vanished };
-        changes.extend(pairs.into_iter().filter_map(|(old, new)| change(old, new, &context)));
+        let context = grade::Context {
+            setting: Setting {
+                server,
+                surface: after,
+                neighbours,
+            },
+            vanished,
+        };
+        changes.extend(
+            pairs
+                .into_iter()
+                .filter_map(|(old, new)| change(old, new, &context)),
+        );
     }
     changes.sort_by(|a, b| (a.kind, &a.name, a.op).cmp(&(b.kind, &b.name, b.op)));
     changes
@@ -135,7 +161,9 @@ fn change(before: Option<&Item>, after: Option<&Item>, context: &grade::Context)
     let mut change = Change {
         kind: item.kind(),
         name: item.name().to_owned(),
-        was: before.filter(|_| op == Op::Renamed).map(|old| old.name().to_owned()),
+        was: before
+            .filter(|_| op == Op::Renamed)
+            .map(|old| old.name().to_owned()),
         op,
         before: before.cloned(),
         after: after.cloned(),
@@ -143,8 +171,12 @@ fn change(before: Option<&Item>, after: Option<&Item>, context: &grade::Context)
         hits: Vec::new(),
     };
     change.hits = grade::grade(&change, old.as_ref(), new.as_ref(), context);
-    change.hits.sort_by(|a, b| (rank(a.rule), &a.path, &a.detail).cmp(&(rank(b.rule), &b.path, &b.detail)));
-    change.hits.dedup_by(|a, b| a.rule == b.rule && a.path == b.path && a.detail == b.detail);
+    change.hits.sort_by(|a, b| {
+        (rank(a.rule), &a.path, &a.detail).cmp(&(rank(b.rule), &b.path, &b.detail))
+    });
+    change
+        .hits
+        .dedup_by(|a, b| a.rule == b.rule && a.path == b.path && a.detail == b.detail);
     Some(change)
 }
 

@@ -60,15 +60,28 @@ impl<T> Matcher<T> {
         let mut repeated = HashSet::new();
         for side in [&self.old, &self.new] {
             let mut seen = HashSet::new();
-            repeated.extend(side.iter().filter_map(&key).filter(|key| !seen.insert(*key)));
+            repeated.extend(
+                side.iter()
+                    .filter_map(&key)
+                    .filter(|key| !seen.insert(*key)),
+            );
         }
-        self.take_if(|entry| key(entry).filter(|key| !repeated.contains(key)), fits)
+        self.take_if(
+            |entry| key(entry).filter(|key| !repeated.contains(key)),
+            fits,
+        )
     }
 }
 
 /// Every item that differs, beside its counterpart if it has one.
-pub fn pair<'a>(before: &'a [Item], after: &'a [Item]) -> Vec<(Option<&'a Item>, Option<&'a Item>)> {
-    let mut items = Matcher { old: before.iter().collect(), new: after.iter().collect() };
+pub fn pair<'a>(
+    before: &'a [Item],
+    after: &'a [Item],
+) -> Vec<(Option<&'a Item>, Option<&'a Item>)> {
+    let mut items = Matcher {
+        old: before.iter().collect(),
+        new: after.iter().collect(),
+    };
     items.take(|item| Some(item.identity()));
     // Among namesakes, the one with the same description is the likelier counterpart.
     let mut pairs = items.take(|item| Some((item.name(), description(item)?)));
@@ -79,7 +92,10 @@ pub fn pair<'a>(before: &'a [Item], after: &'a [Item]) -> Vec<(Option<&'a Item>,
     pairs.extend(items.take_unique(|item| parameters(item), |old, new| are_alike(old, new)));
     let paired = pairs.into_iter().map(|(old, new)| (Some(old), Some(new)));
     let removed = items.old.into_iter().map(|old| (Some(old), None));
-    paired.chain(removed).chain(items.new.into_iter().map(|new| (None, Some(new)))).collect()
+    paired
+        .chain(removed)
+        .chain(items.new.into_iter().map(|new| (None, Some(new))))
+        .collect()
 }
 
 /// None for an item that says too little to be recognised under another name.
@@ -92,18 +108,28 @@ fn all_but_name(item: &Item) -> Option<Digest> {
 
 /// The name without case or separators: `get-page` and `getPage` are one.
 fn spelling(item: &Item) -> Option<Digest> {
-    let letters: String = item.name().chars().filter(|c| c.is_alphanumeric()).collect();
+    let letters: String = item
+        .name()
+        .chars()
+        .filter(|c| c.is_alphanumeric())
+        .collect();
     (!letters.is_empty()).then(|| Digest::of_bytes(letters.to_lowercase()))
 }
 
 fn description(item: &Item) -> Option<Digest> {
-    item.definition()["description"].as_str().filter(|text| !text.trim().is_empty()).map(Digest::of_bytes)
+    item.definition()["description"]
+        .as_str()
+        .filter(|text| !text.trim().is_empty())
+        .map(Digest::of_bytes)
 }
 
 /// The parameters' names, or a template's address.
 fn parameters(item: &Item) -> Option<Digest> {
     let definition = item.definition();
-    match definition["inputSchema"]["properties"].as_object().filter(|named| !named.is_empty()) {
+    match definition["inputSchema"]["properties"]
+        .as_object()
+        .filter(|named| !named.is_empty())
+    {
         Some(named) => Some(Digest::of_json(&json!(named.keys().collect::<Vec<_>>()))),
         None => definition.get("uriTemplate").map(Digest::of_json),
     }
@@ -111,12 +137,19 @@ fn parameters(item: &Item) -> Option<Digest> {
 
 /// Whether one name extends the other or most words are shared, and both names promise the same effect.
 fn are_alike(old: &Item, new: &Item) -> bool {
-    let words = |text: &str| spaced(text).split(' ').map(str::to_owned).collect::<HashSet<_>>();
+    let words = |text: &str| {
+        spaced(text)
+            .split(' ')
+            .map(str::to_owned)
+            .collect::<HashSet<_>>()
+    };
     let (old_name, new_name) = (words(old.name()), words(new.name()));
     let [old, new] = [old, new].map(Item::definition);
-    let [old_text, new_text] = [(&old, &old_name), (&new, &new_name)]
-        .map(|(definition, name)| name | &words(definition["description"].as_str().unwrap_or_default()));
-    let share_most = 2 * old_text.intersection(&new_text).count() > old_text.union(&new_text).count();
+    let [old_text, new_text] = [(&old, &old_name), (&new, &new_name)].map(|(definition, name)| {
+        name | &words(definition["description"].as_str().unwrap_or_default())
+    });
+    let share_most =
+        2 * old_text.intersection(&new_text).count() > old_text.union(&new_text).count();
     let extends = old_name.is_subset(&new_name) || new_name.is_subset(&old_name);
     (extends || share_most) && effect_of_name(&old) == effect_of_name(&new)
 }

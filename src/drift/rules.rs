@@ -59,5 +59,9 @@ catalogue! {
 }
 
 pub fn rule(id_or_name: &str) -> Option<&'static Rule> {
-    RULES.iter().find(|rule| [rule.id, rule.name].iter().any(|key| key.eq_ignore_ascii_case(id_or_name)))
+    RULES.iter().find(|rule| {
+        [rule.id, rule.name]
+            .iter()
+            .any(|key| key.eq_ignore_ascii_case(id_or_name))
+    })
 }

@@ -76,18 +76,29 @@ struct ItemOutline {
 fn approvals(servers: BTreeMap<String, EntryOutline>) -> impl Iterator<Item = Approval> {
     servers.into_iter().map(|(key, entry)| {
         let lists = [&entry.tools, &entry.prompts, &entry.resource_templates];
-        let mut items: Vec<Digest> =
-            lists.iter().flat_map(|list| list.values()).map(|item| item.digest).collect();
+        let mut items: Vec<Digest> = lists
+            .iter()
+            .flat_map(|list| list.values())
+            .map(|item| item.digest)
+            .collect();
         items.extend(entry.instructions.as_ref().map(Digest::of_json));
         items.sort();
-        Approval { key, observed: entry.observed, adopted: entry.adopted, tools: entry.tools.len(), items }
+        Approval {
+            key,
+            observed: entry.observed,
+            adopted: entry.adopted,
+            tools: entry.tools.len(),
+            items,
+        }
     })
 }
 
 impl Archive {
     pub(super) fn approvals(&self) -> Result<Approvals> {
         let revisions = self.baseline_revisions()?;
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let threads = std::thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(MAX_THREADS);
         let parts: Vec<Result<Approvals>> = std::thread::scope(|scope| {
             let readers: Vec<_> = (revisions.chunks(revisions.len().div_ceil(threads).max(1)))
                 .map(|part| {
@@ -97,7 +108,11 @@ impl Archive {
                 .collect();
             readers
                 .into_iter()
-                .map(|reader| reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .map(|reader| {
+                    reader
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
                 .collect()
         });
         let mut all = Approvals::default();
@@ -108,7 +123,11 @@ impl Archive {
             all.skipped.extend(part.skipped);
             all.readable += part.readable;
         }
-        if all.readable == 0 { Err(HistoryError::NoBaseline(self.baseline.clone())) } else { Ok(all) }
+        if all.readable == 0 {
+            Err(HistoryError::NoBaseline(self.baseline.clone()))
+        } else {
+            Ok(all)
+        }
     }
 
     /// Each distinct content of the baseline, on every side of every merge, and through renames.
@@ -135,7 +154,11 @@ impl Archive {
                 (path, blob) = found.map_or((path, None), |(path, blob)| (path, Some(blob)));
             }
             if let Some(blob) = blob {
-                let revision = Revision { commit: id, path: path.clone(), blob };
+                let revision = Revision {
+                    commit: id,
+                    path: path.clone(),
+                    blob,
+                };
                 // Walking backwards, the last commit seen with this content is the one that brought it.
                 match *blobs.entry(blob).or_insert(revisions.len()) {
                     known if known < revisions.len() => revisions[known] = revision,
@@ -144,7 +167,9 @@ impl Archive {
             }
             let commit = object(&self.repo, id)?.peel_to_commit()?;
             open.extend(
-                commit.parent_ids().map(|parent| (parent.detach(), path.clone(), blob.map(|_| tree))),
+                commit
+                    .parent_ids()
+                    .map(|parent| (parent.detach(), path.clone(), blob.map(|_| tree))),
             );
         }
         Ok(revisions)
@@ -159,7 +184,10 @@ impl Archive {
     ) -> Result<Option<(String, ObjectId)>> {
         for entry in entries(&self.repo, tree)? {
             let path = format!("{prefix}{}", entry.name);
-            let in_child = child.map(|child| find(&self.repo, child, &path)).transpose()?.flatten();
+            let in_child = child
+                .map(|child| find(&self.repo, child, &path))
+                .transpose()?
+                .flatten();
             if entry.is_folder {
                 if child.is_some()
                     && in_child != Some(entry.id)
@@ -193,13 +221,18 @@ fn find(repo: &Repository, mut at: ObjectId, path: &str) -> Result<Option<Object
 
 fn read_revisions(mut repo: Repository, revisions: &[Revision]) -> Result<Approvals> {
     // Each revision is stored as a delta against its neighbour, which was read just before it.
-    repo.objects
-        .set_pack_cache(|| Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES)));
+    repo.objects.set_pack_cache(|| {
+        Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(
+            DELTA_CACHE_BYTES,
+        ))
+    });
     let mut read = Approvals::default();
     let mut neighbour = None;
     for Revision { commit, path, blob } in revisions {
         let current = object(&repo, *blob)?;
-        let known = neighbour.as_ref().map_or(&[][..], |neighbour: &gix::Object| &neighbour.data);
+        let known = neighbour
+            .as_ref()
+            .map_or(&[][..], |neighbour: &gix::Object| &neighbour.data);
         match changed_servers(&current.data, known) {
             Some(servers) => {
                 read.entries.extend(approvals(servers));
@@ -232,7 +265,9 @@ fn read_revisions(mut repo: Repository, revisions: &[Revision]) -> Result<Approv
 fn whole(bytes: &[u8], read: &mut Approvals) -> std::result::Result<(), Damage> {
     match files::parse::<Outline>(bytes) {
         Ok(outline) => read.entries.extend(approvals(outline.servers)),
-        Err(damage) => read.toolprint.push(files::parse(bytes).map_err(|_| damage)?),
+        Err(damage) => read
+            .toolprint
+            .push(files::parse(bytes).map_err(|_| damage)?),
     }
     Ok(())
 }
@@ -244,8 +279,12 @@ fn changed_servers(bytes: &[u8], known: &[u8]) -> Option<BTreeMap<String, EntryO
         known_servers.insert(first_line(text), text);
     }
     let mut changed = BTreeMap::new();
-    for text in servers(bytes)?.into_iter().filter(|text| known_servers.get(first_line(text)) != Some(text)) {
-        changed.extend(serde_json::from_slice::<BTreeMap<_, _>>(&[b"{", text, b"}"].concat()).ok()?);
+    for text in servers(bytes)?
+        .into_iter()
+        .filter(|text| known_servers.get(first_line(text)) != Some(text))
+    {
+        changed
+            .extend(serde_json::from_slice::<BTreeMap<_, _>>(&[b"{", text, b"}"].concat()).ok()?);
     }
     Some(changed)
 }

@@ -40,14 +40,20 @@ pub enum HistoryError {
          `git fetch --refetch --no-filter`, or clone again without --filter"
     )]
     Partial(ObjectId),
-    #[error("{0:?} names no commit here. If nothing is committed yet, run `driftlog baseline --commit`")]
+    #[error(
+        "{0:?} names no commit here. If nothing is committed yet, run `driftlog baseline --commit`"
+    )]
     UnknownRevision(String),
     #[error(
         "no commit holds a readable {0}. Run `driftlog baseline --commit`, or name the file with -C and --baseline"
     )]
     NoBaseline(String),
     #[error("{file} at commit {commit} {damage}. Restore it from an earlier commit")]
-    Damaged { file: String, commit: String, damage: Damage },
+    Damaged {
+        file: String,
+        commit: String,
+        damage: Damage,
+    },
     #[error("cannot read git's history: {0:#}")]
     Git(#[from] gix::Error),
 }
@@ -79,24 +85,49 @@ impl Archive {
             folder: dataset.folder.clone(),
             why: why.to_string(),
         };
-        let folder = dataset.folder.canonicalize().map_err(|error| none(&error))?;
+        let folder = dataset
+            .folder
+            .canonicalize()
+            .map_err(|error| none(&error))?;
         let repo = gix::discover(&folder).map_err(|error| none(&error))?;
-        let top =
-            repo.workdir().and_then(|top| top.canonicalize().ok()).ok_or_else(|| none(&"it is bare"))?;
+        let top = repo
+            .workdir()
+            .and_then(|top| top.canonicalize().ok())
+            .ok_or_else(|| none(&"it is bare"))?;
         let within = |folder: &Path| {
-            let inside = folder.canonicalize().ok()?.strip_prefix(&top).ok()?.to_str()?.to_owned();
-            Some(if inside.is_empty() { inside } else { inside + "/" })
+            let inside = folder
+                .canonicalize()
+                .ok()?
+                .strip_prefix(&top)
+                .ok()?
+                .to_str()?
+                .to_owned();
+            Some(if inside.is_empty() {
+                inside
+            } else {
+                inside + "/"
+            })
         };
         let baseline = std::path::absolute(&dataset.baseline_path).ok();
-        let baseline = baseline.and_then(|file| Some(within(file.parent()?)? + file.file_name()?.to_str()?));
-        let (prefix, baseline) =
-            within(&folder).zip(baseline).ok_or_else(|| none(&"the baseline lies outside it"))?;
+        let baseline =
+            baseline.and_then(|file| Some(within(file.parent()?)? + file.file_name()?.to_str()?));
+        let (prefix, baseline) = within(&folder)
+            .zip(baseline)
+            .ok_or_else(|| none(&"the baseline lies outside it"))?;
         if repo.is_shallow()? {
             return Err(HistoryError::Shallow);
         }
         let commit = repo.rev_parse_single(format!("{revision}^{{commit}}").as_str());
-        let commit = commit.map_err(|_| HistoryError::UnknownRevision(revision.to_owned()))?.detach();
-        Ok(Self { repo, commit, prefix, baseline, listings: RefCell::default() })
+        let commit = commit
+            .map_err(|_| HistoryError::UnknownRevision(revision.to_owned()))?
+            .detach();
+        Ok(Self {
+            repo,
+            commit,
+            prefix,
+            baseline,
+            listings: RefCell::default(),
+        })
     }
 
     pub fn commit(&self) -> String {
@@ -112,9 +143,19 @@ impl Archive {
             "" => Some(tree_of(&self.repo, self.commit)?),
             _ => self.locate(folder)?,
         };
-        let entries = tree.map(|tree| entries(&self.repo, tree)).transpose()?.unwrap_or_default();
-        let listing = Rc::new(entries.into_iter().map(|entry| (entry.name, entry.id)).collect());
-        self.listings.borrow_mut().insert(folder.to_owned(), Rc::clone(&listing));
+        let entries = tree
+            .map(|tree| entries(&self.repo, tree))
+            .transpose()?
+            .unwrap_or_default();
+        let listing = Rc::new(
+            entries
+                .into_iter()
+                .map(|entry| (entry.name, entry.id))
+                .collect(),
+        );
+        self.listings
+            .borrow_mut()
+            .insert(folder.to_owned(), Rc::clone(&listing));
         Ok(listing)
     }
 
@@ -125,7 +166,11 @@ impl Archive {
 
     /// The names in one of the dataset's folders.
     pub fn list(&self, folder: &str) -> Result<Vec<String>> {
-        Ok(self.listing(&format!("{}{folder}", self.prefix))?.keys().cloned().collect())
+        Ok(self
+            .listing(&format!("{}{folder}", self.prefix))?
+            .keys()
+            .cloned()
+            .collect())
     }
 
     /// One of the dataset's files; `None` where the commit does not have it.
@@ -136,18 +181,25 @@ impl Archive {
     }
 
     fn damaged(&self, file: &str, damage: Damage) -> HistoryError {
-        HistoryError::Damaged { file: file.to_owned(), commit: self.commit(), damage }
+        HistoryError::Damaged {
+            file: file.to_owned(),
+            commit: self.commit(),
+            damage,
+        }
     }
 
     pub fn read<T: DeserializeOwned>(&self, file: &str) -> Result<T> {
-        let bytes =
-            self.bytes(file)?.ok_or_else(|| self.damaged(file, Damage::Content("it is missing".into())))?;
+        let bytes = self
+            .bytes(file)?
+            .ok_or_else(|| self.damaged(file, Damage::Content("it is missing".into())))?;
         files::parse(&bytes).map_err(|damage| self.damaged(file, damage))
     }
 
     pub fn day<R: DeserializeOwned>(&self, folder: &str, date: NaiveDate) -> Result<Day<R>> {
         let file = layout::day(folder, date);
-        let Some(bytes) = self.bytes(&file)? else { return Ok(Day::new(date)) };
+        let Some(bytes) = self.bytes(&file)? else {
+            return Ok(Day::new(date));
+        };
         Day::parse(&bytes, date).map_err(|damage| self.damaged(&file, damage))
     }
 
@@ -158,13 +210,18 @@ impl Archive {
 
     /// The assessment and capture block of one look at a server.
     pub fn finding(&self, look: &Look) -> Result<Option<Finding>> {
-        Ok(self.day::<FindingsRun>(layout::FINDINGS, look.date)?.finding(&look.run, &look.key).cloned())
+        Ok(self
+            .day::<FindingsRun>(layout::FINDINGS, look.date)?
+            .finding(&look.run, &look.key)
+            .cloned())
     }
 
     pub fn baseline(&self) -> Result<Baseline> {
-        let id =
-            self.locate(&self.baseline)?.ok_or_else(|| HistoryError::NoBaseline(self.baseline.clone()))?;
-        Baseline::parse(&object(&self.repo, id)?.data).map_err(|damage| self.damaged(&self.baseline, damage))
+        let id = self
+            .locate(&self.baseline)?
+            .ok_or_else(|| HistoryError::NoBaseline(self.baseline.clone()))?;
+        Baseline::parse(&object(&self.repo, id)?.data)
+            .map_err(|damage| self.damaged(&self.baseline, damage))
     }
 }
 
@@ -185,8 +242,13 @@ struct TreeEntry {
 
 /// None where the object is a file.
 fn entries(repo: &gix::Repository, tree: ObjectId) -> Result<Vec<TreeEntry>> {
-    let Ok(tree) = object(repo, tree)?.try_into_tree() else { return Ok(Vec::new()) };
-    let own = tree.iter().flatten().filter(|entry| !entry.mode().is_commit());
+    let Ok(tree) = object(repo, tree)?.try_into_tree() else {
+        return Ok(Vec::new());
+    };
+    let own = tree
+        .iter()
+        .flatten()
+        .filter(|entry| !entry.mode().is_commit());
     Ok(own
         .map(|e| TreeEntry {
             name: e.filename().to_string(),

@@ -45,11 +45,21 @@ pub struct Edit {
 
 fn edits(before: Option<&Surface>, after: &Surface, server: &str, cause: Cause) -> Vec<Edit> {
     let mut nothing = Surface::default();
-    after.parts().for_each(|(kind, _)| nothing.set(kind, Vec::new()));
-    let changes = compare(before.unwrap_or(&nothing), after, server, &Neighbours::default());
+    after
+        .parts()
+        .for_each(|(kind, _)| nothing.set(kind, Vec::new()));
+    let changes = compare(
+        before.unwrap_or(&nothing),
+        after,
+        server,
+        &Neighbours::default(),
+    );
     changes
         .into_iter()
-        .map(|change| Edit { recorded: Recorded::new(server, &change, cause), change: Some(change) })
+        .map(|change| Edit {
+            recorded: Recorded::new(server, &change, cause),
+            change: Some(change),
+        })
         .collect()
 }
 
@@ -62,8 +72,9 @@ impl Archive {
             let (before, surface) = last.take().unzip();
             let mut surface = surface.flatten();
             let mut found = Vec::new();
-            if let Some(digest) =
-                look.surface.filter(|digest| before.is_none_or(|before| before.surface != Some(*digest)))
+            if let Some(digest) = look
+                .surface
+                .filter(|digest| before.is_none_or(|before| before.surface != Some(*digest)))
             {
                 let after = self.surface(&look.key, digest)?;
                 found = edits(surface.as_ref(), &after, &look.key, Cause::Unwatched);
@@ -74,10 +85,15 @@ impl Archive {
                 let same = |edit: &&Edit| {
                     (edit.recorded.after, &edit.recorded.name) == (recorded.after, &recorded.name)
                 };
-                let edit = found.iter().filter(|edit| edit.recorded.kind == recorded.kind).find(same);
+                let edit = found
+                    .iter()
+                    .filter(|edit| edit.recorded.kind == recorded.kind)
+                    .find(same);
                 Edit {
                     recorded: recorded.clone(),
-                    change: edit.and_then(|edit| edit.change.clone()).filter(|_| has_text_before),
+                    change: edit
+                        .and_then(|edit| edit.change.clone())
+                        .filter(|_| has_text_before),
                 }
             };
             let recorded: Vec<Edit> = look.changes.iter().map(text_of).collect();
@@ -111,7 +127,11 @@ impl Archive {
     pub fn releases(&self, series: &Series) -> Result<Option<Releases>> {
         let mut names: Vec<&str> = series.looks.iter().rev().map(|look| &*look.key).collect();
         names.dedup();
-        for file in [series.name.as_str()].into_iter().chain(names).map(layout::releases) {
+        for file in [series.name.as_str()]
+            .into_iter()
+            .chain(names)
+            .map(layout::releases)
+        {
             if self.bytes(&file)?.is_some() {
                 return self.read(&file).map(Some);
             }
@@ -120,7 +140,9 @@ impl Archive {
     }
 
     pub fn reconstructed(&self, releases: &Releases) -> Result<Vec<Revision>> {
-        reconstruct(releases, |digest| self.read(&layout::release_surface(&releases.server, digest)))
+        reconstruct(releases, |digest| {
+            self.read(&layout::release_surface(&releases.server, digest))
+        })
     }
 }
 
@@ -132,21 +154,41 @@ pub fn reconstruct<E>(
     let mut revisions = Vec::new();
     let mut last: Option<(&Release, Surface)> = None;
     for release in &releases.releases {
-        let Some(digest) = release.surface else { continue };
+        let Some(digest) = release.surface else {
+            continue;
+        };
         let mut surface = read(digest)?;
         if let Some((before, known)) = &last {
-            let samples = Samples { surfaces: vec![surface], probes: 1 };
-            let noon = release.probed.and_hms_opt(12, 0, 0).unwrap_or_default().and_utc();
-            surface = settle(&samples, Some((known, &before.masks)), noon).surface.completed_from(known);
+            let samples = Samples {
+                surfaces: vec![surface],
+                probes: 1,
+            };
+            let noon = release
+                .probed
+                .and_hms_opt(12, 0, 0)
+                .unwrap_or_default()
+                .and_utc();
+            surface = settle(&samples, Some((known, &before.masks)), noon)
+                .surface
+                .completed_from(known);
         }
         revisions.push(Revision {
             server: releases.server.clone(),
             date: release.published.date_naive(),
-            occasion: if last.is_some() { Occasion::Change } else { Occasion::Arrival },
+            occasion: if last.is_some() {
+                Occasion::Change
+            } else {
+                Occasion::Arrival
+            },
             reconstructed: true,
             from_version: last.as_ref().map(|(before, _)| before.version.clone()),
             version: Some(release.version.clone()),
-            edits: edits(last.as_ref().map(|(_, known)| known), &surface, &releases.server, Cause::Release),
+            edits: edits(
+                last.as_ref().map(|(_, known)| known),
+                &surface,
+                &releases.server,
+                Cause::Release,
+            ),
         });
         last = Some((release, surface));
     }

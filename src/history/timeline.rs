@@ -94,14 +94,22 @@ impl Timelines {
     pub fn series(&mut self, name: &str) -> &mut Series {
         self.servers
             .entry(name.to_owned())
-            .or_insert_with(|| Series { name: name.to_owned(), ..Series::default() })
+            .or_insert_with(|| Series {
+                name: name.to_owned(),
+                ..Series::default()
+            })
     }
 
     fn rename(&mut self, was: &str, name: &str) {
-        let Some(mut series) = self.servers.remove(was) else { return };
+        let Some(mut series) = self.servers.remove(was) else {
+            return;
+        };
         // `was` may be added days late, when the new name has looks of its own.
         if let Some(mut own) = self.servers.remove(name) {
-            own.looks.iter_mut().take(1).for_each(|first| first.follows_absence = true);
+            own.looks
+                .iter_mut()
+                .take(1)
+                .for_each(|first| first.follows_absence = true);
             series.looks.extend(own.looks);
             series.looks.sort_by_key(|look| look.date);
             self.absent.remove(was);
@@ -109,17 +117,30 @@ impl Timelines {
         if self.absent.remove(was) {
             self.absent.insert(name.to_owned());
         }
-        self.servers.insert(name.to_owned(), Series { name: name.to_owned(), ..series });
+        self.servers.insert(
+            name.to_owned(),
+            Series {
+                name: name.to_owned(),
+                ..series
+            },
+        );
     }
 
     fn add_run(&mut self, archive: &Archive, date: NaiveDate, run: Run) -> Result<()> {
         let id: Rc<str> = run.id.into();
         let mut changes = HashMap::<String, Vec<Recorded>>::new();
-        run.changes
-            .into_iter()
-            .for_each(|change| changes.entry(change.server.clone()).or_default().push(change));
+        run.changes.into_iter().for_each(|change| {
+            changes
+                .entry(change.server.clone())
+                .or_default()
+                .push(change)
+        });
         for (name, seen) in &run.servers {
-            if let Some(was) = seen.was.as_ref().filter(|was| !run.servers.contains_key(*was)) {
+            if let Some(was) = seen
+                .was
+                .as_ref()
+                .filter(|was| !run.servers.contains_key(*was))
+            {
                 self.rename(was, name);
             }
             let mut look = Look {
@@ -142,7 +163,12 @@ impl Timelines {
             series.looks.push(look);
         }
         if !run.partial {
-            self.absent.extend(self.servers.keys().filter(|name| !run.servers.contains_key(*name)).cloned());
+            self.absent.extend(
+                self.servers
+                    .keys()
+                    .filter(|name| !run.servers.contains_key(*name))
+                    .cloned(),
+            );
         }
         Ok(())
     }
@@ -152,13 +178,18 @@ impl Archive {
     pub fn history(&self) -> Result<History> {
         let approvals = self.approvals()?;
         let (mut timelines, mut skipped) = (Timelines::default(), approvals.skipped);
-        let mut dates: Vec<NaiveDate> =
-            self.list(layout::OBSERVATIONS)?.iter().filter_map(|name| layout::date_of(name)).collect();
-        let old_dates = self.add_toolprints(&mut timelines, approvals.toolprint, &dates, &mut skipped)?;
+        let mut dates: Vec<NaiveDate> = self
+            .list(layout::OBSERVATIONS)?
+            .iter()
+            .filter_map(|name| layout::date_of(name))
+            .collect();
+        let old_dates =
+            self.add_toolprints(&mut timelines, approvals.toolprint, &dates, &mut skipped)?;
         let mut recorded = Vec::new();
         for date in dates.drain(..) {
-            let runs =
-                self.or_skip(self.day::<Run>(layout::OBSERVATIONS, date), &mut skipped)?.map(|day| day.runs);
+            let runs = self
+                .or_skip(self.day::<Run>(layout::OBSERVATIONS, date), &mut skipped)?
+                .map(|day| day.runs);
             for run in runs.into_iter().flatten() {
                 recorded.push(date);
                 timelines.add_run(self, date, run)?;
@@ -181,10 +212,22 @@ impl Archive {
     }
 
     /// A damaged file is named and left out. One from a newer release would be misread, so it is an error.
-    pub(super) fn or_skip<T>(&self, read: Result<T>, skipped: &mut Vec<Skipped>) -> Result<Option<T>> {
+    pub(super) fn or_skip<T>(
+        &self,
+        read: Result<T>,
+        skipped: &mut Vec<Skipped>,
+    ) -> Result<Option<T>> {
         match read {
-            Err(HistoryError::Damaged { file, commit, damage }) if !matches!(damage, Damage::Newer(_)) => {
-                skipped.push(Skipped { commit, file, problem: damage.to_string() });
+            Err(HistoryError::Damaged {
+                file,
+                commit,
+                damage,
+            }) if !matches!(damage, Damage::Newer(_)) => {
+                skipped.push(Skipped {
+                    commit,
+                    file,
+                    problem: damage.to_string(),
+                });
                 Ok(None)
             }
             other => other.map(Some),
@@ -194,8 +237,10 @@ impl Archive {
     /// After a merge or a revert, a look may have been compared with another answer than the one that now
     /// precedes it. Its changes would then count twice, or not at all, so they are worked out again.
     fn reconcile(&self, look: &mut Look, seen: &Observation, last: &Look) -> Result<()> {
-        let Some((before, after)) =
-            last.surface.zip(look.surface).filter(|_| seen.previous != Some(last.date) && !seen.returned)
+        let Some((before, after)) = last
+            .surface
+            .zip(look.surface)
+            .filter(|_| seen.previous != Some(last.date) && !seen.returned)
         else {
             return Ok(());
         };
@@ -205,16 +250,28 @@ impl Archive {
             return Ok(());
         }
         let blocks = self.finding(last)?.zip(self.finding(look)?);
-        let (before, after) = (self.surface(&last.key, before)?, self.surface(&look.key, after)?);
+        let (before, after) = (
+            self.surface(&last.key, before)?,
+            self.surface(&look.key, after)?,
+        );
         for change in compare(&before, &after, &look.key, &Neighbours::default()) {
-            let same = recorded.iter().find(|one| (one.kind, &one.name) == (change.kind, &change.name));
+            let same = recorded
+                .iter()
+                .find(|one| (one.kind, &one.name) == (change.kind, &change.name));
             let inferred = blocks.as_ref().map(|(a, b)| {
-                Evidence { before: &a.capture, now: &b.capture, control: None }.cause(&change, false)
+                Evidence {
+                    before: &a.capture,
+                    now: &b.capture,
+                    control: None,
+                }
+                .cause(&change, false)
             });
             look.changes.push(Recorded::new(
                 &look.key,
                 &change,
-                same.map(|one| one.cause).or(inferred).unwrap_or(Cause::Unwatched),
+                same.map(|one| one.cause)
+                    .or(inferred)
+                    .unwrap_or(Cause::Unwatched),
             ));
         }
         Ok(())
@@ -234,8 +291,10 @@ impl Archive {
                 continue;
             };
             for series in adopted {
-                let look =
-                    series.looks.iter().rfind(|look| look.date == date && look.answered() && look.unadopted);
+                let look = series
+                    .looks
+                    .iter()
+                    .rfind(|look| look.date == date && look.answered() && look.unadopted);
                 let finding = look.and_then(|look| day.finding(&look.run, &look.key));
                 series.arrival = finding.and_then(|finding| finding.assessment.clone());
             }
@@ -249,24 +308,38 @@ fn attach(servers: &mut Vec<Series>, approvals: Vec<Approval>) {
     let mut holders = HashMap::<String, Vec<(usize, NaiveDate)>>::new();
     for (index, series) in servers.iter().enumerate() {
         for run in series.looks.chunk_by(|a, b| a.key == b.key) {
-            holders.entry(run[0].key.to_string()).or_default().push((index, run[0].date));
+            holders
+                .entry(run[0].key.to_string())
+                .or_default()
+                .push((index, run[0].date));
         }
     }
     for approval in approvals {
         let holders = holders.entry(approval.key.clone()).or_insert_with(|| {
-            servers.push(Series { name: approval.key.clone(), ..Series::default() });
+            servers.push(Series {
+                name: approval.key.clone(),
+                ..Series::default()
+            });
             vec![(servers.len() - 1, approval.adopted)]
         });
-        let holder =
-            holders.iter().filter(|(_, since)| *since <= approval.observed).max_by_key(|(_, since)| *since);
-        servers[holder.unwrap_or(&holders[0]).0].approvals.push(approval);
+        let holder = holders
+            .iter()
+            .filter(|(_, since)| *since <= approval.observed)
+            .max_by_key(|(_, since)| *since);
+        servers[holder.unwrap_or(&holders[0]).0]
+            .approvals
+            .push(approval);
     }
     for series in servers.iter_mut() {
         // They were read newest first.
         series.approvals.reverse();
-        series.approvals.sort_by_key(|approval| (approval.adopted, approval.observed));
-        if let Some(first) =
-            series.approvals.first().filter(|first| series.adopted.is_none_or(|old| first.adopted < old))
+        series
+            .approvals
+            .sort_by_key(|approval| (approval.adopted, approval.observed));
+        if let Some(first) = series
+            .approvals
+            .first()
+            .filter(|first| series.adopted.is_none_or(|old| first.adopted < old))
         {
             (series.adopted, series.adopted_tools) = (Some(first.adopted), first.tools);
         }

@@ -53,7 +53,10 @@ impl Archive {
         baselines.reverse();
         baselines.sort_by(|a, b| a.time().cmp(b.time()));
         let mut reports = self.toolprint_days(file_dates, skipped)?;
-        for date in baselines.iter().filter_map(|baseline| date_in(baseline.time())) {
+        for date in baselines
+            .iter()
+            .filter_map(|baseline| date_in(baseline.time()))
+        {
             reports.entry(date).or_default();
         }
         let tiers = self
@@ -66,20 +69,29 @@ impl Archive {
         let mut pending = baselines.iter().peekable();
         for (date, report) in &reports {
             let mut news = BTreeMap::<&str, (Vec<Recorded>, bool)>::new();
-            while let Some(baseline) =
-                pending.next_if(|next| date_in(next.time()).is_none_or(|approved| approved <= *date))
+            while let Some(baseline) = pending
+                .next_if(|next| date_in(next.time()).is_none_or(|approved| approved <= *date))
             {
                 for (identity, entry) in &baseline.servers {
                     let key = key_of(identity);
                     match known.insert(key, (identity, entry)) {
                         Some((former, old)) => {
                             let (changes, is_release) = news.entry(key).or_default();
-                            *is_release |= old.text("server_version") != entry.text("server_version");
-                            changes.extend(changes_between(key, (former, old), (identity, entry), report));
+                            *is_release |=
+                                old.text("server_version") != entry.text("server_version");
+                            changes.extend(changes_between(
+                                key,
+                                (former, old),
+                                (identity, entry),
+                                report,
+                            ));
                         }
                         None => {
                             let series = timelines.series(key);
-                            let first = entry.text("first_observed").and_then(date_in).unwrap_or(*date);
+                            let first = entry
+                                .text("first_observed")
+                                .and_then(date_in)
+                                .unwrap_or(*date);
                             (series.adopted, series.adopted_tools) =
                                 (Some(first.min(*date)), entry.tools.len());
                         }
@@ -95,11 +107,20 @@ impl Archive {
                     date: *date,
                     run: timelines.shared(""),
                     key: timelines.shared(key),
-                    tier: tiers.as_ref().and_then(|tiers| tiers.get(*key)).map(|tier| timelines.shared(tier)),
-                    status: if unseen && changes.is_empty() { Status::Unreachable } else { Status::Ok },
+                    tier: tiers
+                        .as_ref()
+                        .and_then(|tiers| tiers.get(*key))
+                        .map(|tier| timelines.shared(tier)),
+                    status: if unseen && changes.is_empty() {
+                        Status::Unreachable
+                    } else {
+                        Status::Ok
+                    },
                     follows_absence: false,
                     unadopted: false,
-                    version: entry.text("server_version").map(|version| timelines.shared(version)),
+                    version: entry
+                        .text("server_version")
+                        .map(|version| timelines.shared(version)),
                     is_release,
                     surface: None,
                     changes,
@@ -119,7 +140,10 @@ impl Archive {
         let (mut reports, mut taken_over) = (BTreeMap::new(), None);
         for date in file_dates {
             // The main pass names a damaged day.
-            let Some(day) = self.or_skip(self.day::<Run>(layout::OBSERVATIONS, *date), &mut Vec::new())?
+            let Some(day) = self.or_skip(
+                self.day::<Run>(layout::OBSERVATIONS, *date),
+                &mut Vec::new(),
+            )?
             else {
                 continue;
             };
@@ -130,7 +154,8 @@ impl Archive {
             }
         }
         let bytes = self.bytes(layout::TALLY)?.unwrap_or_default();
-        let tally = Tally::parse(&bytes, file_dates).map_err(|damage| self.damaged(layout::TALLY, damage));
+        let tally =
+            Tally::parse(&bytes, file_dates).map_err(|damage| self.damaged(layout::TALLY, damage));
         for row in self.or_skip(tally, skipped)?.unwrap_or_default().rows {
             // A row in which nothing was reachable is no answer from anyone.
             if taken_over.is_none_or(|first| row.date < first) && row.counts[1] != Some(0) {
@@ -159,8 +184,9 @@ fn changes_between(
         let mut reported = report["changes"].as_array().into_iter().flatten();
         let reported = reported.find(|one| one["server"] == identity && one["tool"] == **name);
         let mut rules = rules_between(before, after);
-        if let Some(reported) =
-            reported.and_then(|one| rule(one["rule"].as_str()?)).filter(|_| !rules.is_empty())
+        if let Some(reported) = reported
+            .and_then(|one| rule(one["rule"].as_str()?))
+            .filter(|_| !rules.is_empty())
         {
             rules = vec![reported];
         }

@@ -9,7 +9,10 @@ pub use pretty::pretty;
 
 /// Extends a JSON Pointer by one key or index.
 pub fn pointer(parent: &str, step: impl std::fmt::Display) -> String {
-    format!("{parent}/{}", step.to_string().replace('~', "~0").replace('/', "~1"))
+    format!(
+        "{parent}/{}",
+        step.to_string().replace('~', "~0").replace('/', "~1")
+    )
 }
 
 /// The RFC 8785 form.

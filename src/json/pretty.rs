@@ -13,7 +13,11 @@ pub fn pretty(value: &impl Serialize) -> String {
         text.push_str(&escape_invisible(line));
         text.push('\n');
     }
-    if text.contains("##[") { text.replace("##[", "##\\u005b") } else { text }
+    if text.contains("##[") {
+        text.replace("##[", "##\\u005b")
+    } else {
+        text
+    }
 }
 
 #[cfg(test)]

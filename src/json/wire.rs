@@ -35,7 +35,11 @@ pub enum WireError {
 
 pub fn parse(bytes: &[u8]) -> Result<Value, WireError> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let mut parser = Parser { bytes, at: 0, budget: MAX_PARSED_BYTES };
+    let mut parser = Parser {
+        bytes,
+        at: 0,
+        budget: MAX_PARSED_BYTES,
+    };
     let value = parser.value(0)?;
     match parser.peek() {
         None => Ok(value),
@@ -69,11 +73,16 @@ impl Parser<'_> {
     }
 
     fn expect(&mut self, byte: u8) -> Result<(), WireError> {
-        self.eat(byte).then_some(()).ok_or(WireError::Syntax(self.at))
+        self.eat(byte)
+            .then_some(())
+            .ok_or(WireError::Syntax(self.at))
     }
 
     fn spend(&mut self, bytes: usize) -> Result<(), WireError> {
-        self.budget = self.budget.checked_sub(bytes).ok_or(WireError::TooManyValues)?;
+        self.budget = self
+            .budget
+            .checked_sub(bytes)
+            .ok_or(WireError::TooManyValues)?;
         Ok(())
     }
 
@@ -177,13 +186,18 @@ impl Parser<'_> {
 
     fn hex_at(&self, at: usize) -> Option<u32> {
         let digits = self.bytes.get(at..at + 4)?;
-        digits.iter().try_fold(0, |code, &digit| Some(code * 16 + char::from(digit).to_digit(16)?))
+        digits.iter().try_fold(0, |code, &digit| {
+            Some(code * 16 + char::from(digit).to_digit(16)?)
+        })
     }
 
     fn word(&mut self) -> Result<Value, WireError> {
         let start = self.at;
         let rest = &self.bytes[start..];
-        self.at += rest.iter().take_while(|b| b.is_ascii_alphanumeric() || b"+-.".contains(b)).count();
+        self.at += rest
+            .iter()
+            .take_while(|b| b.is_ascii_alphanumeric() || b"+-.".contains(b))
+            .count();
         match &*String::from_utf8_lossy(&self.bytes[start..self.at]) {
             "null" => Ok(Value::Null),
             "true" => Ok(Value::Bool(true)),
@@ -240,9 +254,18 @@ mod tests {
             (br#""\ud83e\udd80\ufdd0""#, json!("🦀\u{fdd0}ufdd0")),
             (b"\"\xff\"", json!("\u{fdd0}xff")),
             (b"[1e999,NaN]", json!(["\u{fdd0}n1e999", "\u{fdd0}nNaN"])),
-            (b"100000000000000000001", json!("\u{fdd0}n100000000000000000001")),
-            (b"[18446744073709551615,100000000000000000000,-0]", json!([u64::MAX, 1e20, 0])),
-            (br#"{"a":1,"a":2,"a":3}"#, json!({"a": 3, "a\u{fdd0}r1": 1, "a\u{fdd0}r2": 2})),
+            (
+                b"100000000000000000001",
+                json!("\u{fdd0}n100000000000000000001"),
+            ),
+            (
+                b"[18446744073709551615,100000000000000000000,-0]",
+                json!([u64::MAX, 1e20, 0]),
+            ),
+            (
+                br#"{"a":1,"a":2,"a":3}"#,
+                json!({"a": 3, "a\u{fdd0}r1": 1, "a\u{fdd0}r2": 2}),
+            ),
         ];
         for (served, kept) in cases {
             assert_eq!(parse(served), Ok(kept));
@@ -251,10 +274,24 @@ mod tests {
 
     #[test]
     fn broken_json_is_refused() {
-        for text in
-            ["", "[1,]", "{,}", r#"{"a":1,}"#, "[1 2]", r#""\u12""#, r#""\"#, "1 1", "-", "inf", "[", "+1"]
-        {
-            assert!(matches!(parse(text.as_bytes()), Err(WireError::Syntax(_))), "{text}");
+        for text in [
+            "",
+            "[1,]",
+            "{,}",
+            r#"{"a":1,}"#,
+            "[1 2]",
+            r#""\u12""#,
+            r#""\"#,
+            "1 1",
+            "-",
+            "inf",
+            "[",
+            "+1",
+        ] {
+            assert!(
+                matches!(parse(text.as_bytes()), Err(WireError::Syntax(_))),
+                "{text}"
+            );
         }
     }
 
@@ -262,7 +299,10 @@ mod tests {
     fn limits_are_enforced() {
         let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
         assert!(parse(nested(MAX_DEPTH).as_bytes()).is_ok());
-        assert_eq!(parse(nested(MAX_DEPTH + 1).as_bytes()), Err(WireError::TooDeep));
+        assert_eq!(
+            parse(nested(MAX_DEPTH + 1).as_bytes()),
+            Err(WireError::TooDeep)
+        );
         assert_eq!(
             parse(format!("[{}{{}}]", "{},".repeat(400_000)).as_bytes()),
             Err(WireError::TooManyValues)
@@ -280,7 +320,10 @@ mod tests {
             let at = rng.usize(..bytes.len());
             bytes[at] = rng.u8(..);
             if let Ok(damaged) = parse(&bytes) {
-                assert_eq!(serde_json::from_str::<Value>(&crate::json::pretty(&damaged)).unwrap(), damaged);
+                assert_eq!(
+                    serde_json::from_str::<Value>(&crate::json::pretty(&damaged)).unwrap(),
+                    damaged
+                );
             }
         }
     }

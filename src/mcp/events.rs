@@ -46,9 +46,12 @@ impl Parser {
             let mut event = std::mem::take(&mut self.event);
             event.data.pop();
             // An event without data only keeps the stream alive, or primes it for resuming.
-            self.ready.extend(Some(event).filter(|event| !event.data.trim_ascii().is_empty()));
+            self.ready
+                .extend(Some(event).filter(|event| !event.data.trim_ascii().is_empty()));
         } else if let Some(data) = line.strip_prefix(b"data:") {
-            self.event.data.extend_from_slice(data.strip_prefix(b" ").unwrap_or(data));
+            self.event
+                .data
+                .extend_from_slice(data.strip_prefix(b" ").unwrap_or(data));
             self.event.data.push(b'\n');
         } else if let Some(name) = line.strip_prefix(b"event:") {
             self.event.name = name.trim_ascii().to_vec();
@@ -63,7 +66,10 @@ pub struct Events {
 
 impl Events {
     pub fn new(response: Response) -> Self {
-        Self { response, parser: Parser::default() }
+        Self {
+            response,
+            parser: Parser::default(),
+        }
     }
 
     pub async fn next(&mut self, meter: &Meter) -> Result<Event, Fault> {
@@ -117,8 +123,14 @@ mod tests {
         let stream =
             b"\xef\xbb\xbfevent: endpoint\r\ndata: /m\r\n\r\n: hi\nid: 1\ndata:\n\ndata:a\rdata:  \xff\r\r";
         let expected = [
-            Event { name: b"endpoint".into(), data: b"/m".into() },
-            Event { name: vec![], data: b"a\n \xff".into() },
+            Event {
+                name: b"endpoint".into(),
+                data: b"/m".into(),
+            },
+            Event {
+                name: vec![],
+                data: b"a\n \xff".into(),
+            },
         ];
         let mut rng = fastrand::Rng::with_seed(6);
         for _ in 0..200 {
@@ -127,9 +139,18 @@ mod tests {
         for _ in 0..2000 {
             let damaged: Vec<u8> = stream
                 .iter()
-                .map(|&b| if rng.u8(..9) == 0 { stream[rng.usize(..stream.len())] } else { b })
+                .map(|&b| {
+                    if rng.u8(..9) == 0 {
+                        stream[rng.usize(..stream.len())]
+                    } else {
+                        b
+                    }
+                })
                 .collect();
-            assert_eq!(parse_in_pieces(&damaged, &mut rng), parse_in_pieces(&damaged, &mut rng));
+            assert_eq!(
+                parse_in_pieces(&damaged, &mut rng),
+                parse_in_pieces(&damaged, &mut rng)
+            );
         }
     }
 }

@@ -55,9 +55,17 @@ pub struct Posts<'a> {
 impl Posts<'_> {
     fn headers(&self, method: Option<&str>) -> HeaderMap {
         let mut headers = HeaderMap::new();
-        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let method = method.filter(|_| self.revision == MODERN).unwrap_or_default();
-        for (name, value) in [("mcp-protocol-version", &*self.revision), ("mcp-method", method)] {
+        headers.insert(
+            ACCEPT,
+            HeaderValue::from_static("application/json, text/event-stream"),
+        );
+        let method = method
+            .filter(|_| self.revision == MODERN)
+            .unwrap_or_default();
+        for (name, value) in [
+            ("mcp-protocol-version", &*self.revision),
+            ("mcp-method", method),
+        ] {
             if let (false, Ok(value)) = (value.is_empty(), HeaderValue::from_str(value)) {
                 headers.insert(name, value);
             }
@@ -79,7 +87,9 @@ impl Posts<'_> {
         };
         let is_error = body["error"]["code"].is_i64() && body.get("jsonrpc").is_some();
         match status.as_u16() {
-            404 if self.session.is_some() && body["error"]["code"] != -32601 => Err(Fault::SessionLost),
+            404 if self.session.is_some() && body["error"]["code"] != -32601 => {
+                Err(Fault::SessionLost)
+            }
             // The status already says which request failed, whatever id the body has.
             ..=428 | 430..=500 if is_error => {
                 body["id"] = id.clone();
@@ -112,8 +122,12 @@ impl Link for Posts<'_> {
 
     async fn send(&mut self, message: &Value) -> Result<(), Fault> {
         let method = message["method"].as_str();
-        let request =
-            Request { method: Method::POST, url: None, headers: self.headers(method), body: Some(message) };
+        let request = Request {
+            method: Method::POST,
+            url: None,
+            headers: self.headers(method),
+            body: Some(message),
+        };
         let response = self.site.send(request, &self.meter).await?;
         if method == Some("initialize") && response.status().is_success() {
             self.session = response.headers().get(SESSION).cloned();
@@ -130,23 +144,34 @@ impl Link for Posts<'_> {
         }
         match self.reply.take() {
             Some(Reply::Whole(message)) => Ok(message),
-            _ => Err(Fault::protocol("its JSON is no reply to the request; is this the MCP address?")),
+            _ => Err(Fault::protocol(
+                "its JSON is no reply to the request; is this the MCP address?",
+            )),
         }
     }
 
     async fn close(mut self, _: Option<&Fault>) -> Remains {
         self.reply = None;
         if self.session.is_some() {
-            let request =
-                Request { method: Method::DELETE, url: None, headers: self.headers(None), body: None };
-            let _ = tokio::time::timeout(Duration::from_secs(2), self.site.send(request, &self.meter)).await;
+            let request = Request {
+                method: Method::DELETE,
+                url: None,
+                headers: self.headers(None),
+                body: None,
+            };
+            let _ =
+                tokio::time::timeout(Duration::from_secs(2), self.site.send(request, &self.meter))
+                    .await;
         }
         Remains::default()
     }
 }
 
 pub fn is_event_stream(response: &Response) -> bool {
-    let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+    let kind = response
+        .headers()
+        .get(CONTENT_TYPE)
+        .and_then(|kind| kind.to_str().ok());
     kind.is_some_and(|kind| kind.to_lowercase().starts_with("text/event-stream"))
 }
 

@@ -22,7 +22,12 @@ const MAX_VALUES_PER_DEFINITION: usize = 100_000;
 const LISTS: [(Kind, &str, &str, &str); 3] = [
     (Kind::Tool, "tools/list", "tools", "tools"),
     (Kind::Prompt, "prompts/list", "prompts", "prompts"),
-    (Kind::ResourceTemplate, "resources/templates/list", "resourceTemplates", "resources"),
+    (
+        Kind::ResourceTemplate,
+        "resources/templates/list",
+        "resourceTemplates",
+        "resources",
+    ),
 ];
 
 pub struct Listing {
@@ -56,19 +61,26 @@ pub async fn list<L: Link>((mut session, greeting): Opened<'_, L>) -> Result<Lis
         .map(|text| item(Kind::Instructions, text))
         .transpose()
     {
-        Ok(instructions) => listing.surface.set(Kind::Instructions, Vec::from_iter(instructions)),
+        Ok(instructions) => listing
+            .surface
+            .set(Kind::Instructions, Vec::from_iter(instructions)),
         Err(fault) => return Err(session.fail(fault).await),
     }
 
     for (kind, method, key, capability) in LISTS {
-        let is_promised = !matches!(greeting.capabilities[capability], Value::Null | Value::Bool(false));
+        let is_promised = !matches!(
+            greeting.capabilities[capability],
+            Value::Null | Value::Bool(false)
+        );
         // Clients ask for tools whatever a server says of itself, and for the rest only where it offers them.
         if kind != Kind::Tool && !is_promised {
             listing.surface.set(kind, Vec::new());
             continue;
         }
-        let (meter, limit) =
-            (session.link.meter(), session.terms.startup_timeout.max(session.terms.timeout) * 2);
+        let (meter, limit) = (
+            session.link.meter(),
+            session.terms.startup_timeout.max(session.terms.timeout) * 2,
+        );
         let pages_before = listing.session.pages;
         let items = tokio::select! {
             items = pages(&mut session, (kind, method, key), &mut listing) => items,
@@ -76,9 +88,10 @@ pub async fn list<L: Link>((mut session, greeting): Opened<'_, L>) -> Result<Lis
         };
         match items {
             Ok(items) => listing.surface.set(kind, items),
-            Err(Fault::Refused { code: METHOD_NOT_FOUND, .. })
-                if listing.session.pages == pages_before && (kind != Kind::Tool || !is_promised) =>
-            {
+            Err(Fault::Refused {
+                code: METHOD_NOT_FOUND,
+                ..
+            }) if listing.session.pages == pages_before && (kind != Kind::Tool || !is_promised) => {
                 listing.surface.set(kind, Vec::new());
             }
             Err(fault) if kind == Kind::Tool || ends_everything(&fault) => {
@@ -86,15 +99,18 @@ pub async fn list<L: Link>((mut session, greeting): Opened<'_, L>) -> Result<Lis
             }
             Err(fault) => {
                 let status = fault.into_failure(session.terms).status;
-                listing
-                    .warnings
-                    .push(format!("{method} failed ({status}), so {} are not covered", kind.part()));
+                listing.warnings.push(format!(
+                    "{method} failed ({status}), so {} are not covered",
+                    kind.part()
+                ));
             }
         }
     }
     let noise = session.link.close(None).await.noise_lines;
     if noise > 0 {
-        listing.warnings.push(format!("{} of noise on stdout", count(noise, "line")));
+        listing
+            .warnings
+            .push(format!("{} of noise on stdout", count(noise, "line")));
     }
     Ok(listing)
 }
@@ -118,17 +134,26 @@ async fn pages<L: Link>(
             Some(Value::Array(page)) => page.as_slice(),
             // Go writes an empty list as null.
             Some(Value::Null) if kind != Kind::Tool => &[],
-            _ => return Err(Fault::protocol(format!("its reply to {method} has no `{key}` array"))),
+            _ => {
+                return Err(Fault::protocol(format!(
+                    "its reply to {method} has no `{key}` array"
+                )));
+            }
         };
         if items.len() + page.len() > MAX_ITEMS {
             return Err(too_large(format!("more than {MAX_ITEMS} {}", kind.part())).into());
         }
-        let page = page.iter().map(|definition| item(kind, definition)).collect::<Result<Vec<_>, _>>()?;
+        let page = page
+            .iter()
+            .map(|definition| item(kind, definition))
+            .collect::<Result<Vec<_>, _>>()?;
         let cursor = &result["nextCursor"];
         let mut identities: Vec<Digest> = page.iter().map(Item::identity).collect();
         identities.sort();
         if !seen_pages.insert(Digest::of_json(&json!([cursor, identities]))) {
-            listing.warnings.push(format!("{method} repeats a page and its cursor; it was read once"));
+            listing.warnings.push(format!(
+                "{method} repeats a page and its cursor; it was read once"
+            ));
             return Ok(items);
         }
         items.extend(page);
@@ -137,7 +162,11 @@ async fn pages<L: Link>(
         }
         let known = seen_items.len();
         seen_items.extend(identities);
-        idle_pages = if seen_items.len() == known { idle_pages + 1 } else { 0 };
+        idle_pages = if seen_items.len() == known {
+            idle_pages + 1
+        } else {
+            0
+        };
         if idle_pages > MAX_IDLE_PAGES {
             return Err(too_large(format!("new cursors for {method} without end")).into());
         }
@@ -155,10 +184,10 @@ fn item(kind: Kind, definition: &Value) -> Result<Item, Fault> {
         }
     }
     match values(definition) > MAX_VALUES_PER_DEFINITION {
-        true => {
-            Err(too_large(format!("a definition of more than {MAX_VALUES_PER_DEFINITION} JSON values"))
-                .into())
-        }
+        true => Err(too_large(format!(
+            "a definition of more than {MAX_VALUES_PER_DEFINITION} JSON values"
+        ))
+        .into()),
         false => Ok(Item::new(kind, definition)),
     }
 }

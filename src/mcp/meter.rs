@@ -41,13 +41,24 @@ pub struct Meter {
 impl Meter {
     pub fn new(memory: &Memory, shares_processors: bool) -> Self {
         let (bytes, messages, heavy, paused) = Default::default();
-        Self { memory: memory.clone(), shares_processors, bytes, messages, heavy, paused }
+        Self {
+            memory: memory.clone(),
+            shares_processors,
+            bytes,
+            messages,
+            heavy,
+            paused,
+        }
     }
 
     /// Waits, where this connection has grown heavy, until it may read more.
     pub async fn admit(&self) {
         if self.bytes.get() > LIGHT_BYTES && self.heavy.borrow().is_none() {
-            self.heavy.replace(self.off_the_clock(self.memory.0.clone().acquire_owned()).await.ok());
+            self.heavy.replace(
+                self.off_the_clock(self.memory.0.clone().acquire_owned())
+                    .await
+                    .ok(),
+            );
         }
     }
 
@@ -55,10 +66,16 @@ impl Meter {
     pub fn count_bytes(&self, bytes: usize, message_bytes: usize) -> Result<(), Failure> {
         self.bytes.update(|total| total + bytes);
         if message_bytes > MAX_MESSAGE_BYTES {
-            return Err(too_large(format!("a message of more than {} MB", MAX_MESSAGE_BYTES >> 20)));
+            return Err(too_large(format!(
+                "a message of more than {} MB",
+                MAX_MESSAGE_BYTES >> 20
+            )));
         }
         match self.bytes.get() > MAX_SERVER_BYTES {
-            true => Err(too_large(format!("more than {} MB in all", MAX_SERVER_BYTES >> 20))),
+            true => Err(too_large(format!(
+                "more than {} MB in all",
+                MAX_SERVER_BYTES >> 20
+            ))),
             false => Ok(()),
         }
     }
@@ -66,7 +83,9 @@ impl Meter {
     pub fn count_message(&self) -> Result<(), Failure> {
         self.messages.update(|total| total + 1);
         match self.messages.get() > MAX_MESSAGES {
-            true => Err(too_large(format!("more than {MAX_MESSAGES} messages or lines"))),
+            true => Err(too_large(format!(
+                "more than {MAX_MESSAGES} messages or lines"
+            ))),
             false => Ok(()),
         }
     }
@@ -84,7 +103,11 @@ impl Meter {
         while !left.is_zero() {
             let (start, tick) = (Instant::now(), TICK.min(left).max(Duration::from_millis(1)));
             tokio::time::sleep(tick).await;
-            let stretch = if self.shares_processors { load::crowding().clamp(1.0, MAX_STRETCH) } else { 1.0 };
+            let stretch = if self.shares_processors {
+                load::crowding().clamp(1.0, MAX_STRETCH)
+            } else {
+                1.0
+            };
             if !self.paused.get() {
                 // A long overrun means that driftlog was busy with another server's answer.
                 left = left.saturating_sub(start.elapsed().min(2 * tick).div_f64(stretch));

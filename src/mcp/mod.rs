@@ -73,9 +73,10 @@ impl From<Failure> for Fault {
 impl From<WireError> for Fault {
     fn from(error: WireError) -> Self {
         Fault::Failed(match error {
-            WireError::Syntax(_) => {
-                Failure::new(Status::ProtocolError, "it sent a message that is not valid JSON")
-            }
+            WireError::Syntax(_) => Failure::new(
+                Status::ProtocolError,
+                "it sent a message that is not valid JSON",
+            ),
             limit => meter::too_large(limit),
         })
     }
@@ -90,7 +91,12 @@ impl Fault {
     pub fn into_failure(self, terms: &Terms) -> Failure {
         match self {
             Fault::Failed(failure) => failure,
-            Fault::Refused { method, code, message, .. } => Failure {
+            Fault::Refused {
+                method,
+                code,
+                message,
+                ..
+            } => Failure {
                 transient: code == -32603,
                 ..Failure::new(
                     Status::ProtocolError,
@@ -107,9 +113,10 @@ impl Fault {
             Fault::SessionLost => {
                 Failure::transient(Status::ProtocolError, "it keeps forgetting its session")
             }
-            Fault::Closed => {
-                Failure::transient(Status::ProtocolError, "it closed the connection without replying")
-            }
+            Fault::Closed => Failure::transient(
+                Status::ProtocolError,
+                "it closed the connection without replying",
+            ),
             Fault::Silent { method, starting } => {
                 let (phase, limit, flag) = match starting {
                     true => ("start-up", terms.startup_timeout, "--startup-timeout"),
@@ -158,12 +165,26 @@ pub struct Ending {
 
 impl From<Fault> for Ending {
     fn from(fault: Fault) -> Self {
-        Self { fault, remains: Remains::default() }
+        Self {
+            fault,
+            remains: Remains::default(),
+        }
     }
 }
 
 pub async fn list_program(sandbox: &Sandbox, job: &Job, terms: &Terms) -> Result<Listing, Ending> {
-    listing::list(opening::open(&stdio::Starter { sandbox, job, terms }, terms).await?).await
+    listing::list(
+        opening::open(
+            &stdio::Starter {
+                sandbox,
+                job,
+                terms,
+            },
+            terms,
+        )
+        .await?,
+    )
+    .await
 }
 
 pub async fn list_endpoint(
@@ -172,25 +193,44 @@ pub async fn list_endpoint(
     terms: &Terms,
 ) -> Result<Listing, Ending> {
     let streamable = async || {
-        let once =
-            async || listing::list(opening::open_warily(&http::Dialler { site, terms }, terms).await?).await;
+        let once = async || {
+            listing::list(opening::open_warily(&http::Dialler { site, terms }, terms).await?).await
+        };
         match once().await {
-            Err(Ending { fault: Fault::SessionLost, .. }) => once().await,
+            Err(Ending {
+                fault: Fault::SessionLost,
+                ..
+            }) => once().await,
             other => other,
         }
     };
-    let older = async || listing::list(opening::open(&sse::Dialler { site, terms }, terms).await?).await;
+    let older =
+        async || listing::list(opening::open(&sse::Dialler { site, terms }, terms).await?).await;
     let is_other_transport = |ending: &Ending| match ending.fault {
         Fault::Rejected(status) => matches!(status, 400 | 404 | 405 | 406 | 415 | 501),
         Fault::Refused { method, .. } => method == "initialize",
         _ => false,
     };
     // Configs often name the wrong one of the two, so each falls back on the other.
-    let first = if transport == Transport::Sse { older().await } else { streamable().await };
+    let first = if transport == Transport::Sse {
+        older().await
+    } else {
+        streamable().await
+    };
     match first {
         Err(first) if is_other_transport(&first) => {
-            let second = if transport == Transport::Sse { streamable().await } else { older().await };
-            second.map_err(|second| if is_other_transport(&second) { first } else { second })
+            let second = if transport == Transport::Sse {
+                streamable().await
+            } else {
+                older().await
+            };
+            second.map_err(|second| {
+                if is_other_transport(&second) {
+                    first
+                } else {
+                    second
+                }
+            })
         }
         other => other,
     }

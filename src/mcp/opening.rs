@@ -32,10 +32,18 @@ pub struct Greeting {
 
 pub type Opened<'t, L> = (Session<'t, L>, Greeting);
 
-pub async fn open<'t, C: Connector>(connector: &C, terms: &'t Terms) -> Result<Opened<'t, C::Link>, Ending> {
+pub async fn open<'t, C: Connector>(
+    connector: &C,
+    terms: &'t Terms,
+) -> Result<Opened<'t, C::Link>, Ending> {
     let first = Session::new(connector.connect()?, terms);
     let (meter, taken_in) = (first.link.meter(), first.link.taken_in());
-    let moment = if terms.was_modern { terms.timeout } else { MOMENT }.min(terms.startup_timeout / 2);
+    let moment = if terms.was_modern {
+        terms.timeout
+    } else {
+        MOMENT
+    }
+    .min(terms.startup_timeout / 2);
     let (restart, second_began) = (Notify::new(), std::cell::Cell::new(false));
 
     let mut first = pin!(greet(first, true));
@@ -67,7 +75,9 @@ pub async fn open<'t, C: Connector>(connector: &C, terms: &'t Terms) -> Result<O
         return Err(first_ending);
     }
     restart.notify_one();
-    second.await.map_err(|second| more_telling(first_ending, second))
+    second
+        .await
+        .map_err(|second| more_telling(first_ending, second))
 }
 
 /// Opens with `initialize`, and tries `server/discover` only on a server that may know it.
@@ -111,13 +121,23 @@ pub async fn open_warily<'t, C: Connector>(
 /// The plain `initialize` shows a legacy server's own fault, and says nothing about a modern one's.
 fn more_telling(discovering: Ending, initializing: Ending) -> Ending {
     match initializing.fault {
-        Fault::Refused { code: UNSUPPORTED_REVISION, .. } => discovering,
+        Fault::Refused {
+            code: UNSUPPORTED_REVISION,
+            ..
+        } => discovering,
         _ => initializing,
     }
 }
 
-async fn greet<L: Link>(mut session: Session<'_, L>, discover_first: bool) -> Result<Opened<'_, L>, Ending> {
-    let era = if discover_first { discover(&mut session).await } else { Ok(Era::Legacy(LEGACY[0])) };
+async fn greet<L: Link>(
+    mut session: Session<'_, L>,
+    discover_first: bool,
+) -> Result<Opened<'_, L>, Ending> {
+    let era = if discover_first {
+        discover(&mut session).await
+    } else {
+        Ok(Era::Legacy(LEGACY[0]))
+    };
     let greeting = match era {
         Ok(Era::Modern(greeting)) => Ok(greeting),
         Ok(Era::Legacy(revision)) => initialize(&mut session, revision).await,
@@ -141,7 +161,10 @@ fn suggests_other_era<L: Link>(fault: &Fault) -> bool {
         Fault::Refused { .. } | Fault::SessionLost => true,
         Fault::Rejected(status) => !matches!(status, 429 | 502..=504),
         // Some hosts let strangers call a few methods by name, and answer the rest as they please.
-        Fault::Failed(failure) => matches!(failure.status, Status::NeedsCredentials | Status::ProtocolError),
+        Fault::Failed(failure) => matches!(
+            failure.status,
+            Status::NeedsCredentials | Status::ProtocolError
+        ),
         Fault::Closed => L::TRANSPORT == "http",
         Fault::Silent { .. } => false,
     }
@@ -151,18 +174,30 @@ async fn discover<L: Link>(session: &mut Session<'_, L>) -> Result<Era, Fault> {
     session.speak(MODERN);
     let offered = match session.request("server/discover", json!({})).await {
         Ok(result) if offers(&result["supportedVersions"], MODERN) => {
-            let server =
-                result["_meta"].get("io.modelcontextprotocol/serverInfo").or(result.get("serverInfo"));
-            return Ok(Era::Modern(greeting(MODERN, server.cloned().unwrap_or_default(), result)));
+            let server = result["_meta"]
+                .get("io.modelcontextprotocol/serverInfo")
+                .or(result.get("serverInfo"));
+            return Ok(Era::Modern(greeting(
+                MODERN,
+                server.cloned().unwrap_or_default(),
+                result,
+            )));
         }
         Ok(mut result) => result["supportedVersions"].take(),
-        Err(Fault::Refused { code: UNSUPPORTED_REVISION, data, .. }) => data["supported"].clone(),
+        Err(Fault::Refused {
+            code: UNSUPPORTED_REVISION,
+            data,
+            ..
+        }) => data["supported"].clone(),
         Err(fault) if suggests_other_era::<L>(&fault) => Value::Null,
         Err(other) => return Err(other),
     };
-    if offered.as_array().is_some_and(|list| !list.is_empty()) && newest_legacy(&offered).is_none() {
+    if offered.as_array().is_some_and(|list| !list.is_empty()) && newest_legacy(&offered).is_none()
+    {
         let offered = crate::text::shorten(&offered.to_string(), 200).into_owned();
-        return Err(Fault::protocol(format!("it speaks only {offered}; upgrade driftlog")));
+        return Err(Fault::protocol(format!(
+            "it speaks only {offered}; upgrade driftlog"
+        )));
     }
     Ok(Era::Legacy(newest_legacy(&offered).unwrap_or(LEGACY[0])))
 }
@@ -171,8 +206,7 @@ async fn initialize<L: Link>(
     session: &mut Session<'_, L>,
     revision: &'static str,
 ) -> Result<Greeting, Fault> {
-    let params =
-        |revision| json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client_info()});
+    let params = |revision| json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client_info()});
     session.speak("");
     let mut result = session.request("initialize", params(revision)).await;
     if let Err(Fault::Refused { data, .. }) = &result
@@ -181,20 +215,32 @@ async fn initialize<L: Link>(
         result = session.request("initialize", params(other)).await;
     }
     let result = result?;
-    let is_revision = |text: &&str| text.len() <= 32 && text.bytes().all(|byte| byte.is_ascii_graphic());
-    let agreed = result["protocolVersion"].as_str().filter(is_revision).unwrap_or(revision).to_owned();
+    let is_revision =
+        |text: &&str| text.len() <= 32 && text.bytes().all(|byte| byte.is_ascii_graphic());
+    let agreed = result["protocolVersion"]
+        .as_str()
+        .filter(is_revision)
+        .unwrap_or(revision)
+        .to_owned();
     session.speak(&agreed);
     session.notify("notifications/initialized").await;
     Ok(greeting(&agreed, result["serverInfo"].clone(), result))
 }
 
 fn greeting(revision: &str, server: Value, mut result: Value) -> Greeting {
-    let (capabilities, instructions) = (result["capabilities"].take(), result["instructions"].take());
-    Greeting { revision: revision.to_owned(), capabilities, server, instructions }
+    let (capabilities, instructions) =
+        (result["capabilities"].take(), result["instructions"].take());
+    Greeting {
+        revision: revision.to_owned(),
+        capabilities,
+        server,
+        instructions,
+    }
 }
 
 fn offers(list: &Value, revision: &str) -> bool {
-    list.as_array().is_some_and(|list| list.iter().any(|one| one == revision))
+    list.as_array()
+        .is_some_and(|list| list.iter().any(|one| one == revision))
 }
 
 fn newest_legacy(list: &Value) -> Option<&'static str> {

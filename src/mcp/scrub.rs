@@ -19,8 +19,9 @@ impl Scrub {
         let quoted = Value::from(value).to_string();
         let encoded = utf8_percent_encode(value, NON_ALPHANUMERIC).to_string();
         let in_form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
-        for spelling in
-            [value, &quoted[1..quoted.len() - 1], &encoded, &in_form].into_iter().chain(value.lines())
+        for spelling in [value, &quoted[1..quoted.len() - 1], &encoded, &in_form]
+            .into_iter()
+            .chain(value.lines())
         {
             if spelling.len() >= MIN_SECRET_BYTES {
                 self.add(spelling, &format!("${{{name}}}"));
@@ -36,8 +37,11 @@ impl Scrub {
     }
 
     fn add(&mut self, private: &str, stand_in: &str) {
-        let at = self.replacements.partition_point(|(known, _)| known.len() > private.len());
-        self.replacements.insert(at, (private.to_owned(), stand_in.to_owned()));
+        let at = self
+            .replacements
+            .partition_point(|(known, _)| known.len() > private.len());
+        self.replacements
+            .insert(at, (private.to_owned(), stand_in.to_owned()));
     }
 
     pub fn text(&self, text: &mut String) {
@@ -65,8 +69,10 @@ impl Scrub {
                 }
             }
             Value::Number(number) => {
-                if let Some((_, stand_in)) =
-                    self.replacements.iter().find(|(private, _)| *private == number.to_string())
+                if let Some((_, stand_in)) = self
+                    .replacements
+                    .iter()
+                    .find(|(private, _)| *private == number.to_string())
                 {
                     *value = stand_in.as_str().into();
                 }

@@ -26,7 +26,12 @@ pub struct Session<'t, L> {
 
 impl<'t, L: Link> Session<'t, L> {
     pub fn new(link: L, terms: &'t Terms) -> Self {
-        Self { link, terms, modern: false, last_id: 0 }
+        Self {
+            link,
+            terms,
+            modern: false,
+            last_id: 0,
+        }
     }
 
     pub fn speak(&mut self, revision: &str) {
@@ -34,7 +39,11 @@ impl<'t, L: Link> Session<'t, L> {
         self.link.speak(revision);
     }
 
-    pub async fn request(&mut self, method: &'static str, mut params: Value) -> Result<Value, Fault> {
+    pub async fn request(
+        &mut self,
+        method: &'static str,
+        mut params: Value,
+    ) -> Result<Value, Fault> {
         self.last_id += 1;
         if self.modern {
             params["_meta"] = json!({
@@ -43,7 +52,8 @@ impl<'t, L: Link> Session<'t, L> {
                 "io.modelcontextprotocol/clientCapabilities": {},
             });
         }
-        let message = json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params});
+        let message =
+            json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params});
         let starting = is_opening(method);
         let (meter, limit) = (self.link.meter(), self.limit(starting));
         tokio::select! {
@@ -64,7 +74,11 @@ impl<'t, L: Link> Session<'t, L> {
     }
 
     fn limit(&self, starting: bool) -> Duration {
-        if starting { self.terms.startup_timeout } else { self.terms.timeout }
+        if starting {
+            self.terms.startup_timeout
+        } else {
+            self.terms.timeout
+        }
     }
 
     async fn reply(&mut self, method: &'static str) -> Result<Value, Fault> {
@@ -103,7 +117,10 @@ impl<'t, L: Link> Session<'t, L> {
     }
 
     pub async fn fail(self, fault: Fault) -> Ending {
-        Ending { remains: self.link.close(Some(&fault)).await, fault }
+        Ending {
+            remains: self.link.close(Some(&fault)).await,
+            fault,
+        }
     }
 }
 
@@ -122,7 +139,11 @@ fn answer(method: &Value, id: &Value) -> Value {
 
 fn outcome(mut reply: Value, method: &'static str) -> Result<Value, Fault> {
     if let Some(error) = reply.get("error").filter(|error| !error.is_null()) {
-        let message = error["message"].as_str().or(error.as_str()).unwrap_or_default().to_owned();
+        let message = error["message"]
+            .as_str()
+            .or(error.as_str())
+            .unwrap_or_default()
+            .to_owned();
         return Err(Fault::Refused {
             method,
             code: error["code"].as_i64().unwrap_or(0),

@@ -41,10 +41,19 @@ pub struct Stream<'a> {
 
 impl Stream<'_> {
     async fn open(&self) -> Result<(Events, Url), Fault> {
-        let headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("text/event-stream"))]);
+        let headers =
+            HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("text/event-stream"))]);
         let response = self
             .site
-            .send(Request { method: Method::GET, url: None, headers, body: None }, &self.meter)
+            .send(
+                Request {
+                    method: Method::GET,
+                    url: None,
+                    headers,
+                    body: None,
+                },
+                &self.meter,
+            )
             .await?;
         match response.status() {
             status if !status.is_success() => return Err(Fault::Rejected(status.as_u16())),
@@ -59,7 +68,9 @@ impl Stream<'_> {
                 let address = address.filter(|address| address.origin() == base.origin());
                 return Ok((
                     events,
-                    address.ok_or_else(|| Fault::protocol("its endpoint event names another origin"))?,
+                    address.ok_or_else(|| {
+                        Fault::protocol("its endpoint event names another origin")
+                    })?,
                 ));
             }
         }
@@ -82,7 +93,12 @@ impl Link for Stream<'_> {
             self.open = Some(self.open().await?);
         }
         let url = self.open.as_ref().map(|(_, address)| address.clone());
-        let request = Request { method: Method::POST, url, headers: HeaderMap::new(), body: Some(message) };
+        let request = Request {
+            method: Method::POST,
+            url,
+            headers: HeaderMap::new(),
+            body: Some(message),
+        };
         match self.site.send(request, &self.meter).await?.status() {
             status if status.is_success() => Ok(()),
             status => Err(Fault::Rejected(status.as_u16())),
@@ -90,7 +106,12 @@ impl Link for Stream<'_> {
     }
 
     async fn receive(&mut self) -> Result<Value, Fault> {
-        self.open.as_mut().ok_or(Fault::Closed)?.0.next_message(&self.meter).await
+        self.open
+            .as_mut()
+            .ok_or(Fault::Closed)?
+            .0
+            .next_message(&self.meter)
+            .await
     }
 
     async fn close(self, _: Option<&Fault>) -> Remains {

@@ -42,7 +42,8 @@ struct Tail(Vec<u8>);
 
 impl Tail {
     fn push(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
+        self.0
+            .extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
         if self.0.len() > 2 * TAIL_BYTES {
             self.0.drain(..self.0.len() - TAIL_BYTES);
         }
@@ -52,7 +53,10 @@ impl Tail {
         let mut kept = &self.0[self.0.len().saturating_sub(TAIL_BYTES)..];
         if kept.len() == TAIL_BYTES {
             // The cut may have gone through a secret, which could then no longer be recognised.
-            kept = &kept[kept.iter().position(u8::is_ascii_whitespace).unwrap_or(TAIL_BYTES / 2)..];
+            kept = &kept[kept
+                .iter()
+                .position(u8::is_ascii_whitespace)
+                .unwrap_or(TAIL_BYTES / 2)..];
         }
         let mut text = String::from_utf8_lossy(kept).into_owned();
         scrub.text(&mut text);
@@ -69,7 +73,8 @@ struct Stderr {
 impl Stderr {
     async fn drain(self: Arc<Self>, mut pipe: ChildStderr) {
         let (mut buffer, mut total) = (vec![0; READ_BYTES], 0);
-        while let (Ok(read @ 1..), Ok(mut tail)) = (pipe.read(&mut buffer).await, self.tail.lock()) {
+        while let (Ok(read @ 1..), Ok(mut tail)) = (pipe.read(&mut buffer).await, self.tail.lock())
+        {
             tail.push(&buffer[..read]);
             total += read;
             if total > MAX_SERVER_BYTES {
@@ -90,10 +95,16 @@ impl Connector for Starter<'_> {
     const KEEPS_STATE: bool = true;
 
     fn connect(&self) -> Result<Pipes, Fault> {
-        let cannot_start =
-            |why: String| Failure::new(Status::MissingProgram, format!("it cannot be started: {why}"));
-        let Started { mut process, home } =
-            self.sandbox.start(self.job).map_err(|e| cannot_start(e.to_string()))?;
+        let cannot_start = |why: String| {
+            Failure::new(
+                Status::MissingProgram,
+                format!("it cannot be started: {why}"),
+            )
+        };
+        let Started { mut process, home } = self
+            .sandbox
+            .start(self.job)
+            .map_err(|e| cannot_start(e.to_string()))?;
         let child = &mut process.child;
         let (Some(stdin), Some(stdout), Some(errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -189,7 +200,10 @@ impl Link for Pipes {
 
     async fn send(&mut self, message: &Value) -> Result<(), Fault> {
         // A server that has gone is noticed when reading, after whatever it printed.
-        let _ = self.stdin.write_all(format!("{message}\n").as_bytes()).await;
+        let _ = self
+            .stdin
+            .write_all(format!("{message}\n").as_bytes())
+            .await;
         self.sent.notify_one();
         Ok(())
     }
@@ -198,13 +212,18 @@ impl Link for Pipes {
         loop {
             let line = self.next_line().await?;
             self.meter.count_message()?;
-            let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            let text = line
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(&line)
+                .trim_ascii();
             let claims_to_be_one =
                 || text.starts_with(b"{") && memchr::memmem::find(text, b"\"jsonrpc\"").is_some();
             match matches!(text.first(), Some(b'{' | b'[')).then(|| wire::parse(text)) {
                 Some(Ok(value)) if is_message(value.get(0).unwrap_or(&value)) => return Ok(value),
                 // Cut off by the server's death, which is the thing to report.
-                Some(Err(WireError::Syntax(_))) if !line.ends_with(b"\n") && claims_to_be_one() => continue,
+                Some(Err(WireError::Syntax(_))) if !line.ends_with(b"\n") && claims_to_be_one() => {
+                    continue;
+                }
                 Some(Err(error)) if claims_to_be_one() => return Err(error.into()),
                 _ => {}
             }
@@ -214,14 +233,20 @@ impl Link for Pipes {
     }
 
     async fn close(mut self, fault: Option<&Fault>) -> Remains {
-        let mut remains = Remains { noise_lines: self.noise_lines, ..Remains::default() };
+        let mut remains = Remains {
+            noise_lines: self.noise_lines,
+            ..Remains::default()
+        };
         match fault {
             Some(Fault::Silent { .. }) => remains.listened = self.process.listens(),
             Some(Fault::Closed) => {
-                let status =
-                    timeout(Duration::from_secs(2), self.process.wait()).await.ok().and_then(Result::ok);
-                remains.exit =
-                    status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
+                let status = timeout(Duration::from_secs(2), self.process.wait())
+                    .await
+                    .ok()
+                    .and_then(Result::ok);
+                remains.exit = status.and_then(|status| {
+                    status.code().or(status.signal().map(|signal| 128 + signal))
+                });
             }
             _ => {}
         }
@@ -231,7 +256,12 @@ impl Link for Pipes {
         }
         self.noise.push(&self.line);
         remains.noise = self.noise.text(&self.scrub);
-        remains.stderr = self.stderr.tail.lock().map(|tail| tail.text(&self.scrub)).unwrap_or_default();
+        remains.stderr = self
+            .stderr
+            .tail
+            .lock()
+            .map(|tail| tail.text(&self.scrub))
+            .unwrap_or_default();
         drop(self.stdin);
         self.process.stop().await;
         self.draining.abort();

@@ -38,7 +38,11 @@ impl Cache {
         }
         let root = root.canonicalize()?;
         let scratch = tempfile::tempdir_in(root.join("scratch"))?;
-        Ok(Self { _scratch_lock: lock_shared(scratch.path())?, root, scratch })
+        Ok(Self {
+            _scratch_lock: lock_shared(scratch.path())?,
+            root,
+            scratch,
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -52,30 +56,49 @@ impl Cache {
     pub fn get(&self, key: Digest) -> Option<Held> {
         let folder = self.root.join("installs").join(key.hex());
         let lock = lock_shared(&folder).ok()?;
-        let resolution = serde_json::from_slice(&fs::read(folder.join("resolution.json")).ok()?).ok()?;
+        let resolution =
+            serde_json::from_slice(&fs::read(folder.join("resolution.json")).ok()?).ok()?;
         let _ = lock.set_modified(SystemTime::now());
-        Some(Held { files: folder.join("files"), resolution, _lock: lock })
+        Some(Held {
+            files: folder.join("files"),
+            resolution,
+            _lock: lock,
+        })
     }
 
     /// Keeps `staged`, whose `files` folder is a finished install.
     pub fn put(&self, key: Digest, staged: &Path, resolution: &Resolution) -> io::Result<Held> {
         let files = walkdir::WalkDir::new(staged).into_iter().flatten();
-        let bytes: u64 =
-            files.filter_map(|file| file.metadata().ok()).map(|file| file.len().next_multiple_of(4096)).sum();
+        let bytes: u64 = files
+            .filter_map(|file| file.metadata().ok())
+            .map(|file| file.len().next_multiple_of(4096))
+            .sum();
         fs::write(staged.join("bytes"), bytes.to_string())?;
-        fs::write(staged.join("resolution.json"), serde_json::to_vec(resolution)?)?;
+        fs::write(
+            staged.join("resolution.json"),
+            serde_json::to_vec(resolution)?,
+        )?;
         let folder = self.root.join("installs").join(key.hex());
         if self.get(key).is_none() {
             self.discard(&folder);
         }
         // Losing the race to another run is as good as winning it.
         let moved = fs::rename(staged, folder);
-        self.get(key).ok_or_else(|| moved.err().unwrap_or_else(|| io::Error::other("the install vanished")))
+        self.get(key).ok_or_else(|| {
+            moved
+                .err()
+                .unwrap_or_else(|| io::Error::other("the install vanished"))
+        })
     }
 
     /// The install that a request last resolved to, for `--offline`.
     pub fn latest(&self, request: Digest) -> Option<Held> {
-        self.get(fs::read_to_string(self.root.join("latest").join(request.hex())).ok()?.parse().ok()?)
+        self.get(
+            fs::read_to_string(self.root.join("latest").join(request.hex()))
+                .ok()?
+                .parse()
+                .ok()?,
+        )
     }
 
     pub fn set_latest(&self, request: Digest, key: Digest) {
@@ -86,7 +109,11 @@ impl Cache {
 
     /// Removes what killed runs left, then the least recently used installs beyond `max_bytes` or idle too long.
     pub fn prune(&self, max_bytes: u64) {
-        for (_, folder) in self.by_idleness("scratch").iter().filter(|(idle, _)| *idle > SETTLING) {
+        for (_, folder) in self
+            .by_idleness("scratch")
+            .iter()
+            .filter(|(idle, _)| *idle > SETTLING)
+        {
             self.discard(folder);
         }
         let mut kept = 0;
@@ -100,7 +127,9 @@ impl Cache {
             }
         }
         for (_, pointer) in self.by_idleness("latest") {
-            let key = fs::read_to_string(&pointer).ok().and_then(|key| key.parse::<Digest>().ok());
+            let key = fs::read_to_string(&pointer)
+                .ok()
+                .and_then(|key| key.parse::<Digest>().ok());
             if !key.is_some_and(|key| self.root.join("installs").join(key.hex()).exists()) {
                 let _ = fs::remove_file(pointer);
             }
@@ -108,11 +137,24 @@ impl Cache {
     }
 
     fn by_idleness(&self, folder: &str) -> Vec<(Duration, PathBuf)> {
-        let entries = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.root.join(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
         let idle = |entry: &fs::DirEntry| {
-            Some(entry.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
+            Some(
+                entry
+                    .metadata()
+                    .ok()?
+                    .modified()
+                    .ok()?
+                    .elapsed()
+                    .unwrap_or_default(),
+            )
         };
-        let mut found: Vec<_> = entries.filter_map(|entry| Some((idle(&entry)?, entry.path()))).collect();
+        let mut found: Vec<_> = entries
+            .filter_map(|entry| Some((idle(&entry)?, entry.path())))
+            .collect();
         found.sort();
         found
     }

@@ -138,16 +138,27 @@ impl Installer {
         let (scratch, offline) = (self.cache.scratch(), self.settings.offline);
         let runtime = match spec.ecosystem {
             Ecosystem::Npm => self.tools.node().await?,
-            Ecosystem::Pypi => self.tools.python(spec.python.as_deref(), scratch, offline).await?,
+            Ecosystem::Pypi => {
+                self.tools
+                    .python(spec.python.as_deref(), scratch, offline)
+                    .await?
+            }
         };
         // A virtual environment is tied to its interpreter; node_modules is not.
-        let tied_to =
-            (spec.ecosystem == Ecosystem::Pypi).then(|| (runtime.path.to_string_lossy(), runtime.label()));
+        let tied_to = (spec.ecosystem == Ecosystem::Pypi)
+            .then(|| (runtime.path.to_string_lossy(), runtime.label()));
         let request = Digest::of_json(&json!([spec, as_of, tied_to]));
         if offline {
-            let absent =
-                || Failure::new(Status::NotInstalled, "it is not installed yet; run once without --offline");
-            return Ok(Installed { held: self.cache.latest(request).ok_or_else(absent)?, runtime });
+            let absent = || {
+                Failure::new(
+                    Status::NotInstalled,
+                    "it is not installed yet; run once without --offline",
+                )
+            };
+            return Ok(Installed {
+                held: self.cache.latest(request).ok_or_else(absent)?,
+                runtime,
+            });
         }
 
         let staged = tempfile::tempdir_in(scratch).map_err(cache_failure)?;
@@ -166,7 +177,9 @@ impl Installer {
         };
         let locked = match spec.ecosystem {
             Ecosystem::Npm => {
-                let resolver = self.resolver.get_or_init(|| Resolver::start(&runtime, &installer, scratch));
+                let resolver = self
+                    .resolver
+                    .get_or_init(|| Resolver::start(&runtime, &installer, scratch));
                 npm::resolve(&order, resolver.as_ref()).await?
             }
             Ecosystem::Pypi => pypi::resolve(&order).await?,
@@ -179,7 +192,9 @@ impl Installer {
                     Ecosystem::Npm => npm::install(&order, &locked.lock).await?,
                     Ecosystem::Pypi => pypi::install(&order, &locked.lock).await?,
                 }
-                self.cache.put(key, staged.path(), &locked.resolution).map_err(cache_failure)?
+                self.cache
+                    .put(key, staged.path(), &locked.resolution)
+                    .map_err(cache_failure)?
             }
         };
         self.cache.set_latest(request, key);
@@ -188,5 +203,8 @@ impl Installer {
 }
 
 fn cache_failure(error: std::io::Error) -> Failure {
-    Failure::new(Status::InstallFailed, format!("the package cache cannot be written: {}", error.kind()))
+    Failure::new(
+        Status::InstallFailed,
+        format!("the package cache cannot be written: {}", error.kind()),
+    )
 }

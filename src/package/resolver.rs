@@ -41,21 +41,36 @@ impl Resolver {
             return None;
         }
         let mut command = on_node(&node.path, node);
-        command.args(["--max-semi-space-size=64", "--input-type=commonjs", "--eval"]);
-        command.arg(include_str!("resolver.cjs")).arg(script.parent()?.parent()?).current_dir(scratch);
+        command.args([
+            "--max-semi-space-size=64",
+            "--input-type=commonjs",
+            "--eval",
+        ]);
+        command
+            .arg(include_str!("resolver.cjs"))
+            .arg(script.parent()?.parent()?)
+            .current_dir(scratch);
         let (requests, received) = mpsc::unbounded_channel();
         let mut serving = JoinSet::new();
         serving.spawn(serve(Process::spawn(command).ok()?, received));
-        Some(Self { requests, turns: Semaphore::new(AT_ONCE), _serving: serving })
+        Some(Self {
+            requests,
+            turns: Semaphore::new(AT_ONCE),
+            _serving: serving,
+        })
     }
 
     /// Whether it wrote the lock file that `npm WORDS` would have written in this folder.
     pub async fn resolve(&self, folder: &Path, words: Vec<String>) -> bool {
         let _turn = self.turns.acquire().await;
         let (worked, answer) = oneshot::channel();
-        let sent = folder
-            .to_str()
-            .map(|folder| self.requests.send(Request { folder: folder.into(), words, worked }));
+        let sent = folder.to_str().map(|folder| {
+            self.requests.send(Request {
+                folder: folder.into(),
+                words,
+                worked,
+            })
+        });
         matches!(sent, Some(Ok(()))) && answer.await.unwrap_or(false)
     }
 }

@@ -45,13 +45,30 @@ pub fn diagnose(
         Fault::Closed | Fault::Silent { .. } => String::new(),
         _ => return fault.into_failure(terms),
     };
-    let (is_silent, is_closed) = (matches!(fault, Fault::Silent { .. }), matches!(fault, Fault::Closed));
+    let (is_silent, is_closed) = (
+        matches!(fault, Fault::Silent { .. }),
+        matches!(fault, Fault::Closed),
+    );
     // A server that is up has printed warnings, not its reason; that is in its refusal.
-    let said = if refusal.is_empty() { format!("{}\n{}", remains.stderr, remains.noise) } else { refusal };
+    let said = if refusal.is_empty() {
+        format!("{}\n{}", remains.stderr, remains.noise)
+    } else {
+        refusal
+    };
     let said = STYLING.replace_all(&said, "");
-    let lines: Vec<&str> = said.lines().map(str::trim).filter(|line| !STACK_FRAME.is_match(line)).collect();
-    let find = |shape: &Regex| lines.iter().find(|line| shape.is_match(line)).map(|line| stable(line));
-    let because = |status, what: &str, line: String| Failure::new(status, format!("{what}: {line}"));
+    let lines: Vec<&str> = said
+        .lines()
+        .map(str::trim)
+        .filter(|line| !STACK_FRAME.is_match(line))
+        .collect();
+    let find = |shape: &Regex| {
+        lines
+            .iter()
+            .find(|line| shape.is_match(line))
+            .map(|line| stable(line))
+    };
+    let because =
+        |status, what: &str, line: String| Failure::new(status, format!("{what}: {line}"));
 
     if matches!(fault, Fault::Silent { starting: true, .. }) {
         if remains.listened || find(&SERVING).is_some() {
@@ -61,7 +78,10 @@ pub fn diagnose(
             );
         }
         if remains.noise.contains("\"jsonrpc\"") {
-            return Failure::new(Status::ProtocolError, "its messages are not one JSON value a line");
+            return Failure::new(
+                Status::ProtocolError,
+                "its messages are not one JSON value a line",
+            );
         }
     }
     let skipped = installed.map_or(&[][..], |installed| &installed.resolution().skipped_scripts);
@@ -73,7 +93,11 @@ pub fn diagnose(
         );
     }
     if let Some(line) = find(&MISSING).filter(|_| !is_silent) {
-        return because(Status::MissingProgram, "it needs a program that is not there", line);
+        return because(
+            Status::MissingProgram,
+            "it needs a program that is not there",
+            line,
+        );
     }
     if let Some(line) = find(&TOO_OLD).filter(|_| !is_silent) {
         return because(Status::RuntimeTooOld, "it needs a newer runtime", line);
@@ -94,20 +118,35 @@ pub fn diagnose(
             .rev()
             .find(|line| COMPLAINT.is_match(line) && USAGE.is_match(line))
             .map(|line| stable(line));
-        return because(Status::PrintedUsage, "it printed its usage", asked.unwrap_or(line));
+        return because(
+            Status::PrintedUsage,
+            "it printed its usage",
+            asked.unwrap_or(line),
+        );
     }
-    if let Some(line) =
-        lines.iter().find(|line| !is_silent && SIGN_IN.is_match(line) && WANTED.is_match(line))
+    if let Some(line) = lines
+        .iter()
+        .find(|line| !is_silent && SIGN_IN.is_match(line) && WANTED.is_match(line))
     {
-        return because(Status::NeedsCredentials, "it needs credentials", stable(line));
+        return because(
+            Status::NeedsCredentials,
+            "it needs credentials",
+            stable(line),
+        );
     }
     if let Some(Installed { runtime, .. }) = installed.filter(|_| is_closed)
-        && let Some(range) =
-            installed.and_then(|one| one.resolution().engines.as_ref()).filter(|r| is_below(runtime, r))
+        && let Some(range) = installed
+            .and_then(|one| one.resolution().engines.as_ref())
+            .filter(|r| is_below(runtime, r))
     {
         return Failure::new(
             Status::RuntimeTooOld,
-            format!("it asks for {} {}, and this is {}", runtime.name, shorten(range, 60), runtime.version),
+            format!(
+                "it asks for {} {}, and this is {}",
+                runtime.name,
+                shorten(range, 60),
+                runtime.version
+            ),
         );
     }
 
@@ -116,7 +155,10 @@ pub fn diagnose(
             Status::Crashed,
             format!("killed by signal {} (exit status {signal})", signal - 128),
         ),
-        Some(code) => Failure::transient(Status::Crashed, format!("exit status {code} before it listed")),
+        Some(code) => Failure::transient(
+            Status::Crashed,
+            format!("exit status {code} before it listed"),
+        ),
         None => fault.into_failure(terms),
     };
     failure.detail = steady(&failure.detail);
@@ -140,7 +182,10 @@ pub fn printed(Ending { fault, remains }: &Ending) -> String {
         _ => format!("{}\n{}", remains.stderr, remains.noise),
     };
     let said = STYLING.replace_all(&said, "");
-    said.lines().filter(|line| !STACK_FRAME.is_match(line)).collect::<Vec<_>>().join("\n")
+    said.lines()
+        .filter(|line| !STACK_FRAME.is_match(line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The variables or flags that a complaint asks for: secrets, or anything that it calls a variable.
@@ -150,12 +195,20 @@ fn wanted_variable(lines: &[&str]) -> Option<(String, String)> {
     for (at, line) in lines.iter().enumerate() {
         // Lists of what is missing put the complaint and the names on lines of their own.
         let around = lines[at.saturating_sub(1)..lines.len().min(at + 2)].join(" ");
-        let context = if line.split_whitespace().count() <= 3 { &around } else { *line };
+        let context = if line.split_whitespace().count() <= 3 {
+            &around
+        } else {
+            *line
+        };
         let is_wanted = |name: &&str| {
             WANTED.is_match(context)
                 && (names_a_secret(name) || (SETTING.is_match(context) && !name.starts_with('-')))
         };
-        for name in VARIABLE.find_iter(line).map(|name| name.as_str()).filter(is_wanted) {
+        for name in VARIABLE
+            .find_iter(line)
+            .map(|name| name.as_str())
+            .filter(is_wanted)
+        {
             if !names.contains(&name) && !name.starts_with("ERR_") && names.len() < 4 {
                 names.push(name);
                 first.get_or_insert_with(|| stable(context));
@@ -167,11 +220,25 @@ fn wanted_variable(lines: &[&str]) -> Option<(String, String)> {
 
 /// The last complaints, or else the last lines.
 fn telling(text: &str) -> Option<String> {
-    let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !STACK_FRAME.is_match(line)).collect();
-    let complaints: Vec<&str> = lines.iter().copied().filter(|line| COMPLAINT.is_match(line)).collect();
-    let chosen = if complaints.is_empty() { lines } else { complaints };
-    let mut last: Vec<String> =
-        chosen[chosen.len().saturating_sub(3)..].iter().map(|line| stable(line)).collect();
+    let lines: Vec<&str> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !STACK_FRAME.is_match(line))
+        .collect();
+    let complaints: Vec<&str> = lines
+        .iter()
+        .copied()
+        .filter(|line| COMPLAINT.is_match(line))
+        .collect();
+    let chosen = if complaints.is_empty() {
+        lines
+    } else {
+        complaints
+    };
+    let mut last: Vec<String> = chosen[chosen.len().saturating_sub(3)..]
+        .iter()
+        .map(|line| stable(line))
+        .collect();
     last.dedup();
     (!last.is_empty()).then(|| last.join(" | "))
 }
@@ -183,19 +250,23 @@ fn stable(line: &str) -> String {
 
 /// Leaves durations and error codes, which in driftlog's own words are the same every day.
 pub fn steady(text: &str) -> String {
-    let text =
-        TIME.replace_all(
-            text,
-            |found: &regex::Captures| {
-                if found[0].ends_with('s') { found[0].to_owned() } else { "<time>".into() }
-            },
-        );
-    let text =
-        SERIAL.replace_all(
-            &text,
-            |found: &regex::Captures| if found[0].len() <= 5 { found[0].to_owned() } else { "<n>".into() },
-        );
-    PROCESS_ID.replace_all(&TEMPORARY.replace_all(&text, "<tmp>"), "$1<n>").into_owned()
+    let text = TIME.replace_all(text, |found: &regex::Captures| {
+        if found[0].ends_with('s') {
+            found[0].to_owned()
+        } else {
+            "<time>".into()
+        }
+    });
+    let text = SERIAL.replace_all(&text, |found: &regex::Captures| {
+        if found[0].len() <= 5 {
+            found[0].to_owned()
+        } else {
+            "<n>".into()
+        }
+    });
+    PROCESS_ID
+        .replace_all(&TEMPORARY.replace_all(&text, "<tmp>"), "$1<n>")
+        .into_owned()
 }
 
 /// Whether every alternative of an `engines` range starts above the runtime's version.
@@ -206,7 +277,15 @@ fn is_below(runtime: &Tool, range: &str) -> bool {
             .split(' ')
             .next()
             .unwrap_or_default();
-        let numbers: Vec<u64> = lowest.split('.').map_while(|part| part.parse().ok()).collect();
-        numbers[..] > [runtime.version.major, runtime.version.minor, runtime.version.patch][..]
+        let numbers: Vec<u64> = lowest
+            .split('.')
+            .map_while(|part| part.parse().ok())
+            .collect();
+        numbers[..]
+            > [
+                runtime.version.major,
+                runtime.version.minor,
+                runtime.version.patch,
+            ][..]
     })
 }

@@ -40,7 +40,14 @@ impl<'a> JobBuilder<'a> {
         folder: PathBuf,
     ) -> Self {
         scrub.path(&folder, WORK);
-        Self { job, scrub, sandbox, off_limits, cwd: folder.clone(), folder }
+        Self {
+            job,
+            scrub,
+            sandbox,
+            off_limits,
+            cwd: folder.clone(),
+            folder,
+        }
     }
 
     pub fn mount(&mut self, path: &str) -> Result<(), Failure> {
@@ -66,9 +73,12 @@ impl<'a> JobBuilder<'a> {
         args: &[String],
     ) -> Result<(), Failure> {
         let resolution = installed.resolution();
-        let executable = executable.or(resolution.executable.as_deref()).filter(|name| !name.contains('/'));
+        let executable = executable
+            .or(resolution.executable.as_deref())
+            .filter(|name| !name.contains('/'));
         let bin = installed.files().join(installed.bin());
-        let Some(executable) = executable.filter(|name| bin.join(name).symlink_metadata().is_ok()) else {
+        let Some(executable) = executable.filter(|name| bin.join(name).symlink_metadata().is_ok())
+        else {
             let name = &resolution.package.name;
             return Err(match resolution.skipped_scripts.contains(name) {
                 true => Failure::new(
@@ -85,12 +95,19 @@ impl<'a> JobBuilder<'a> {
             });
         };
         self.scrub.path(installed.files(), PACKAGE);
-        let bin =
-            self.sandbox.show(&mut self.job, installed.files(), Path::new(PACKAGE)).join(installed.bin());
+        let bin = self
+            .sandbox
+            .show(&mut self.job, installed.files(), Path::new(PACKAGE))
+            .join(installed.bin());
         self.job.program = bin.join(executable);
         self.job.args = args.to_vec();
         self.job.path.push(bin);
-        runtime::show(self.sandbox, &mut self.job, &mut self.scrub, &installed.runtime.path);
+        runtime::show(
+            self.sandbox,
+            &mut self.job,
+            &mut self.scrub,
+            &installed.runtime.path,
+        );
         Ok(())
     }
 
@@ -102,17 +119,26 @@ impl<'a> JobBuilder<'a> {
         runtimes: &Runtimes,
     ) -> Result<Option<String>, Failure> {
         let missing = || {
-            Failure::new(Status::MissingProgram, format!("the program {:?} was not found", brief(command)))
+            Failure::new(
+                Status::MissingProgram,
+                format!("the program {:?} was not found", brief(command)),
+            )
         };
-        let found = which::which_in(command, std::env::var_os("PATH"), &self.cwd).map_err(|_| missing())?;
+        let found =
+            which::which_in(command, std::env::var_os("PATH"), &self.cwd).map_err(|_| missing())?;
         let (runtime, is_interpreter) = runtimes.behind(&found, self.sandbox).await.unzip();
         if let Some(runtime) = &runtime {
-            self.job.program = runtime::show(self.sandbox, &mut self.job, &mut self.scrub, &runtime.path);
+            self.job.program =
+                runtime::show(self.sandbox, &mut self.job, &mut self.scrub, &runtime.path);
         }
         if is_interpreter != Some(true) {
             let real = found.canonicalize().map_err(|_| missing())?;
             // A program that npm installed globally finds its libraries beside itself.
-            if let Some(modules) = real.ancestors().filter(|folder| folder.ends_with("node_modules")).last() {
+            if let Some(modules) = real
+                .ancestors()
+                .filter(|folder| folder.ends_with("node_modules"))
+                .last()
+            {
                 self.show(modules)?;
             }
             self.job.program = self.show(&real)?;
@@ -120,7 +146,10 @@ impl<'a> JobBuilder<'a> {
         if matches!(self.sandbox, Sandbox::None) {
             self.job.cwd = Some(self.cwd.clone());
         }
-        self.job.args = args.iter().map(|arg| self.argument(arg)).collect::<Result<_, _>>()?;
+        self.job.args = args
+            .iter()
+            .map(|arg| self.argument(arg))
+            .collect::<Result<_, _>>()?;
         Ok(runtime.and_then(|runtime| runtime.label))
     }
 
@@ -139,9 +168,14 @@ impl<'a> JobBuilder<'a> {
             return Ok(arg.to_owned());
         }
         let inside = self.show(&host)?;
-        let is_found_as_written =
-            host.starts_with(&self.folder) && self.cwd.starts_with(&self.folder) && !value.contains("..");
-        Ok(if is_found_as_written { arg.to_owned() } else { format!("{flag}{}", inside.display()) })
+        let is_found_as_written = host.starts_with(&self.folder)
+            && self.cwd.starts_with(&self.folder)
+            && !value.contains("..");
+        Ok(if is_found_as_written {
+            arg.to_owned()
+        } else {
+            format!("{flag}{}", inside.display())
+        })
     }
 
     fn show_existing(&mut self, field: &str, written: &str) -> Result<PathBuf, Failure> {
@@ -158,8 +192,9 @@ impl<'a> JobBuilder<'a> {
 
     /// What lies in the config's folder is shown under the fixed working folder, wherever the dataset is.
     fn show(&mut self, host: &Path) -> Result<PathBuf, Failure> {
-        let inside =
-            host.strip_prefix(&self.folder).map_or(host.to_owned(), |rest| tidy(&Path::new(WORK).join(rest)));
+        let inside = host
+            .strip_prefix(&self.folder)
+            .map_or(host.to_owned(), |rest| tidy(&Path::new(WORK).join(rest)));
         self.show_at(host, &inside)
     }
 
@@ -175,7 +210,11 @@ impl<'a> JobBuilder<'a> {
         let real = path.canonicalize().unwrap_or(path.into());
         real.parent().is_none()
             || self.off_limits.home.as_ref() == Some(&real)
-            || self.off_limits.sealed.iter().any(|sealed| real.starts_with(sealed))
+            || self
+                .off_limits
+                .sealed
+                .iter()
+                .any(|sealed| real.starts_with(sealed))
     }
 }
 
@@ -192,6 +231,14 @@ fn tidy(path: &Path) -> PathBuf {
 
 /// An absolute path may hold a user's name, so a detail gives only its end.
 fn brief(path: &str) -> String {
-    let name = Path::new(path).file_name().filter(|_| Path::new(path).is_absolute());
-    shorten(&name.map_or(path.to_owned(), |name| format!("…/{}", name.to_string_lossy())), 120).into_owned()
+    let name = Path::new(path)
+        .file_name()
+        .filter(|_| Path::new(path).is_absolute());
+    shorten(
+        &name.map_or(path.to_owned(), |name| {
+            format!("…/{}", name.to_string_lossy())
+        }),
+        120,
+    )
+    .into_owned()
 }

@@ -60,9 +60,18 @@ pub struct Prober {
 impl Prober {
     /// Fails, before anything is started, where one of these entries needs a sandbox and there is none.
     pub async fn new(settings: Settings, entries: &[&Entry]) -> Result<Self, SandboxError> {
-        let real = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let real = |path: &PathBuf| {
+            path.canonicalize()
+                .or_else(|_| std::path::absolute(path))
+                .ok()
+        };
         let off_limits = OffLimits {
-            sealed: settings.private_files.iter().chain([&settings.cache.folder]).filter_map(real).collect(),
+            sealed: settings
+                .private_files
+                .iter()
+                .chain([&settings.cache.folder])
+                .filter_map(real)
+                .collect(),
             home: std::env::home_dir().as_ref().and_then(real),
         };
         let is_started = |entry: &&Entry| {
@@ -72,13 +81,22 @@ impl Prober {
         };
         let sandbox = match settings.sandboxed && entries.iter().any(is_started) {
             true => {
-                let folders = off_limits.home.clone().into_iter().chain(real(&settings.dataset));
-                Sandbox::bubblewrap(off_limits.sealed.iter().cloned().chain(folders).collect()).await?
+                let folders = off_limits
+                    .home
+                    .clone()
+                    .into_iter()
+                    .chain(real(&settings.dataset));
+                Sandbox::bubblewrap(off_limits.sealed.iter().cloned().chain(folders).collect())
+                    .await?
             }
             false => Sandbox::None,
         };
         let mut secrets = Scrub::default();
-        settings.variables.0.iter().for_each(|(name, value)| secrets.secret(name, value));
+        settings
+            .variables
+            .0
+            .iter()
+            .for_each(|(name, value)| secrets.secret(name, value));
         Ok(Self {
             web: Web::new(settings.contact.clone()),
             jobs: Semaphore::new(settings.jobs),
@@ -99,14 +117,18 @@ impl Prober {
     }
 
     pub fn installer(&self) -> Result<&Installer, Failure> {
-        self.installer.get_or_init(|| Installer::open(self.settings.cache.clone())).as_ref().map_err(
-            |error| {
+        self.installer
+            .get_or_init(|| Installer::open(self.settings.cache.clone()))
+            .as_ref()
+            .map_err(|error| {
                 Failure::new(
                     Status::InstallFailed,
-                    format!("the package cache cannot be made ({}); set --cache", error.kind()),
+                    format!(
+                        "the package cache cannot be made ({}); set --cache",
+                        error.kind()
+                    ),
                 )
-            },
-        )
+            })
     }
 
     /// Keeps the package cache within its bounds.
@@ -119,10 +141,17 @@ impl Prober {
     /// A detail, unlike a definition, is compared with nothing, so even a short home path can go.
     fn scrub_detail(&self, detail: &mut String) {
         self.secrets.text(detail);
-        let cache = self.installer.get().and_then(|opened| Some(opened.as_ref().ok()?.cache_folder()));
-        for (folder, stand_in) in [(cache, "<cache>"), (self.off_limits.home.as_deref(), sandbox::HOME)] {
+        let cache = self
+            .installer
+            .get()
+            .and_then(|opened| Some(opened.as_ref().ok()?.cache_folder()));
+        for (folder, stand_in) in [
+            (cache, "<cache>"),
+            (self.off_limits.home.as_deref(), sandbox::HOME),
+        ] {
             if let Some(folder) = folder.filter(|folder| folder.parent().is_some()) {
-                *detail = detail.replace(&format!("{}/", folder.display()), &format!("{stand_in}/"));
+                *detail =
+                    detail.replace(&format!("{}/", folder.display()), &format!("{stand_in}/"));
             }
         }
     }

@@ -35,10 +35,19 @@ impl Runtimes {
     /// The interpreter that this executable is, or that its `#!` line names.
     pub async fn behind(&self, executable: &Path, sandbox: &Sandbox) -> Option<(Runtime, bool)> {
         let is_itself = language(executable).is_some();
-        let path = if is_itself { executable.to_owned() } else { shebang(executable)? };
+        let path = if is_itself {
+            executable.to_owned()
+        } else {
+            shebang(executable)?
+        };
         let language = language(&path)?;
         let cell = self.0.borrow_mut().entry(path.clone()).or_default().clone();
-        Some((cell.get_or_init(|| inspect(path, language, sandbox)).await.clone(), is_itself))
+        Some((
+            cell.get_or_init(|| inspect(path, language, sandbox))
+                .await
+                .clone(),
+            is_itself,
+        ))
     }
 }
 
@@ -48,19 +57,28 @@ fn language(executable: &Path) -> Option<String> {
 
 fn shebang(script: &Path) -> Option<PathBuf> {
     let mut start = Vec::new();
-    std::fs::File::open(script).ok()?.take(512).read_to_end(&mut start).ok()?;
+    std::fs::File::open(script)
+        .ok()?
+        .take(512)
+        .read_to_end(&mut start)
+        .ok()?;
     let start = String::from_utf8_lossy(&start);
     let mut words = start.strip_prefix("#!")?.lines().next()?.split_whitespace();
     match words.next()? {
-        env if env.ends_with("/env") => which::which(words.find(|word| !word.starts_with('-'))?).ok(),
+        env if env.ends_with("/env") => {
+            which::which(words.find(|word| !word.starts_with('-'))?).ok()
+        }
         path => Some(path.into()),
     }
 }
 
 async fn inspect(mut path: PathBuf, language: String, sandbox: &Sandbox) -> Runtime {
     // A version manager's shim needs the user's home, so it is asked what it stands for.
-    let is_shim =
-        path.components().any(|part| ["shims", ".volta"].iter().any(|name| part.as_os_str() == *name));
+    let is_shim = path.components().any(|part| {
+        ["shims", ".volta"]
+            .iter()
+            .any(|name| part.as_os_str() == *name)
+    });
     let asking: &[&str] = match &*language {
         "python" => &["-I", "-S", "-c", "import sys; print(sys.executable)"],
         "node" => &["-p", "process.execPath"],
@@ -73,24 +91,46 @@ async fn inspect(mut path: PathBuf, language: String, sandbox: &Sandbox) -> Runt
             .await
             .ok()
             .and_then(|output| String::from_utf8(output.stdout).ok());
-        path = real.map(|real| PathBuf::from(real.trim())).filter(|real| real.is_file()).unwrap_or(path);
+        path = real
+            .map(|real| PathBuf::from(real.trim()))
+            .filter(|real| real.is_file())
+            .unwrap_or(path);
     }
-    let mut job = Job { args: vec!["--version".into()], ..Job::default() };
+    let mut job = Job {
+        args: vec!["--version".into()],
+        ..Job::default()
+    };
     job.program = show(sandbox, &mut job, &mut Scrub::default(), &path);
     let printed = async { sandbox.start(&job).ok()?.process.output().await.ok() };
-    let printed = tokio::time::timeout(std::time::Duration::from_secs(60), printed).await.ok().flatten();
-    let version = printed
-        .and_then(|output| Some(VERSION.find(str::from_utf8(&output.stdout).ok()?)?.as_str().to_owned()));
-    Runtime { path, label: version.map(|version| format!("{language} {version}")) }
+    let printed = tokio::time::timeout(std::time::Duration::from_secs(60), printed)
+        .await
+        .ok()
+        .flatten();
+    let version = printed.and_then(|output| {
+        Some(
+            VERSION
+                .find(str::from_utf8(&output.stdout).ok()?)?
+                .as_str()
+                .to_owned(),
+        )
+    });
+    Runtime {
+        path,
+        label: version.map(|version| format!("{language} {version}")),
+    }
 }
 
 /// Shows an interpreter with its libraries, puts it on the job's PATH, and returns the path to run it by.
 pub fn show(sandbox: &Sandbox, job: &mut Job, scrub: &mut Scrub, interpreter: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
-    let mut hops: Vec<PathBuf> =
-        std::iter::successors(Some(interpreter.to_owned()), follow).take(16).collect();
+    let mut hops: Vec<PathBuf> = std::iter::successors(Some(interpreter.to_owned()), follow)
+        .take(16)
+        .collect();
     // A virtual environment must be entered by its own link. Any other link says nothing about its folder.
-    match hops.iter().position(|hop| prefix(hop).is_some_and(|prefix| prefix.join("pyvenv.cfg").exists())) {
+    match hops
+        .iter()
+        .position(|hop| prefix(hop).is_some_and(|prefix| prefix.join("pyvenv.cfg").exists()))
+    {
         Some(environment) => drop(hops.drain(..environment)),
         None => hops = vec![interpreter.canonicalize().unwrap_or(interpreter.into())],
     }
@@ -98,7 +138,11 @@ pub fn show(sandbox: &Sandbox, job: &mut Job, scrub: &mut Scrub, interpreter: &P
         match prefix(hop).filter(|prefix| Some(*prefix) != std::env::home_dir().as_deref()) {
             Some(prefix) => {
                 scrub.path(prefix, "/opt/runtime");
-                for part in RUNTIME_PARTS.map(|part| prefix.join(part)).iter().filter(|part| part.exists()) {
+                for part in RUNTIME_PARTS
+                    .map(|part| prefix.join(part))
+                    .iter()
+                    .filter(|part| part.exists())
+                {
                     sandbox.show(job, part, part);
                 }
             }
@@ -110,5 +154,8 @@ pub fn show(sandbox: &Sandbox, job: &mut Job, scrub: &mut Scrub, interpreter: &P
 }
 
 fn prefix(executable: &Path) -> Option<&Path> {
-    executable.parent().filter(|folder| folder.ends_with("bin"))?.parent()
+    executable
+        .parent()
+        .filter(|folder| folder.ends_with("bin"))?
+        .parent()
 }

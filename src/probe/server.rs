@@ -25,13 +25,24 @@ pub enum Plan<'a> {
     /// One listing. A transient failure is tried again only with `retry`.
     Look { retry: bool },
     /// A past release, with its dependencies as of a date, listed twice to see what varies.
-    Release { version: &'a str, as_of: DateTime<Utc> },
+    Release {
+        version: &'a str,
+        as_of: DateTime<Utc>,
+    },
 }
 
 /// A server that can be listed as often as needed.
 enum Ready<'p> {
-    Program { job: Job, terms: Terms, installed: Option<Box<Installed>> },
-    Endpoint { site: Box<Site<'p>>, transport: Transport, terms: Terms },
+    Program {
+        job: Job,
+        terms: Terms,
+        installed: Option<Box<Installed>>,
+    },
+    Endpoint {
+        site: Box<Site<'p>>,
+        transport: Transport,
+        terms: Terms,
+    },
 }
 
 pub(super) struct Probe<'p> {
@@ -45,15 +56,25 @@ pub(super) struct Probe<'p> {
 impl<'p> Probe<'p> {
     pub fn new(prober: &'p Prober, entry: &'p Entry, plan: Plan<'p>) -> Self {
         let (target, passed) = prober.settings.variables.expand_target(&entry.target);
-        let mut probed = Probed { fetch_detail: None, ..Probed::unseen(entry, Status::Ok, "") };
+        let mut probed = Probed {
+            fetch_detail: None,
+            ..Probed::unseen(entry, Status::Ok, "")
+        };
         probed.capture.variables = entry.target.supplied_names();
         probed.capture.passed = passed;
         probed.capture.network = entry.network || matches!(target, Target::Endpoint(_));
-        Self { prober, entry, plan, target, probed }
+        Self {
+            prober,
+            entry,
+            plan,
+            target,
+            probed,
+        }
     }
 
     pub async fn run(mut self) -> Probed {
-        let failed_last_time = |status| matches!(self.plan, Plan::Watch(past) if past.status == Some(status));
+        let failed_last_time =
+            |status| matches!(self.plan, Plan::Watch(past) if past.status == Some(status));
         let may_retry = !matches!(self.plan, Plan::Look { retry: false });
         // A time-out that was there yesterday is not transient, and waiting twice would double its cost.
         let retries_timeout = !failed_last_time(Status::Timeout);
@@ -65,9 +86,21 @@ impl<'p> Probe<'p> {
         {
             self.probed.attempts.push(failure.status);
             outcome = self.attempt().await;
-            self.probed.attempts.push(outcome.as_ref().err().map_or(Status::Ok, |failure| failure.status));
+            self.probed.attempts.push(
+                outcome
+                    .as_ref()
+                    .err()
+                    .map_or(Status::Ok, |failure| failure.status),
+            );
         }
-        if let Err(Failure { status, mut detail, challenge, mut printed, .. }) = outcome {
+        if let Err(Failure {
+            status,
+            mut detail,
+            challenge,
+            mut printed,
+            ..
+        }) = outcome
+        {
             self.prober.scrub_detail(&mut printed);
             self.probed.printed = printed;
             self.prober.scrub_detail(&mut detail);
@@ -117,7 +150,11 @@ impl<'p> Probe<'p> {
         let settings = &self.prober.settings;
         let is_local = matches!(&self.target, Target::Endpoint(endpoint)
             if address::parse(&endpoint.url).is_ok_and(|url| address::is_plainly_private(&url)));
-        let what = if self.entry.network { "it asks for the network" } else { "it is a hosted endpoint" };
+        let what = if self.entry.network {
+            "it asks for the network"
+        } else {
+            "it is a hosted endpoint"
+        };
         let why = match self.probed.capture.network {
             _ if self.entry.disabled => "its entry is disabled".to_owned(),
             true if settings.no_remote => format!("{what} (--no-remote)"),
@@ -130,7 +167,10 @@ impl<'p> Probe<'p> {
     fn terms(&self, scrub: Scrub) -> Terms {
         let settings = &self.prober.settings;
         let previous = match self.plan {
-            Plan::Watch(past) => past.answer.as_ref().and_then(|answer| answer.capture.session.as_ref()),
+            Plan::Watch(past) => past
+                .answer
+                .as_ref()
+                .and_then(|answer| answer.capture.session.as_ref()),
             _ => None,
         };
         Terms {
@@ -148,20 +188,51 @@ impl<'p> Probe<'p> {
             Target::Program(program) => self.prepare_program(&program, pin).await,
             Target::Endpoint(endpoint) => {
                 let terms = self.terms(self.prober.secrets.clone());
-                let site = self.prober.web.visit(&endpoint, self.entry.from_registry, terms.timeout).await?;
-                Ok(Ready::Endpoint { site: Box::new(site), transport: endpoint.transport, terms })
+                let site = self
+                    .prober
+                    .web
+                    .visit(&endpoint, self.entry.from_registry, terms.timeout)
+                    .await?;
+                Ok(Ready::Endpoint {
+                    site: Box::new(site),
+                    transport: endpoint.transport,
+                    terms,
+                })
             }
         }
     }
 
-    async fn prepare_program(&mut self, program: &Program, pin: Option<&str>) -> Result<Ready<'p>, Failure> {
-        let untestable = |error: &dyn std::fmt::Display| Failure::new(Status::NotTestable, error.to_string());
-        let launch = recognise(&program.command, &program.args).map_err(|error| untestable(&error))?;
-        let Prober { sandbox, off_limits, secrets, runtimes, settings, .. } = self.prober;
+    async fn prepare_program(
+        &mut self,
+        program: &Program,
+        pin: Option<&str>,
+    ) -> Result<Ready<'p>, Failure> {
+        let untestable =
+            |error: &dyn std::fmt::Display| Failure::new(Status::NotTestable, error.to_string());
+        let launch =
+            recognise(&program.command, &program.args).map_err(|error| untestable(&error))?;
+        let Prober {
+            sandbox,
+            off_limits,
+            secrets,
+            runtimes,
+            settings,
+            ..
+        } = self.prober;
         self.probed.capture.sandbox = Some(sandbox.name().to_owned());
 
-        let job = Job { env: program.env.clone(), network: self.entry.network, ..Job::default() };
-        let mut builder = JobBuilder::new(job, secrets.clone(), sandbox, off_limits, self.entry.folder());
+        let job = Job {
+            env: program.env.clone(),
+            network: self.entry.network,
+            ..Job::default()
+        };
+        let mut builder = JobBuilder::new(
+            job,
+            secrets.clone(),
+            sandbox,
+            off_limits,
+            self.entry.folder(),
+        );
         for mount in &self.entry.mounts {
             builder.mount(&settings.variables.expand(mount, &mut BTreeSet::new()))?;
         }
@@ -173,7 +244,11 @@ impl<'p> Probe<'p> {
                 self.probed.capture.runtime = builder.local(&command, &args, runtimes).await?;
                 None
             }
-            Launch::Package { spec, executable, args } => {
+            Launch::Package {
+                spec,
+                executable,
+                args,
+            } => {
                 let spec = pin
                     .map_or(Ok(spec.clone()), |version| spec.pinned(version))
                     .map_err(|e| untestable(&e))?;
@@ -182,7 +257,11 @@ impl<'p> Probe<'p> {
                 Some(Box::new(installed))
             }
         };
-        Ok(Ready::Program { job: builder.job, terms: self.terms(builder.scrub), installed })
+        Ok(Ready::Program {
+            job: builder.job,
+            terms: self.terms(builder.scrub),
+            installed,
+        })
     }
 
     async fn install(&mut self, spec: &PackageSpec) -> Result<Installed, Failure> {
@@ -201,7 +280,11 @@ impl<'p> Probe<'p> {
 
     async fn list(&self, ready: &Ready<'_>) -> Result<Listing, Failure> {
         match ready {
-            Ready::Program { job, terms, installed } => {
+            Ready::Program {
+                job,
+                terms,
+                installed,
+            } => {
                 let _pass = self.prober.gate.enter().await;
                 let listed = mcp::list_program(&self.prober.sandbox, job, terms).await;
                 listed.map_err(|ending| Failure {
@@ -209,33 +292,47 @@ impl<'p> Probe<'p> {
                     ..diagnose(ending, terms, installed.as_deref(), job.network)
                 })
             }
-            Ready::Endpoint { site, transport, terms } => {
-                mcp::list_endpoint(site, *transport, terms).await.map_err(|ending| {
+            Ready::Endpoint {
+                site,
+                transport,
+                terms,
+            } => mcp::list_endpoint(site, *transport, terms)
+                .await
+                .map_err(|ending| {
                     let failure = ending.fault.into_failure(terms);
-                    Failure { detail: steady(&failure.detail), ..failure }
-                })
-            }
+                    Failure {
+                        detail: steady(&failure.detail),
+                        ..failure
+                    }
+                }),
         }
     }
 
     /// Lists again at adoption and on any difference, to tell drift from a server that varies. Returns
     /// whether a difference from the previous answer remains.
     async fn confirm(&mut self, ready: &Ready<'_>, past: &Past) -> bool {
-        let recorded = past.answer.as_ref().map(|answer| (&answer.surface, &answer.masks[..]));
+        let recorded = past
+            .answer
+            .as_ref()
+            .map(|answer| (&answer.surface, &answer.masks[..]));
         loop {
-            let Settled { surface, doubtful, .. } =
-                settle(&self.probed.samples, recorded, self.prober.settings.now);
+            let Settled {
+                surface, doubtful, ..
+            } = settle(&self.probed.samples, recorded, self.prober.settings.now);
             let differs = recorded.is_some_and(|(before, _)| !surface.agrees_with(before));
             let probes = self.probed.samples.probes;
-            if !((differs || recorded.is_none()) && probes < 2 || doubtful && probes < PROBES_TO_UNMASK) {
+            if !((differs || recorded.is_none()) && probes < 2
+                || doubtful && probes < PROBES_TO_UNMASK)
+            {
                 return differs;
             }
             match self.list(ready).await {
                 Ok(again) => self.probed.samples.add(again.surface),
                 Err(failure) => {
-                    self.probed
-                        .warnings
-                        .push(format!("a further probe, to see what varies, failed ({})", failure.status));
+                    self.probed.warnings.push(format!(
+                        "a further probe, to see what varies, failed ({})",
+                        failure.status
+                    ));
                     return differs;
                 }
             }
@@ -258,7 +355,10 @@ impl<'p> Probe<'p> {
             old.list(&ready).await
         };
         let note = |failure: Failure| {
-            format!("the previous version, tried with today's dependencies, failed ({})", failure.status)
+            format!(
+                "the previous version, tried with today's dependencies, failed ({})",
+                failure.status
+            )
         };
         listed
             .await

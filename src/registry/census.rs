@@ -68,22 +68,46 @@ impl Census {
     pub async fn take(&self, path: &Path, tell: impl Fn(String)) -> Result<Snapshot> {
         let (mut journal, start, mut pages) = self.resume(path.with_added_extension("partial"))?;
         if !pages.is_empty() {
-            tell(format!("going on after page {} of the census begun at {}", pages.len(), start.started));
+            tell(format!(
+                "going on after page {} of the census begun at {}",
+                pages.len(),
+                start.started
+            ));
         }
-        let client = client_builder(self.contact.as_deref()).timeout(REQUEST_TIMEOUT).build();
-        let client = client.map_err(|error| RegistryError::Stopped { page: 1, why: cause(&error) })?;
-        let mut cursors: HashSet<String> = pages.iter().filter_map(|page| page.next.clone()).collect();
+        let client = client_builder(self.contact.as_deref())
+            .timeout(REQUEST_TIMEOUT)
+            .build();
+        let client = client.map_err(|error| RegistryError::Stopped {
+            page: 1,
+            why: cause(&error),
+        })?;
+        let mut cursors: HashSet<String> =
+            pages.iter().filter_map(|page| page.next.clone()).collect();
         while pages.last().is_none_or(|page| page.next.is_some()) {
-            let stopped = |why: String| RegistryError::Stopped { page: pages.len() + 1, why };
+            let stopped = |why: String| RegistryError::Stopped {
+                page: pages.len() + 1,
+                why,
+            };
             if pages.len() >= MAX_PAGES
-                || journal.file.metadata().is_ok_and(|file| file.len() > MAX_JOURNAL_BYTES)
+                || journal
+                    .file
+                    .metadata()
+                    .is_ok_and(|file| file.len() > MAX_JOURNAL_BYTES)
             {
-                return Err(stopped("the list is longer than any registry's, and may have no end".into()));
+                return Err(stopped(
+                    "the list is longer than any registry's, and may have no end".into(),
+                ));
             }
             let cursor = pages.last().and_then(|page| page.next.as_deref());
             let page = self.page(&client, cursor, &tell).await.map_err(stopped)?;
-            if page.next.as_ref().is_some_and(|next| !cursors.insert(next.clone())) {
-                return Err(stopped("its cursor leads back to a page already read".into()));
+            if page
+                .next
+                .as_ref()
+                .is_some_and(|next| !cursors.insert(next.clone()))
+            {
+                return Err(stopped(
+                    "its cursor leads back to a page already read".into(),
+                ));
             }
             journal.append(&page)?;
             pages.push(page);
@@ -103,7 +127,10 @@ impl Census {
             deprecated: 0,
             crowded_hosts: Default::default(),
         };
-        let snapshot = Snapshot::new(header, pages.into_iter().flat_map(|page| page.rows).collect());
+        let snapshot = Snapshot::new(
+            header,
+            pages.into_iter().flat_map(|page| page.rows).collect(),
+        );
         snapshot.write(path)?;
         std::fs::remove_file(&journal.path).map_err(failed_to("remove", &journal.path))?;
         Ok(snapshot)
@@ -119,13 +146,25 @@ impl Census {
         {
             let start: Start = parse_line(&journal.path, first)?;
             if start.registry != self.registry.as_str() {
-                return Err(RegistryError::OtherCensus { path: journal.path, registry: start.registry });
+                return Err(RegistryError::OtherCensus {
+                    path: journal.path,
+                    registry: start.registry,
+                });
             }
-            let pages = lines.map(|line| parse_line(&journal.path, line)).collect::<Result<_>>()?;
+            let pages = lines
+                .map(|line| parse_line(&journal.path, line))
+                .collect::<Result<_>>()?;
             return Ok((journal, start, pages));
         }
-        let start = Start { format: Format, registry: self.registry.to_string(), started: self.now };
-        journal.file.set_len(0).map_err(failed_to("write", &journal.path))?;
+        let start = Start {
+            format: Format,
+            registry: self.registry.to_string(),
+            started: self.now,
+        };
+        journal
+            .file
+            .set_len(0)
+            .map_err(failed_to("write", &journal.path))?;
         journal.append(&start)?;
         Ok((journal, start, Vec::new()))
     }
@@ -137,20 +176,32 @@ impl Census {
         tell: &impl Fn(String),
     ) -> std::result::Result<Page, String> {
         let mut url = self.registry.clone();
-        let base =
-            url.path().trim_end_matches('/').trim_end_matches("/v0.1/servers").trim_end_matches("/v0.1");
+        let base = url
+            .path()
+            .trim_end_matches('/')
+            .trim_end_matches("/v0.1/servers")
+            .trim_end_matches("/v0.1");
         url.set_path(&format!("{base}/v0.1/servers"));
         let query = [("limit", PAGE_SIZE), ("version", "latest")];
-        url.query_pairs_mut().extend_pairs(query).extend_pairs(cursor.map(|cursor| ("cursor", cursor)));
+        url.query_pairs_mut()
+            .extend_pairs(query)
+            .extend_pairs(cursor.map(|cursor| ("cursor", cursor)));
 
-        let mut wait = if cursor.is_some() { self.pause } else { Duration::ZERO };
+        let mut wait = if cursor.is_some() {
+            self.pause
+        } else {
+            Duration::ZERO
+        };
         let (mut backoff, mut retries) = (FIRST_BACKOFF, 0..self.retries);
         loop {
             tokio::time::sleep(wait).await;
             match request(client, url.clone()).await {
                 Ok(page) => return Ok(page),
                 Err(Miss::Passing(why, Some(asked))) if asked > MAX_RETRY_AFTER => {
-                    return Err(format!("{why}, and it asks for a wait of {} s", asked.as_secs()));
+                    return Err(format!(
+                        "{why}, and it asks for a wait of {} s",
+                        asked.as_secs()
+                    ));
                 }
                 Err(Miss::Passing(why, asked)) if retries.next().is_some() => {
                     wait = asked.unwrap_or(backoff).max(self.pause);
@@ -164,14 +215,29 @@ impl Census {
 }
 
 async fn request(client: &Client, url: Url) -> std::result::Result<Page, Miss> {
-    let response = client.get(url).header(ACCEPT, "application/json").send().await.map_err(dropped)?;
+    let response = client
+        .get(url)
+        .header(ACCEPT, "application/json")
+        .send()
+        .await
+        .map_err(dropped)?;
     let status = response.status().as_u16();
     match status {
         200 => read_page(&body(response).await?),
-        408 | 429 | 500.. => Err(Miss::Passing(format!("HTTP {status}"), retry_after(response.headers()))),
+        408 | 429 | 500.. => Err(Miss::Passing(
+            format!("HTTP {status}"),
+            retry_after(response.headers()),
+        )),
         300..400 => {
-            let to = response.headers().get(LOCATION).and_then(|to| to.to_str().ok()).unwrap_or_default();
-            Err(Miss::Final(format!("it redirects to {}; give that registry's own address", label(to))))
+            let to = response
+                .headers()
+                .get(LOCATION)
+                .and_then(|to| to.to_str().ok())
+                .unwrap_or_default();
+            Err(Miss::Final(format!(
+                "it redirects to {}; give that registry's own address",
+                label(to)
+            )))
         }
         _ => Err(Miss::Final(format!(
             "HTTP {status}; check --registry, or use --restart if the cursor has expired"
@@ -180,7 +246,10 @@ async fn request(client: &Client, url: Url) -> std::result::Result<Page, Miss> {
 }
 
 fn dropped(error: reqwest::Error) -> Miss {
-    Miss::Passing(shorten(&cause(&error.without_url()), 200).into_owned(), None)
+    Miss::Passing(
+        shorten(&cause(&error.without_url()), 200).into_owned(),
+        None,
+    )
 }
 
 async fn body(mut response: Response) -> std::result::Result<Vec<u8>, Miss> {
@@ -188,7 +257,10 @@ async fn body(mut response: Response) -> std::result::Result<Vec<u8>, Miss> {
     while let Some(chunk) = response.chunk().await.map_err(dropped)? {
         bytes.extend_from_slice(&chunk);
         if bytes.len() > MAX_PAGE_BYTES {
-            return Err(Miss::Final(format!("it is larger than {} MB", MAX_PAGE_BYTES >> 20)));
+            return Err(Miss::Final(format!(
+                "it is larger than {} MB",
+                MAX_PAGE_BYTES >> 20
+            )));
         }
     }
     Ok(bytes)
@@ -196,7 +268,8 @@ async fn body(mut response: Response) -> std::result::Result<Vec<u8>, Miss> {
 
 /// A reply that is not plainly a page must not read as the end of the list.
 fn read_page(bytes: &[u8]) -> std::result::Result<Page, Miss> {
-    let not_a_page = |why: &dyn std::fmt::Display| Miss::Final(format!("it is not a list of servers: {why}"));
+    let not_a_page =
+        |why: &dyn std::fmt::Display| Miss::Final(format!("it is not a list of servers: {why}"));
     let page = wire::parse(bytes).map_err(|error| not_a_page(&error))?;
     let listed = match page.get("servers") {
         Some(Value::Array(listed)) => &listed[..],
@@ -210,7 +283,11 @@ fn read_page(bytes: &[u8]) -> std::result::Result<Page, Miss> {
         _ => return Err(not_a_page(&"its nextCursor is not text")),
     };
     let rows: Vec<Row> = listed.iter().filter_map(Row::read).collect();
-    Ok(Page { nameless: listed.len() - rows.len(), rows, next })
+    Ok(Page {
+        nameless: listed.len() - rows.len(),
+        rows,
+        next,
+    })
 }
 
 struct Journal {
@@ -221,20 +298,34 @@ struct Journal {
 impl Journal {
     /// Also gives its whole lines. Half a line, left by a run that was killed, is cut off.
     fn open(path: PathBuf) -> Result<(Self, String)> {
-        path.parent().map(std::fs::create_dir_all).transpose().map_err(failed_to("write", &path))?;
-        let opened = File::options().read(true).append(true).create(true).open(&path);
+        path.parent()
+            .map(std::fs::create_dir_all)
+            .transpose()
+            .map_err(failed_to("write", &path))?;
+        let opened = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(&path);
         let mut file = opened.map_err(failed_to("write", &path))?;
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(RegistryError::Busy(path));
         }
         let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).map_err(failed_to("read", &path))?;
+        file.read_to_end(&mut bytes)
+            .map_err(failed_to("read", &path))?;
         bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |end| end + 1));
-        file.set_len(bytes.len() as u64).map_err(failed_to("write", &path))?;
-        Ok((Self { path, file }, String::from_utf8_lossy(&bytes).into_owned()))
+        file.set_len(bytes.len() as u64)
+            .map_err(failed_to("write", &path))?;
+        Ok((
+            Self { path, file },
+            String::from_utf8_lossy(&bytes).into_owned(),
+        ))
     }
 
     fn append(&mut self, value: &impl Serialize) -> Result<()> {
-        self.file.write_all(line(value).as_bytes()).map_err(failed_to("write", &self.path))
+        self.file
+            .write_all(line(value).as_bytes())
+            .map_err(failed_to("write", &self.path))
     }
 }

@@ -58,7 +58,9 @@ fn is_among<T: serde::de::DeserializeOwned + Ord>(set: &BTreeSet<T>, name: &Valu
 impl Filters {
     /// A server is in a frame once, by its first package that fits, or else its first endpoint that does.
     fn offer<'a>(&self, row: &'a Row) -> Option<Offer<'a>> {
-        if !is_among(&self.statuses, &json!(row.status)) || (self.without_crowded_hosts && row.crowded_host) {
+        if !is_among(&self.statuses, &json!(row.status))
+            || (self.without_crowded_hosts && row.crowded_host)
+        {
             return None;
         }
         let package = row.packages.iter().find(|package| {
@@ -67,11 +69,14 @@ impl Filters {
                 && self.ecosystems.contains(text(&package["registryType"]))
         });
         let remote = || {
-            let fits =
-                |remote: &&Value| remote["type"] != "stdio" && is_among(&self.transports, &remote["type"]);
+            let fits = |remote: &&Value| {
+                remote["type"] != "stdio" && is_among(&self.transports, &remote["type"])
+            };
             row.remotes.iter().find(fits)
         };
-        package.map(Offer::Package).or_else(|| remote().map(Offer::Remote))
+        package
+            .map(Offer::Package)
+            .or_else(|| remote().map(Offer::Remote))
     }
 }
 
@@ -80,13 +85,22 @@ struct Frame<'a>(Vec<(&'a Row, Offer<'a>)>);
 
 impl<'a> Frame<'a> {
     fn new(snapshot: &'a Snapshot, filters: &Filters) -> Self {
-        Self(snapshot.rows.iter().filter_map(|row| Some((row, filters.offer(row)?))).collect())
+        Self(
+            snapshot
+                .rows
+                .iter()
+                .filter_map(|row| Some((row, filters.offer(row)?)))
+                .collect(),
+        )
     }
 
     /// Covers all that an entry is written from, so that a redraw starts the same things.
     fn digest(&self) -> Digest {
         let unit = |(row, Offer::Package(offer) | Offer::Remote(offer)): &(&Row, Offer)| {
-            format!("{}\n", Digest::of_json(&json!([row.name, row.version, offer])).hex())
+            format!(
+                "{}\n",
+                Digest::of_json(&json!([row.name, row.version, offer])).hex()
+            )
         };
         Digest::of_bytes(self.0.iter().map(unit).collect::<String>())
     }
@@ -132,13 +146,20 @@ impl Design {
         let mut frame = Frame::new(snapshot, &self.filters);
         let (frame_size, frame_hash) = (frame.0.len(), frame.digest());
         if frame_size < self.size {
-            return Err(RegistryError::SmallFrame { frame: frame_size, size: self.size });
+            return Err(RegistryError::SmallFrame {
+                frame: frame_size,
+                size: self.size,
+            });
         }
-        frame.0.sort_by_cached_key(|(row, _)| rank(&self.seed, &row.name));
+        frame
+            .0
+            .sort_by_cached_key(|(row, _)| rank(&self.seed, &row.name));
         let mut keys = BTreeSet::new();
-        let write = |(row, offer): &(&Row, Offer)| entry::write(row, *offer, self.pinned, &mut keys);
+        let write =
+            |(row, offer): &(&Row, Offer)| entry::write(row, *offer, self.pinned, &mut keys);
         let (drawn, entries) = frame.0[..self.size].iter().map(write).unzip();
-        let (registry, census_started) = (snapshot.header.registry.clone(), snapshot.header.started);
+        let (registry, census_started) =
+            (snapshot.header.registry.clone(), snapshot.header.started);
         let manifest = Manifest {
             format: Format,
             design: self,
@@ -156,8 +177,9 @@ impl Manifest {
     pub fn redraw(&self, snapshot: &Snapshot) -> Result<(Manifest, Vec<Entry>)> {
         let frame = Frame::new(snapshot, &self.design.filters);
         if frame.digest() != self.frame_hash {
-            let describe =
-                |size: usize, hash: Digest| format!("{size} servers with hash {}", &hash.hex()[..12]);
+            let describe = |size: usize, hash: Digest| {
+                format!("{size} servers with hash {}", &hash.hex()[..12])
+            };
             return Err(RegistryError::MovedFrame {
                 was: describe(self.frame_size, self.frame_hash),
                 is: describe(frame.0.len(), frame.digest()),
@@ -165,7 +187,12 @@ impl Manifest {
             });
         }
         let (again, entries) = self.design.clone().draw(snapshot)?;
-        match again.drawn.iter().map(|one| &one.name).eq(self.drawn.iter().map(|one| &one.name)) {
+        match again
+            .drawn
+            .iter()
+            .map(|one| &one.name)
+            .eq(self.drawn.iter().map(|one| &one.name))
+        {
             true => Ok((again, entries)),
             false => Err(RegistryError::EditedManifest),
         }

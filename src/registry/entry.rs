@@ -59,7 +59,12 @@ pub struct Drawn {
 type Written = Result<Target, &'static str>;
 
 /// `keys` holds those taken so far, in lower case.
-pub(super) fn write(row: &Row, offer: Offer, pinned: bool, keys: &mut BTreeSet<String>) -> (Drawn, Entry) {
+pub(super) fn write(
+    row: &Row,
+    offer: Offer,
+    pinned: bool,
+    keys: &mut BTreeSet<String>,
+) -> (Drawn, Entry) {
     let mut left_out = Vec::new();
     let written = match offer {
         Offer::Package(package) => program(package, pinned.then_some(&row.version), &mut left_out),
@@ -75,30 +80,57 @@ pub(super) fn write(row: &Row, offer: Offer, pinned: bool, keys: &mut BTreeSet<S
         left_out,
         not_testable: written.as_ref().err().map(|why| (*why).to_owned()),
     };
-    let kind = if matches!(offer, Offer::Remote(_)) { Target::HOSTED } else { "" };
-    let target = written.unwrap_or_else(|why| Target::Unusable { reason: format!("{kind}{why}") });
-    (drawn, Entry { name: key, target, from_registry: true, ..Entry::default() })
+    let kind = if matches!(offer, Offer::Remote(_)) {
+        Target::HOSTED
+    } else {
+        ""
+    };
+    let target = written.unwrap_or_else(|why| Target::Unusable {
+        reason: format!("{kind}{why}"),
+    });
+    (
+        drawn,
+        Entry {
+            name: key,
+            target,
+            from_registry: true,
+            ..Entry::default()
+        },
+    )
 }
 
 /// `io.github.user/weather` is `io.github.user.weather`, since a slash parts a server from its tool.
 fn key(name: &str, taken: &mut BTreeSet<String>) -> String {
     let dotted = name.replace('/', ".");
     let is_plain = |c: &char| c.is_ascii_alphanumeric() || "._-".contains(*c);
-    let plain: String = dotted.chars().filter(is_plain).take(MAX_KEY_BYTES).collect();
+    let plain: String = dotted
+        .chars()
+        .filter(is_plain)
+        .take(MAX_KEY_BYTES)
+        .collect();
     let plain = plain.trim_start_matches(['.', '-']);
     let mut key = plain.to_owned();
     let mut is_faithful = plain == dotted;
     while !(is_faithful && taken.insert(key.to_lowercase())) {
         let stem = if key.is_empty() { "server" } else { &key };
-        (key, is_faithful) = (format!("{stem}-{}", &Digest::of_bytes(name).hex()[..8]), true);
+        (key, is_faithful) = (
+            format!("{stem}-{}", &Digest::of_bytes(name).hex()[..8]),
+            true,
+        );
     }
     key
 }
 
 fn program(package: &Value, pin: Option<&String>, left_out: &mut Vec<String>) -> Written {
     let (ecosystem, registries) = match text(&package["registryType"]) {
-        "npm" => (Ecosystem::Npm, ["https://registry.npmjs.org", "https://registry.npmjs.com"]),
-        "pypi" => (Ecosystem::Pypi, ["https://pypi.org", "https://pypi.org/simple"]),
+        "npm" => (
+            Ecosystem::Npm,
+            ["https://registry.npmjs.org", "https://registry.npmjs.com"],
+        ),
+        "pypi" => (
+            Ecosystem::Pypi,
+            ["https://pypi.org", "https://pypi.org/simple"],
+        ),
         _ => return Err("its package is neither npm's nor PyPI's"),
     };
     // The public registry's package of that name would be someone else's.
@@ -132,7 +164,12 @@ fn program(package: &Value, pin: Option<&String>, left_out: &mut Vec<String>) ->
             None => left_out.push(format!("argument {}", label(text(&argument["name"])))),
         }
     }
-    program.env = settings(&package["environmentVariables"], "variable", is_settable, left_out);
+    program.env = settings(
+        &package["environmentVariables"],
+        "variable",
+        is_settable,
+        left_out,
+    );
     Ok(Target::Program(program))
 }
 
@@ -144,9 +181,15 @@ fn is_exact(ecosystem: Ecosystem, version: &str) -> bool {
 }
 
 fn wanted<'a>(declared: &'a Value, left_out: &mut Vec<String>) -> Vec<&'a Value> {
-    let mut wanted: Vec<&Value> = list(declared).iter().filter(|input| is_wanted(input)).collect();
+    let mut wanted: Vec<&Value> = list(declared)
+        .iter()
+        .filter(|input| is_wanted(input))
+        .collect();
     if wanted.len() > MAX_SETTINGS {
-        left_out.push(format!("{} settings after the first {MAX_SETTINGS}", wanted.len() - MAX_SETTINGS));
+        left_out.push(format!(
+            "{} settings after the first {MAX_SETTINGS}",
+            wanted.len() - MAX_SETTINGS
+        ));
         wanted.truncate(MAX_SETTINGS);
     }
     wanted
@@ -157,9 +200,18 @@ fn words(argument: &Value) -> Option<Vec<String>> {
         return Some(vec![input::fill(argument, text(&argument["valueHint"]))]);
     }
     let name = Some(text(&argument["name"])).filter(|name| FLAG.is_match(name))?;
-    let flag = if name.starts_with('-') { name.to_owned() } else { format!("--{name}") };
-    let is_switch = argument["format"] == "boolean" && argument["value"].is_null() || argument["value"] == "";
-    Some(if is_switch { vec![flag] } else { vec![flag, input::fill(argument, name)] })
+    let flag = if name.starts_with('-') {
+        name.to_owned()
+    } else {
+        format!("--{name}")
+    };
+    let is_switch =
+        argument["format"] == "boolean" && argument["value"].is_null() || argument["value"] == "";
+    Some(if is_switch {
+        vec![flag]
+    } else {
+        vec![flag, input::fill(argument, name)]
+    })
 }
 
 fn settings(
@@ -171,7 +223,9 @@ fn settings(
     let mut settings = BTreeMap::new();
     for setting in wanted(declared, left_out) {
         match text(&setting["name"]) {
-            name if is_allowed(name) => drop(settings.insert(name.to_owned(), input::fill(setting, name))),
+            name if is_allowed(name) => {
+                drop(settings.insert(name.to_owned(), input::fill(setting, name)))
+            }
             name => left_out.push(format!("{what} {}", label(name))),
         }
     }
@@ -190,8 +244,16 @@ fn endpoint(remote: &Value, left_out: &mut Vec<String>) -> Written {
     let parsed = parsed
         .filter(|_| url.len() <= MAX_URL_BYTES)
         .ok_or("its address is not a plain http or https URL")?;
-    let transport = if remote["type"] == "sse" { Transport::Sse } else { Transport::Http };
-    let mut endpoint = Endpoint { transport, url: parsed.into(), headers: BTreeMap::new() };
+    let transport = if remote["type"] == "sse" {
+        Transport::Sse
+    } else {
+        Transport::Http
+    };
+    let mut endpoint = Endpoint {
+        transport,
+        url: parsed.into(),
+        headers: BTreeMap::new(),
+    };
     if !redact(&mut Target::Endpoint(endpoint.clone())).is_empty() {
         return Err("its address holds what looks like a credential");
     }

@@ -13,7 +13,8 @@ use crate::watchlist::placeholder::Shape;
 /// No `$`, which would make a reference that `--pass-env` fills, and nothing that a shell reads.
 static PLAIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[A-Za-z0-9 _.,:/@=+-]{0,200}$"));
 static BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{([^{}]*)\}"));
-static SCHEME_AND_BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(Bearer|Basic|Token) \{[^{}]*\}$"));
+static SCHEME_AND_BLANK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(Bearer|Basic|Token) \{[^{}]*\}$"));
 
 /// An optional setting is left to the server's own default, which a placeholder could only spoil. Secrets are
 /// supplied even so: publishers often forget to call them required.
@@ -27,7 +28,11 @@ pub fn fill(input: &Value, name: &str) -> String {
         return Shape::Key(format!("{} ", &found[1])).value();
     }
     let has_plain_rest = || PLAIN.is_match(&BLANK.replace_all(template, ""));
-    if BLANK.is_match(template) && template.len() <= 200 && has_plain_rest() && input["isSecret"] != true {
+    if BLANK.is_match(template)
+        && template.len() <= 200
+        && has_plain_rest()
+        && input["isSecret"] != true
+    {
         let blank = |found: &Captures| simple(&input["variables"][&found[1]], &found[1]);
         return BLANK.replace_all(template, blank).into_owned();
     }
@@ -36,13 +41,17 @@ pub fn fill(input: &Value, name: &str) -> String {
 
 /// None where a blank has no declared value, or the address holds a `$`.
 pub fn fill_address(template: &str, variables: &Value) -> Option<String> {
-    let blank = |found: &Captures| declared(&variables[&found[1]]).unwrap_or_else(|| found[0].to_owned());
+    let blank =
+        |found: &Captures| declared(&variables[&found[1]]).unwrap_or_else(|| found[0].to_owned());
     let filled = BLANK.replace_all(template.trim(), blank);
     (!template.contains('$') && !filled.contains(['{', '}', '<', '>'])).then(|| filled.into_owned())
 }
 
 fn simple(input: &Value, name: &str) -> String {
-    let shape = match (text(&input["format"]), Shape::of_name(name, text(&input["description"]))) {
+    let shape = match (
+        text(&input["format"]),
+        Shape::of_name(name, text(&input["description"])),
+    ) {
         ("number", shape) if shape != Shape::Port => Shape::Number,
         ("boolean", _) => Shape::Boolean,
         // The publisher's path is not in the sandbox, and without one it is a path on the user's machine.
@@ -51,7 +60,9 @@ fn simple(input: &Value, name: &str) -> String {
         (_, shape) => shape,
     };
     let is_switch = matches!(shape, Shape::Number | Shape::Boolean) || input["choices"].is_array();
-    declared(input).filter(|_| is_switch || !names_a_secret(name)).unwrap_or_else(|| shape.value())
+    declared(input)
+        .filter(|_| is_switch || !names_a_secret(name))
+        .unwrap_or_else(|| shape.value())
 }
 
 fn declared(input: &Value) -> Option<String> {
@@ -60,6 +71,8 @@ fn declared(input: &Value) -> Option<String> {
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         _ => None,
     };
-    let first = [&input["value"], &input["default"], &input["choices"][0]].into_iter().find_map(spelled);
+    let first = [&input["value"], &input["default"], &input["choices"][0]]
+        .into_iter()
+        .find_map(spelled);
     first.filter(|value| !value.is_empty() && PLAIN.is_match(value) && input["isSecret"] != true)
 }

@@ -17,9 +17,17 @@ use serde_json::Value;
 #[derive(Debug, thiserror::Error)]
 pub enum RegistryError {
     #[error("cannot {action} {}: {source}", path.display())]
-    Io { action: &'static str, path: PathBuf, source: std::io::Error },
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error("{}, line {line}: {problem}. Restore it, or take the census again", path.display())]
-    Damaged { path: PathBuf, line: usize, problem: String },
+    Damaged {
+        path: PathBuf,
+        line: usize,
+        problem: String,
+    },
     #[error(
         "page {page} of the registry: {why}. The pages before it are kept; run the same command to go on"
     )]
@@ -28,21 +36,34 @@ pub enum RegistryError {
     OtherCensus { path: PathBuf, registry: String },
     #[error("another census is writing {}", .0.display())]
     Busy(PathBuf),
-    #[error("the frame holds {frame}, too few for a draw of {size}. Lower --size, or widen the filters")]
+    #[error(
+        "the frame holds {frame}, too few for a draw of {size}. Lower --size, or widen the filters"
+    )]
     SmallFrame { frame: usize, size: usize },
     #[error(
         "the frame has moved: the manifest has {was}, and this snapshot gives {is}. Use the snapshot of {taken}, or make a new draw"
     )]
-    MovedFrame { was: String, is: String, taken: String },
+    MovedFrame {
+        was: String,
+        is: String,
+        taken: String,
+    },
     #[error("the manifest's list is not what its seed draws from its frame: it has been edited")]
     EditedManifest,
 }
 
 type Result<T> = std::result::Result<T, RegistryError>;
 
-fn failed_to(action: &'static str, path: &Path) -> impl FnOnce(std::io::Error) -> RegistryError + use<> {
+fn failed_to(
+    action: &'static str,
+    path: &Path,
+) -> impl FnOnce(std::io::Error) -> RegistryError + use<> {
     let path = path.to_owned();
-    move |source| RegistryError::Io { action, path, source }
+    move |source| RegistryError::Io {
+        action,
+        path,
+        source,
+    }
 }
 
 /// Publishers write every field in every wrong way, and one entry's mistake must not cost a page.

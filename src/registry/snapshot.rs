@@ -62,7 +62,10 @@ impl Row {
         let status = official["status"].as_str().unwrap_or("active");
         let remotes = list(&server["remotes"]);
         Some(Self {
-            name: server["name"].as_str().filter(|name| !name.is_empty())?.to_owned(),
+            name: server["name"]
+                .as_str()
+                .filter(|name| !name.is_empty())?
+                .to_owned(),
             version: text(&server["version"]).to_owned(),
             status: status.to_owned(),
             deprecated: status == "deprecated",
@@ -80,7 +83,13 @@ impl Row {
 }
 
 fn host(remote: &Value) -> Option<String> {
-    Some(Url::parse(text(&remote["url"])).ok()?.host_str()?.trim_end_matches('.').to_owned())
+    Some(
+        Url::parse(text(&remote["url"]))
+            .ok()?
+            .host_str()?
+            .trim_end_matches('.')
+            .to_owned(),
+    )
 }
 
 pub struct Snapshot {
@@ -94,7 +103,10 @@ impl Snapshot {
         let total = listed.len();
         let mut by_name = BTreeMap::<String, Row>::new();
         for row in listed {
-            if by_name.get(&row.name).is_none_or(|earlier| row.is_latest || !earlier.is_latest) {
+            if by_name
+                .get(&row.name)
+                .is_none_or(|earlier| row.is_latest || !earlier.is_latest)
+            {
                 by_name.insert(row.name.clone(), row);
             }
         }
@@ -108,12 +120,15 @@ impl Snapshot {
             row.crowded_host = row.hosts.iter().any(|host| hosts.contains_key(host));
         }
         (header.entries, header.repeated) = (rows.len(), total - rows.len());
-        (header.deprecated, header.crowded_hosts) = (rows.iter().filter(|row| row.deprecated).count(), hosts);
+        (header.deprecated, header.crowded_hosts) =
+            (rows.iter().filter(|row| row.deprecated).count(), hosts);
         Self { header, rows }
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
-        let text: String = std::iter::once(line(&self.header)).chain(self.rows.iter().map(line)).collect();
+        let text: String = std::iter::once(line(&self.header))
+            .chain(self.rows.iter().map(line))
+            .collect();
         replace_file(path, &text).map_err(failed_to("write", path))
     }
 
@@ -121,7 +136,9 @@ impl Snapshot {
         let text = std::fs::read_to_string(path).map_err(failed_to("read the snapshot", path))?;
         let mut lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
         let header: Header = parse_line(path, lines.next().unwrap_or(("", 1)))?;
-        let mut rows = lines.map(|line| parse_line(path, line)).collect::<Result<Vec<Row>>>()?;
+        let mut rows = lines
+            .map(|line| parse_line(path, line))
+            .collect::<Result<Vec<Row>>>()?;
         let last = rows.len() + 1;
         rows.sort_by(|a, b| a.name.cmp(&b.name));
         rows.dedup_by(|a, b| a.name == b.name);
@@ -131,7 +148,11 @@ impl Snapshot {
                 header.entries,
                 rows.len()
             );
-            return Err(RegistryError::Damaged { path: path.to_owned(), line: last, problem });
+            return Err(RegistryError::Damaged {
+                path: path.to_owned(),
+                line: last,
+                problem,
+            });
         }
         Ok(Self { header, rows })
     }
@@ -142,9 +163,16 @@ pub(super) fn line(value: &impl Serialize) -> String {
     format!("{}\n", escape_invisible(&json))
 }
 
-pub(super) fn parse_line<T: DeserializeOwned>(path: &Path, (text, line): (&str, usize)) -> Result<T> {
+pub(super) fn parse_line<T: DeserializeOwned>(
+    path: &Path,
+    (text, line): (&str, usize),
+) -> Result<T> {
     serde_json::from_str(text).map_err(|error| {
         let problem = error.to_string().replace(" at line 1 column", " at column");
-        RegistryError::Damaged { path: path.to_owned(), line, problem }
+        RegistryError::Damaged {
+            path: path.to_owned(),
+            line,
+            problem,
+        }
     })
 }

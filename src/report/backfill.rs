@@ -27,9 +27,19 @@ pub struct Package {
 
 impl Backfilled {
     pub fn new(servers: BTreeMap<String, Package>) -> Self {
-        let releases: Vec<Release> = servers.values().flat_map(|package| package.releases.clone()).collect();
-        let steps: Vec<ReleaseStep> = servers.values().flat_map(|package| package.steps.clone()).collect();
-        Self { reconstructed: true, figures: ReleaseFigures::of(&releases, &steps), servers }
+        let releases: Vec<Release> = servers
+            .values()
+            .flat_map(|package| package.releases.clone())
+            .collect();
+        let steps: Vec<ReleaseStep> = servers
+            .values()
+            .flat_map(|package| package.steps.clone())
+            .collect();
+        Self {
+            reconstructed: true,
+            figures: ReleaseFigures::of(&releases, &steps),
+            servers,
+        }
     }
 
     pub fn text(&self) -> String {
@@ -48,7 +58,11 @@ impl Backfilled {
                     (_, Some(step)) => count(step.changes, "change"),
                     (_, None) => "listed; the release before it was not".to_owned(),
                 };
-                let widened = if release.widened { " (with later dependencies)" } else { "" };
+                let widened = if release.widened {
+                    " (with later dependencies)"
+                } else {
+                    ""
+                };
                 let _ = writeln!(
                     out,
                     "  {}  {:<12} {what}{widened}",
@@ -58,11 +72,22 @@ impl Backfilled {
             }
         }
         let figures = &self.figures;
-        let (releases, packages) = (count(figures.releases, "release"), count(self.servers.len(), "package"));
-        let _ = writeln!(out, "\n{releases} of {packages} reconstructed; {} started.", figures.started);
+        let (releases, packages) = (
+            count(figures.releases, "release"),
+            count(self.servers.len(), "package"),
+        );
+        let _ = writeln!(
+            out,
+            "\n{releases} of {packages} reconstructed; {} started.",
+            figures.started
+        );
         for (title, changed, broke) in [
             ("All steps", &figures.changed, &figures.broke_schema),
-            ("Patch steps", &figures.patches_changed, &figures.patches_broke_schema),
+            (
+                "Patch steps",
+                &figures.patches_changed,
+                &figures.patches_broke_schema,
+            ),
         ] {
             let _ = writeln!(
                 out,

@@ -56,7 +56,11 @@ impl<'a> ChangeJson<'a> {
             reasons: change
                 .hits
                 .iter()
-                .map(|hit| Reason { rule: hit.rule.id, path: &hit.path, detail: &hit.detail })
+                .map(|hit| Reason {
+                    rule: hit.rule.id,
+                    path: &hit.path,
+                    detail: &hit.detail,
+                })
                 .collect(),
             diffs: &change.diffs,
         }
@@ -65,16 +69,31 @@ impl<'a> ChangeJson<'a> {
 
 /// `playwright/browser_click modified`, inert.
 pub fn headline(server: &str, kind: Kind, name: &str, op: Op, was: Option<&str>) -> String {
-    let (server, from) = (label(server), was.map(|was| format!(" from {}", label(was))).unwrap_or_default());
+    let (server, from) = (
+        label(server),
+        was.map(|was| format!(" from {}", label(was)))
+            .unwrap_or_default(),
+    );
     match kind {
         Kind::Instructions => format!("{server} instructions {}", op.as_str()),
         Kind::Tool => format!("{server}/{} {}{from}", label(name), op.as_str()),
-        _ => format!("{server}/{} {} {}{from}", label(name), kind.as_str(), op.as_str()),
+        _ => format!(
+            "{server}/{} {} {}{from}",
+            label(name),
+            kind.as_str(),
+            op.as_str()
+        ),
     }
 }
 
 pub fn headline_of(server: &str, change: &Change) -> String {
-    headline(server, change.kind, &change.name, change.op, change.was.as_deref())
+    headline(
+        server,
+        change.kind,
+        &change.name,
+        change.op,
+        change.was.as_deref(),
+    )
 }
 
 /// Each rule that fired, with its reason, inert.
@@ -85,21 +104,29 @@ pub fn reasons(change: &Change) -> Vec<String> {
         .take(MAX_HITS)
         .map(|hit| format!("{} {}: {}", hit.rule.id, hit.rule.name, hit.detail))
         .collect();
-    lines
-        .extend((change.hits.len() > MAX_HITS).then(|| format!("and {} more", change.hits.len() - MAX_HITS)));
+    lines.extend(
+        (change.hits.len() > MAX_HITS)
+            .then(|| format!("and {} more", change.hits.len() - MAX_HITS)),
+    );
     lines
 }
 
 /// Each place that differs, as its path and a word diff. Every string is inert.
 pub fn places(change: &Change) -> Vec<(String, Vec<Span>)> {
-    let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let spelled = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    };
     let shown = |text: &str| inert(&shorten(text, MAX_CHARACTERS));
     let place = |diff: &Diff| {
         let spans = match (&diff.before, &diff.after) {
             (Some(Value::String(before)), Some(Value::String(after))) => word_diff(before, after),
             (before, after) => {
                 let removed = before.iter().map(|value| Span::Removed(spelled(value)));
-                removed.chain(after.iter().map(|value| Span::Added(spelled(value)))).collect()
+                removed
+                    .chain(after.iter().map(|value| Span::Added(spelled(value))))
+                    .collect()
             }
         };
         let spans = spans.iter().map(|span| match span {
@@ -108,7 +135,11 @@ pub fn places(change: &Change) -> Vec<(String, Vec<Span>)> {
             Span::Added(text) => Span::Added(shown(text)),
         });
         (
-            if diff.path.is_empty() { "(whole)".to_owned() } else { inert(&shorten(&diff.path, 200)) },
+            if diff.path.is_empty() {
+                "(whole)".to_owned()
+            } else {
+                inert(&shorten(&diff.path, 200))
+            },
             spans.collect(),
         )
     };
@@ -122,7 +153,11 @@ pub fn places(change: &Change) -> Vec<(String, Vec<Span>)> {
 /// Unchanged text, without the middle of a long stretch.
 pub fn abridged(text: &str) -> String {
     let characters: Vec<char> = text.chars().collect();
-    match characters.len().checked_sub(CONTEXT_CHARACTERS).filter(|tail| *tail > CONTEXT_CHARACTERS + 20) {
+    match characters
+        .len()
+        .checked_sub(CONTEXT_CHARACTERS)
+        .filter(|tail| *tail > CONTEXT_CHARACTERS + 20)
+    {
         Some(tail) => format!(
             "{} … {}",
             String::from_iter(&characters[..CONTEXT_CHARACTERS]),
@@ -134,7 +169,13 @@ pub fn abridged(text: &str) -> String {
 
 /// In `git diff --word-diff`'s marks, so that it reads without colour too.
 pub fn marked(spans: &[Span], coloured: bool) -> String {
-    let style = |colour: AnsiColor| if coloured { colour.on_default() } else { Style::new() };
+    let style = |colour: AnsiColor| {
+        if coloured {
+            colour.on_default()
+        } else {
+            Style::new()
+        }
+    };
     let (red, green) = (style(AnsiColor::Red), style(AnsiColor::Green));
     let mark = |span: &Span| match span {
         Span::Same(text) => text.clone(),
@@ -143,7 +184,11 @@ pub fn marked(spans: &[Span], coloured: bool) -> String {
     };
     // Text that ends in `##` and the mark after it would together be a workflow command.
     let line = spans.iter().map(mark).fold(String::new(), |line, next| {
-        if line.ends_with("##") { format!("{line} {next}") } else { line + &next }
+        if line.ends_with("##") {
+            format!("{line} {next}")
+        } else {
+            line + &next
+        }
     });
     line.replace("##[", "## [")
 }

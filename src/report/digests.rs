@@ -67,7 +67,12 @@ pub struct Digests<'a> {
 
 impl<'a> Digests<'a> {
     /// With `only`, the set's digests are left out, so that none of them can pass for that tool's.
-    pub fn new(subject: &'a str, surface: &'a Surface, stored: Option<Stored>, only: Option<&str>) -> Self {
+    pub fn new(
+        subject: &'a str,
+        surface: &'a Surface,
+        stored: Option<Stored>,
+        only: Option<&str>,
+    ) -> Self {
         let mut set = Cells::from([(OWN, Cell::Digest(surface.digest().to_string()))]);
         let mut tools: Vec<Tool> = (surface.tools().iter())
             .map(|tool| Tool {
@@ -77,8 +82,15 @@ impl<'a> Digests<'a> {
             })
             .collect();
         for format in Format::ALL {
-            set.extend(format.of_set(surface.tools()).map(|answer| (format.as_str(), answer.into())));
-            for (tool, answer) in tools.iter_mut().zip(format.of_tools(surface.tools()).unwrap_or_default()) {
+            set.extend(
+                format
+                    .of_set(surface.tools())
+                    .map(|answer| (format.as_str(), answer.into())),
+            );
+            for (tool, answer) in tools
+                .iter_mut()
+                .zip(format.of_tools(surface.tools()).unwrap_or_default())
+            {
                 tool.digests.insert(format.as_str(), answer.into());
             }
         }
@@ -86,27 +98,41 @@ impl<'a> Digests<'a> {
             tools.retain(|tool| tool.name == name);
             set.clear();
         }
-        Self { subject, stored, set, tools, matches: None }
+        Self {
+            subject,
+            stored,
+            set,
+            tools,
+            matches: None,
+        }
     }
 
     fn rows(&self) -> impl Iterator<Item = (Option<&'a str>, &Cells)> {
-        std::iter::once((None, &self.set))
-            .chain(self.tools.iter().map(|tool| (Some(tool.name), &tool.digests)))
+        std::iter::once((None, &self.set)).chain(
+            self.tools
+                .iter()
+                .map(|tool| (Some(tool.name), &tool.digests)),
+        )
     }
 
     /// Notes where this digest occurs, and returns whether it does.
     pub fn expect(&mut self, expected: &str) -> bool {
         let mut matches = Vec::new();
         for (tool, cells) in self.rows() {
-            let equal =
-                cells.iter().filter(|(_, cell)| matches!(cell, Cell::Digest(one) if same(one, expected)));
+            let equal = cells
+                .iter()
+                .filter(|(_, cell)| matches!(cell, Cell::Digest(one) if same(one, expected)));
             matches.extend(equal.map(|(format, _)| Match { format, tool }));
         }
         !self.matches.insert(matches).is_empty()
     }
 
     pub fn text(&self) -> String {
-        let mut out = format!("{}: {}", label(self.subject), count(self.tools.len(), "tool"));
+        let mut out = format!(
+            "{}: {}",
+            label(self.subject),
+            count(self.tools.len(), "tool")
+        );
         if let Some(stored) = &self.stored {
             let _ = write!(out, ", as served on {}", stored.date);
         }
@@ -121,16 +147,29 @@ impl<'a> Digests<'a> {
                 let _ = match cell {
                     Cell::Digest(digest) => writeln!(out, "  {format:20} {digest}"),
                     Cell::Refused(why) => {
-                        writeln!(out, "  {format:20} none ({}): {}", why.refused, inert(&why.reason))
+                        writeln!(
+                            out,
+                            "  {format:20} none ({}): {}",
+                            why.refused,
+                            inert(&why.reason)
+                        )
                     }
                 };
             }
         }
-        out += &match self.stored.as_ref().and_then(|stored| stored.capture.as_ref()) {
+        out += &match self
+            .stored
+            .as_ref()
+            .and_then(|stored| stored.capture.as_ref())
+        {
             Some(capture) => format!("\ncapture {}", pretty(capture)),
             None => "\ncapture unknown\n".to_owned(),
         };
-        if let Some(stored) = self.stored.as_ref().filter(|stored| !stored.masks.is_empty()) {
+        if let Some(stored) = self
+            .stored
+            .as_ref()
+            .filter(|stored| !stored.masks.is_empty())
+        {
             let places = count(stored.masks.len(), "place");
             let _ = writeln!(
                 out,
@@ -138,7 +177,11 @@ impl<'a> Digests<'a> {
             );
         }
         for Match { format, tool } in self.matches.iter().flatten() {
-            let _ = writeln!(out, "\nmatch: {format} of {}", tool.map_or("all tools".into(), label));
+            let _ = writeln!(
+                out,
+                "\nmatch: {format} of {}",
+                tool.map_or("all tools".into(), label)
+            );
         }
         out
     }
@@ -150,5 +193,8 @@ fn same(digest: &str, expected: &str) -> bool {
         let digits = text.strip_prefix("sha256:").unwrap_or(text);
         (digits.len() == 64).then_some(digits)
     }
-    digest == expected || hex(digest).zip(hex(expected)).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+    digest == expected
+        || hex(digest)
+            .zip(hex(expected))
+            .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
 }

@@ -48,5 +48,8 @@ pub fn atom(feed: &Feed) -> String {
             }
         }
     };
-    format!("<?xml version=\"1.0\" encoding=\"utf-8\"?>\n{}\n", xml.into_string())
+    format!(
+        "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n{}\n",
+        xml.into_string()
+    )
 }

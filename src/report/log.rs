@@ -17,23 +17,63 @@ use crate::text::{count, inert, label};
 pub fn text(revisions: &[Revision], in_full: bool) -> String {
     let (mut out, yellow) = (String::new(), AnsiColor::Yellow.on_default());
     for revision in revisions {
-        let from = revision.from_version.as_ref().filter(|_| revision.from_version != revision.version);
-        let versions: Vec<String> =
-            from.into_iter().chain(&revision.version).map(|version| label(version)).collect();
+        let from = revision
+            .from_version
+            .as_ref()
+            .filter(|_| revision.from_version != revision.version);
+        let versions: Vec<String> = from
+            .into_iter()
+            .chain(&revision.version)
+            .map(|version| label(version))
+            .collect();
         let what = match revision.occasion {
-            Occasion::Arrival => format!("first seen, with {}", count(revision.edits.len(), "definition")),
+            Occasion::Arrival => format!(
+                "first seen, with {}",
+                count(revision.edits.len(), "definition")
+            ),
             Occasion::Change => count(revision.edits.len(), "change"),
             Occasion::Return => {
-                format!("back on the list, with {}", count(revision.edits.len(), "difference"))
+                format!(
+                    "back on the list, with {}",
+                    count(revision.edits.len(), "difference")
+                )
             }
         };
-        let source = if revision.reconstructed { " (reconstructed)" } else { "" };
-        let title = format!("{} {} {}", revision.date, label(&revision.server), versions.join(" -> "));
-        let _ = writeln!(out, "{yellow}{}{yellow:#}: {what}{source}", title.trim_end());
-        for edit in revision.edits.iter().filter(|_| in_full || revision.occasion != Occasion::Arrival) {
-            let Recorded { kind, name, op, was, severity, rules, cause, .. } = &edit.recorded;
-            let (style, headline) =
-                (severity_style(*severity), headline(&revision.server, *kind, name, *op, was.as_deref()));
+        let source = if revision.reconstructed {
+            " (reconstructed)"
+        } else {
+            ""
+        };
+        let title = format!(
+            "{} {} {}",
+            revision.date,
+            label(&revision.server),
+            versions.join(" -> ")
+        );
+        let _ = writeln!(
+            out,
+            "{yellow}{}{yellow:#}: {what}{source}",
+            title.trim_end()
+        );
+        for edit in revision
+            .edits
+            .iter()
+            .filter(|_| in_full || revision.occasion != Occasion::Arrival)
+        {
+            let Recorded {
+                kind,
+                name,
+                op,
+                was,
+                severity,
+                rules,
+                cause,
+                ..
+            } = &edit.recorded;
+            let (style, headline) = (
+                severity_style(*severity),
+                headline(&revision.server, *kind, name, *op, was.as_deref()),
+            );
             let cause = if revision.occasion == Occasion::Arrival {
                 String::new()
             } else {
@@ -52,7 +92,11 @@ pub fn text(revisions: &[Revision], in_full: bool) -> String {
         }
         out += "\n";
     }
-    if out.is_empty() { "Nothing in the history matches.\n".to_owned() } else { out }
+    if out.is_empty() {
+        "Nothing in the history matches.\n".to_owned()
+    } else {
+        out
+    }
 }
 
 #[derive(Serialize)]
@@ -79,7 +123,15 @@ pub fn json(revisions: &[Revision]) -> String {
         revisions: Vec<RevisionJson<'a>>,
     }
     let revisions = revisions.iter().map(|revision| {
-        let Revision { server, date, occasion, reconstructed, from_version, version, edits } = revision;
+        let Revision {
+            server,
+            date,
+            occasion,
+            reconstructed,
+            from_version,
+            version,
+            edits,
+        } = revision;
         let changes = edits.iter().map(|edit| EditJson {
             recorded: &edit.recorded,
             diffs: edit.change.as_ref().map(|change| &change.diffs[..]),
@@ -94,7 +146,9 @@ pub fn json(revisions: &[Revision]) -> String {
             changes: changes.collect(),
         }
     });
-    pretty(&Versioned::from(Log { revisions: revisions.collect() }))
+    pretty(&Versioned::from(Log {
+        revisions: revisions.collect(),
+    }))
 }
 
 /// What `diff` found.
@@ -126,7 +180,11 @@ impl Difference {
             let _ = writeln!(
                 out,
                 "Only in the {side}: {}",
-                servers.iter().map(|name| label(name)).collect::<Vec<_>>().join(", ")
+                servers
+                    .iter()
+                    .map(|name| label(name))
+                    .collect::<Vec<_>>()
+                    .join(", ")
             );
         }
         out + &count(self.changes.len(), "change") + ".\n"
@@ -139,8 +197,11 @@ impl Difference {
             only_before: &'a [String],
             only_after: &'a [String],
         }
-        let changes =
-            self.changes.iter().map(|(server, change)| ChangeJson::new(server, change, None)).collect();
+        let changes = self
+            .changes
+            .iter()
+            .map(|(server, change)| ChangeJson::new(server, change, None))
+            .collect();
         pretty(&Versioned::from(Json {
             changes,
             only_before: &self.only_before,

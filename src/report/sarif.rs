@@ -48,16 +48,31 @@ fn result(finding: &Finding) -> Value {
         Severity::Low | Severity::Info => "note",
     };
     let file = &finding.place.file;
-    let file =
-        if file.is_absolute() { file.file_name().map_or(file.as_path(), std::path::Path::new) } else { file };
+    let file = if file.is_absolute() {
+        file.file_name()
+            .map_or(file.as_path(), std::path::Path::new)
+    } else {
+        file
+    };
     let file = file.to_string_lossy();
     let uri = utf8_percent_encode(
         file.trim_start_matches("./"),
-        &const { NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_') },
+        &const {
+            NON_ALPHANUMERIC
+                .remove(b'/')
+                .remove(b'.')
+                .remove(b'-')
+                .remove(b'_')
+        },
     )
     .to_string();
     // In a message, brackets make links and braces placeholders.
-    let text = finding.message.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
+    let text = finding
+        .message
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}");
     let mut result = json!({
         "ruleId": finding.rule_id,
         "level": level,

@@ -7,7 +7,11 @@ use crate::text::escape_invisible;
 /// A spreadsheet runs a cell that starts like a formula, so such text gets an apostrophe in front.
 fn text(cell: &str) -> String {
     let cell = escape_invisible(cell).replace("##[", "##\\u005b");
-    if cell.trim_start().starts_with(['=', '+', '-', '@', ':']) { format!("'{cell}") } else { cell }
+    if cell.trim_start().starts_with(['=', '+', '-', '@', ':']) {
+        format!("'{cell}")
+    } else {
+        cell
+    }
 }
 
 fn optional(value: Option<impl ToString>) -> String {
@@ -19,7 +23,11 @@ fn flag(value: bool) -> String {
 }
 
 fn csv(header: &str, rows: impl Iterator<Item = Vec<String>>, analysis: &Analysis) -> String {
-    let header = header.split(',').chain(["commit"]).map(str::to_owned).collect();
+    let header = header
+        .split(',')
+        .chain(["commit"])
+        .map(str::to_owned)
+        .collect();
     let rows = rows.map(|row| [row, vec![analysis.commit.to_owned()]].concat());
     String::from_utf8_lossy(&crate::text::csv(std::iter::once(header).chain(rows))).into_owned()
 }
@@ -50,15 +58,25 @@ fn figures(figures: &Figures) -> Vec<String> {
 
 pub fn servers(analysis: &Analysis) -> String {
     let rows = analysis.servers.iter().map(|(name, server)| {
-        let start =
-            vec![text(name), optional(server.tier.as_deref().map(text)), optional(server.first_observed)];
+        let start = vec![
+            text(name),
+            optional(server.tier.as_deref().map(text)),
+            optional(server.first_observed),
+        ];
         [start, figures(&server.figures)].concat()
     });
-    csv(&format!("server,tier,first_observed,{FIGURES}"), rows, analysis)
+    csv(
+        &format!("server,tier,first_observed,{FIGURES}"),
+        rows,
+        analysis,
+    )
 }
 
 pub fn tiers(analysis: &Analysis) -> String {
-    let rows = analysis.tiers.iter().map(|(tier, of_tier)| [vec![text(tier)], figures(of_tier)].concat());
+    let rows = analysis
+        .tiers
+        .iter()
+        .map(|(tier, of_tier)| [vec![text(tier)], figures(of_tier)].concat());
     csv(&format!("tier,{FIGURES}"), rows, analysis)
 }
 
@@ -87,8 +105,10 @@ pub fn days(analysis: &Analysis) -> String {
 }
 
 pub fn changes(analysis: &Analysis) -> String {
-    let days =
-        analysis.servers.iter().flat_map(|(name, server)| server.days.iter().map(move |day| (name, day)));
+    let days = analysis
+        .servers
+        .iter()
+        .flat_map(|(name, server)| server.days.iter().map(move |day| (name, day)));
     let rows = days.flat_map(|(name, day)| {
         day.changes.iter().map(move |counted| {
             let change = counted.change;

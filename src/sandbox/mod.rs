@@ -21,7 +21,8 @@ pub const HOME: &str = "/home/probe";
 /// A name that hosts do not use, so that a file shown at its own path is never covered by it.
 pub const WORK: &str = "/srv/probe";
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
-const FIXED_ENVIRONMENT: [(&str, &str); 3] = [("LANG", "C.UTF-8"), ("TZ", "UTC"), ("USER", "probe")];
+const FIXED_ENVIRONMENT: [(&str, &str); 3] =
+    [("LANG", "C.UTF-8"), ("TZ", "UTC"), ("USER", "probe")];
 const ISOLATION: &str = "--unshare-all --unshare-user --uid 1000 --gid 1000 --hostname sandbox --cap-drop ALL \
     --die-with-parent --new-session --proc /proc --dev /dev";
 const FIXED_FILES: [(&str, &str); 3] = [
@@ -90,7 +91,11 @@ impl Sandbox {
     /// Finds bubblewrap and proves that it works. `hidden` paths stay out of sight whatever is mounted.
     pub async fn bubblewrap(hidden: Vec<PathBuf>) -> Result<Self, SandboxError> {
         let program = which::which("bwrap").map_err(|_| SandboxError::Missing)?;
-        let mut bubblewrap = Bubblewrap { program, hidden, is_recent: true };
+        let mut bubblewrap = Bubblewrap {
+            program,
+            hidden,
+            is_recent: true,
+        };
         if bubblewrap.try_out().await.is_err() {
             bubblewrap.is_recent = false;
             bubblewrap.try_out().await?;
@@ -110,8 +115,10 @@ impl Sandbox {
         match self {
             Self::None => host.to_owned(),
             Self::Bubblewrap(_) => {
-                job.binds
-                    .push(Bind { host: host.canonicalize().unwrap_or(host.into()), inside: inside.into() });
+                job.binds.push(Bind {
+                    host: host.canonicalize().unwrap_or(host.into()),
+                    inside: inside.into(),
+                });
                 inside.to_owned()
             }
         }
@@ -119,15 +126,24 @@ impl Sandbox {
 
     pub fn start(&self, job: &Job) -> io::Result<Started> {
         match self {
-            Self::Bubblewrap(bubblewrap) => {
-                Ok(Started { process: Process::spawn(bubblewrap.command(job)?)?, home: None })
-            }
+            Self::Bubblewrap(bubblewrap) => Ok(Started {
+                process: Process::spawn(bubblewrap.command(job)?)?,
+                home: None,
+            }),
             Self::None => {
-                let home = tempfile::Builder::new().prefix("driftlog-home-").tempdir()?;
+                let home = tempfile::Builder::new()
+                    .prefix("driftlog-home-")
+                    .tempdir()?;
                 let mut command = Command::new(&job.program);
-                command.args(&job.args).env_clear().envs(environment(job, home.path()));
+                command
+                    .args(&job.args)
+                    .env_clear()
+                    .envs(environment(job, home.path()));
                 command.current_dir(job.cwd.as_deref().unwrap_or(home.path()));
-                Ok(Started { process: Process::spawn(command)?, home: Some(home) })
+                Ok(Started {
+                    process: Process::spawn(command)?,
+                    home: Some(home),
+                })
             }
         }
     }
@@ -135,13 +151,21 @@ impl Sandbox {
 
 impl Bubblewrap {
     async fn try_out(&self) -> Result<(), SandboxError> {
-        let job = Job { program: "true".into(), ..Job::default() };
-        let output = async { self.command(&job)?.stdin(std::process::Stdio::null()).output().await };
+        let job = Job {
+            program: "true".into(),
+            ..Job::default()
+        };
+        let output = async {
+            self.command(&job)?
+                .stdin(std::process::Stdio::null())
+                .output()
+                .await
+        };
         match output.await {
             Ok(output) if output.status.success() => Ok(()),
-            Ok(output) => {
-                Err(SandboxError::Unusable(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
-            }
+            Ok(output) => Err(SandboxError::Unusable(
+                String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+            )),
             Err(error) => Err(SandboxError::Unusable(error.to_string())),
         }
     }
@@ -152,10 +176,18 @@ impl Bubblewrap {
         options.extend(self.is_recent.then(|| "--disable-userns".into()));
         let mut files = Vec::new();
         for (descriptor, (path, text)) in (4..).zip(FIXED_FILES) {
-            files.push(FdMapping { parent_fd: unnamed_file(text.as_bytes())?, child_fd: descriptor });
+            files.push(FdMapping {
+                parent_fd: unnamed_file(text.as_bytes())?,
+                child_fd: descriptor,
+            });
             options.extend(["--file".into(), descriptor.to_string().into(), path.into()]);
         }
-        options.extend(view::arguments(&job.binds, &self.hidden, job.network, self.is_recent));
+        options.extend(view::arguments(
+            &job.binds,
+            &self.hidden,
+            job.network,
+            self.is_recent,
+        ));
         options.extend([
             "--chdir".into(),
             job.cwd.clone().unwrap_or(WORK.into()).into(),
@@ -169,12 +201,21 @@ impl Bubblewrap {
         if options.iter().any(|option| option.as_bytes().contains(&0)) {
             return Err(io::Error::other("an argument holds a NUL"));
         }
-        let options: Vec<u8> =
-            options.iter().flat_map(|option| option.as_bytes().iter().copied().chain([0])).collect();
-        files.push(FdMapping { parent_fd: unnamed_file(&options)?, child_fd: 3 });
+        let options: Vec<u8> = options
+            .iter()
+            .flat_map(|option| option.as_bytes().iter().copied().chain([0]))
+            .collect();
+        files.push(FdMapping {
+            parent_fd: unnamed_file(&options)?,
+            child_fd: 3,
+        });
 
         let mut command = std::process::Command::new(&self.program);
-        command.env_clear().args(["--args", "3", "--"]).fd_mappings(files).map_err(io::Error::other)?;
+        command
+            .env_clear()
+            .args(["--args", "3", "--"])
+            .fd_mappings(files)
+            .map_err(io::Error::other)?;
         if Path::new(PRLIMIT).exists() {
             command.arg(PRLIMIT).args(RESOURCE_LIMITS).arg("--");
         }
@@ -184,13 +225,27 @@ impl Bubblewrap {
 }
 
 fn environment(job: &Job, home: &Path) -> BTreeMap<String, OsString> {
-    let path = job.path.iter().map(PathBuf::as_path).chain(SYSTEM_PATH.iter().map(Path::new));
-    let mut all: BTreeMap<String, OsString> =
-        FIXED_ENVIRONMENT.map(|(name, value)| (name.into(), value.into())).into();
+    let path = job
+        .path
+        .iter()
+        .map(PathBuf::as_path)
+        .chain(SYSTEM_PATH.iter().map(Path::new));
+    let mut all: BTreeMap<String, OsString> = FIXED_ENVIRONMENT
+        .map(|(name, value)| (name.into(), value.into()))
+        .into();
     all.insert("HOME".into(), home.into());
-    all.extend(job.env.iter().map(|(name, value)| (name.clone(), value.into())));
+    all.extend(
+        job.env
+            .iter()
+            .map(|(name, value)| (name.clone(), value.into())),
+    );
     // An entry's PATH names folders of its author's machine, so it only adds to ours.
-    let theirs = job.env.get("PATH").map(std::env::split_paths).into_iter().flatten();
+    let theirs = job
+        .env
+        .get("PATH")
+        .map(std::env::split_paths)
+        .into_iter()
+        .flatten();
     all.insert(
         "PATH".into(),
         std::env::join_paths(path.map(Path::to_owned).chain(theirs)).unwrap_or_default(),

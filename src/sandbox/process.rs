@@ -20,7 +20,11 @@ pub struct Process {
 impl Process {
     /// Starts the command in a process group of its own, with three pipes.
     pub fn spawn(mut command: Command) -> std::io::Result<Self> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .process_group(0);
         let child = command.spawn()?;
         let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         Ok(Self { child, group })
@@ -42,9 +46,16 @@ impl Process {
             }
             Ok(bytes)
         }
-        let (stdout, stderr) = (read(self.child.stdout.take()), read(self.child.stderr.take()));
+        let (stdout, stderr) = (
+            read(self.child.stdout.take()),
+            read(self.child.stderr.take()),
+        );
         let (status, stdout, stderr) = tokio::try_join!(self.wait(), stdout, stderr)?;
-        Ok(Output { status, stdout, stderr })
+        Ok(Output {
+            status,
+            stdout,
+            stderr,
+        })
     }
 
     /// Call after closing its stdin.
@@ -61,13 +72,20 @@ impl Process {
     /// Whether it listens on a TCP port, in a network namespace of its own.
     pub fn listens(&self) -> bool {
         let read = |path: String| std::fs::read_to_string(path).unwrap_or_default();
-        let Some(id) = self.child.id() else { return false };
+        let Some(id) = self.child.id() else {
+            return false;
+        };
         let namespace = |process: &str| std::fs::read_link(format!("/proc/{process}/ns/net")).ok();
-        read(format!("/proc/{id}/task/{id}/children")).split_whitespace().any(|child| {
-            let sockets = read(format!("/proc/{child}/net/tcp")) + &read(format!("/proc/{child}/net/tcp6"));
-            namespace(child).is_some_and(|own| Some(own) != namespace("self"))
-                && sockets.lines().any(|socket| socket.split_whitespace().nth(3) == Some("0A"))
-        })
+        read(format!("/proc/{id}/task/{id}/children"))
+            .split_whitespace()
+            .any(|child| {
+                let sockets = read(format!("/proc/{child}/net/tcp"))
+                    + &read(format!("/proc/{child}/net/tcp6"));
+                namespace(child).is_some_and(|own| Some(own) != namespace("self"))
+                    && sockets
+                        .lines()
+                        .any(|socket| socket.split_whitespace().nth(3) == Some("0A"))
+            })
     }
 
     fn signal(&self, signal: Signal) {

@@ -15,15 +15,24 @@ const WORKFLOW: &str = include_str!("watch.yml");
 /// The daily workflow. What is not given is left to the repository's variables.
 pub fn workflow(source: Option<&str>, revision: Option<&str>) -> String {
     let fill = |text: String, variable: &str, value: Option<&str>| match value {
-        Some(value) => text.replace(&format!("${{{{ vars.{variable} }}}}"), &format!("\"{value}\"")),
+        Some(value) => text.replace(
+            &format!("${{{{ vars.{variable} }}}}"),
+            &format!("\"{value}\""),
+        ),
         None => text,
     };
-    fill(fill(WORKFLOW.to_owned(), "DRIFTLOG_SOURCE", source), "DRIFTLOG_REV", revision)
+    fill(
+        fill(WORKFLOW.to_owned(), "DRIFTLOG_SOURCE", source),
+        "DRIFTLOG_REV",
+        revision,
+    )
 }
 
 /// A git URL that can be published, and that is plain text to YAML and to GitHub's expressions.
 pub fn source(text: &str) -> Result<String, &'static str> {
-    let url = Url::parse(text).ok().filter(|url| ["https", "file"].contains(&url.scheme()));
+    let url = Url::parse(text)
+        .ok()
+        .filter(|url| ["https", "file"].contains(&url.scheme()));
     match url {
         Some(url) if is_plain(text) && url.username().is_empty() && url.password().is_none() => {
             Ok(text.into())
@@ -34,7 +43,8 @@ pub fn source(text: &str) -> Result<String, &'static str> {
 
 /// A tag, branch or commit, as plain as a [`source`]. git fetches a commit only by its full id.
 pub fn revision(text: &str) -> Result<String, &'static str> {
-    let is_short_id = (7..40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_short_id =
+        (7..40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     match is_plain(text) && !text.contains(':') && !is_short_id {
         true => Ok(text.into()),
         false => Err("write a tag, a branch or a commit's full id"),
@@ -43,7 +53,9 @@ pub fn revision(text: &str) -> Result<String, &'static str> {
 
 fn is_plain(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:/%+".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-._~:/%+".contains(c))
 }
 
 /// A watchlist in the usual client form, with none of a client's other settings.
@@ -56,7 +68,10 @@ pub fn watchlist(Watchlist { entries, contact }: &Watchlist) -> String {
         watch: BTreeMap<&'static str, &'a String>,
     }
     pretty(&File {
-        servers: entries.iter().map(|entry| (&*entry.name, Written::from(entry))).collect(),
+        servers: entries
+            .iter()
+            .map(|entry| (&*entry.name, Written::from(entry)))
+            .collect(),
         watch: contact.iter().map(|contact| ("contact", contact)).collect(),
     })
 }
@@ -77,11 +92,24 @@ impl<'a> From<&'a Entry> for Written<'a> {
         let settings = [
             ("tier", entry.tier.clone().map(Into::into)),
             ("network", entry.network.then(|| true.into())),
-            ("mounts", (!entry.mounts.is_empty()).then(|| entry.mounts.clone().into())),
-            ("timeout", entry.timeout.map(|timeout| timeout.as_secs_f64().into())),
+            (
+                "mounts",
+                (!entry.mounts.is_empty()).then(|| entry.mounts.clone().into()),
+            ),
+            (
+                "timeout",
+                entry.timeout.map(|timeout| timeout.as_secs_f64().into()),
+            ),
             ("source", entry.from_registry.then(|| "registry".into())),
         ];
-        let watch = settings.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-        Self { target: &entry.target, disabled: entry.disabled, watch }
+        let watch = settings
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect();
+        Self {
+            target: &entry.target,
+            disabled: entry.disabled,
+            watch,
+        }
     }
 }

@@ -43,16 +43,25 @@ pub enum Effort {
 
 impl Trial {
     pub async fn run(prober: &Prober, entry: &Entry, effort: Effort) -> Self {
-        let plan = Plan::Look { retry: effort != Effort::Once };
-        let mut trial =
-            Self { probed: prober.probe(entry, plan).await, entry: entry.clone(), repairs: Vec::new() };
+        let plan = Plan::Look {
+            retry: effort != Effort::Once,
+        };
+        let mut trial = Self {
+            probed: prober.probe(entry, plan).await,
+            entry: entry.clone(),
+            repairs: Vec::new(),
+        };
         let mut repair = Repair::default();
         while effort == Effort::Repair
             && trial.repairs.len() < MAX_REPAIRS
             && let Target::Program(program) = &mut trial.entry.target
-            && let Some(supplied) = repair.mend(program, trial.probed.fetch_status, &trial.probed.printed)
+            && let Some(supplied) =
+                repair.mend(program, trial.probed.fetch_status, &trial.probed.printed)
         {
-            trial.repairs.push(Round { after: trial.probed.fetch_status, supplied });
+            trial.repairs.push(Round {
+                after: trial.probed.fetch_status,
+                supplied,
+            });
             trial.probed = prober.probe(&trial.entry, plan).await;
         }
         trial
@@ -60,7 +69,11 @@ impl Trial {
 
     pub fn unstarted(entry: &Entry) -> Self {
         let probed = Probed::unseen(entry, Status::Skipped, "nothing is started (--no-connect)");
-        Self { entry: entry.clone(), probed, repairs: Vec::new() }
+        Self {
+            entry: entry.clone(),
+            probed,
+            repairs: Vec::new(),
+        }
     }
 }
 
@@ -79,20 +92,45 @@ pub struct Scan {
 
 impl Scan {
     pub fn new(trials: Vec<Trial>) -> Self {
-        let answers = trials.iter().filter_map(|trial| Some((&*trial.entry.name, trial.probed.surface()?)));
+        let answers = trials
+            .iter()
+            .filter_map(|trial| Some((&*trial.entry.name, trial.probed.surface()?)));
         let answers: Vec<(&str, &Surface)> = answers.collect();
-        let (neighbours, duplicates) = (Neighbours::new(answers.iter().copied()), duplicates(&answers));
+        let (neighbours, duplicates) = (
+            Neighbours::new(answers.iter().copied()),
+            duplicates(&answers),
+        );
         let assess = |trial: Trial| {
-            let finding = Finding::of(&trial.entry, &trial.probed, trial.probed.surface(), &neighbours);
-            let flags = finding.assessment.iter().flat_map(|found| found.flags.clone()).collect();
-            Scanned { trial, finding, flags }
+            let finding = Finding::of(
+                &trial.entry,
+                &trial.probed,
+                trial.probed.surface(),
+                &neighbours,
+            );
+            let flags = finding
+                .assessment
+                .iter()
+                .flat_map(|found| found.flags.clone())
+                .collect();
+            Scanned {
+                trial,
+                finding,
+                flags,
+            }
         };
-        Self { servers: trials.into_iter().map(assess).collect(), duplicates }
+        Self {
+            servers: trials.into_iter().map(assess).collect(),
+            duplicates,
+        }
     }
 
     /// toolprint's finding, for a field whose literal value has been taken out.
     pub fn flag_credential(&mut self, server: &str, field: String) {
-        if let Some(scanned) = self.servers.iter_mut().find(|scanned| scanned.name() == server) {
+        if let Some(scanned) = self
+            .servers
+            .iter_mut()
+            .find(|scanned| scanned.name() == server)
+        {
             let (id, text) = ("HYG-002".to_owned(), "a literal credential".to_owned());
             let severity = Severity::High;
             scanned.flags.push(Flag {
@@ -107,7 +145,11 @@ impl Scan {
     }
 
     pub fn worst(&self) -> Option<Severity> {
-        self.servers.iter().flat_map(|scanned| &scanned.flags).map(|flag| flag.severity).max()
+        self.servers
+            .iter()
+            .flat_map(|scanned| &scanned.flags)
+            .map(|flag| flag.severity)
+            .max()
     }
 }
 

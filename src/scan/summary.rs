@@ -87,12 +87,17 @@ pub struct Context {
 
 impl Summary {
     pub fn new(scan: &Scan, window: u64, price_per_mtok: Option<f64>) -> Self {
-        let tried: Vec<&Scanned> =
-            scan.servers.iter().filter(|one| one.finding.fetch_status != Status::Skipped).collect();
+        let tried: Vec<&Scanned> = scan
+            .servers
+            .iter()
+            .filter(|one| one.finding.fetch_status != Status::Skipped)
+            .collect();
         let statuses: Vec<Status> = tried.iter().map(|one| one.finding.fetch_status).collect();
         let hosted: Vec<Hosted> = tried.iter().filter_map(|one| Hosted::of(one)).collect();
-        let answers: Vec<(&Surface, &Assessment)> =
-            tried.iter().filter_map(|one| one.surface().zip(one.finding.assessment.as_ref())).collect();
+        let answers: Vec<(&Surface, &Assessment)> = tried
+            .iter()
+            .filter_map(|one| one.surface().zip(one.finding.assessment.as_ref()))
+            .collect();
         let tokens = Spread::of(answers.iter().map(|(_, found)| found.tokens).collect());
         let total = tokens.as_ref().map_or(0.0, |tokens| tokens.total as f64);
         Self {
@@ -100,7 +105,12 @@ impl Summary {
             skipped: scan.servers.len() - tried.len(),
             outcomes: shares(&statuses, statuses.iter().copied().chain([Status::Ok])),
             hosted: shares(&hosted, Hosted::ALL),
-            tools: Spread::of(answers.iter().map(|(surface, _)| surface.tools().len()).collect()),
+            tools: Spread::of(
+                answers
+                    .iter()
+                    .map(|(surface, _)| surface.tools().len())
+                    .collect(),
+            ),
             tokens,
             conformance: Coverage::of(&answers, |found| found.conforming),
             annotations: Coverage::of(&answers, |found| found.annotated),
@@ -116,19 +126,33 @@ impl Summary {
 }
 
 fn shares<T: Ord + Copy>(seen: &[T], classes: impl IntoIterator<Item = T>) -> BTreeMap<T, Share> {
-    let classes: std::collections::BTreeSet<T> = classes.into_iter().filter(|_| !seen.is_empty()).collect();
-    let share = |class| (class, Share::new(seen.iter().filter(|one| **one == class).count(), seen.len()));
+    let classes: std::collections::BTreeSet<T> =
+        classes.into_iter().filter(|_| !seen.is_empty()).collect();
+    let share = |class| {
+        (
+            class,
+            Share::new(seen.iter().filter(|one| **one == class).count(), seen.len()),
+        )
+    };
     classes.into_iter().map(share).collect()
 }
 
 impl Hosted {
-    const ALL: [Self; 5] =
-        [Self::Works, Self::NeedsSignIn, Self::Broken, Self::Unreachable, Self::NotTestable];
+    const ALL: [Self; 5] = [
+        Self::Works,
+        Self::NeedsSignIn,
+        Self::Broken,
+        Self::Unreachable,
+        Self::NotTestable,
+    ];
 
     pub fn of(scanned: &Scanned) -> Option<Self> {
         let probed = &scanned.trial.probed;
         // A host that answers with a server error was reached.
-        let has_erred = probed.fetch_detail.as_ref().is_some_and(|detail| detail.starts_with("HTTP 5"));
+        let has_erred = probed
+            .fetch_detail
+            .as_ref()
+            .is_some_and(|detail| detail.starts_with("HTTP 5"));
         let class = match probed.fetch_status {
             Status::Skipped => return None,
             Status::Ok => Self::Works,
@@ -156,22 +180,36 @@ impl Spread {
         values.sort_unstable();
         let (max, length) = (*values.last()?, values.len());
         let median = (values[(length - 1) / 2] + values[length / 2]) as f64 / 2.0;
-        Some(Self { median, p90: values[(length * 9).div_ceil(10) - 1], max, total: values.iter().sum() })
+        Some(Self {
+            median,
+            p90: values[(length * 9).div_ceil(10) - 1],
+            max,
+            total: values.iter().sum(),
+        })
     }
 }
 
 impl OfTools {
     fn new(count: usize, of: usize) -> Self {
-        Self { count, of, share: ratio(count, of) }
+        Self {
+            count,
+            of,
+            share: ratio(count, of),
+        }
     }
 }
 
 impl Coverage {
     fn of(answers: &[(&Surface, &Assessment)], having: fn(&Assessment) -> usize) -> Self {
-        let counts = answers.iter().map(|(surface, found)| (having(found), surface.tools().len()));
+        let counts = answers
+            .iter()
+            .map(|(surface, found)| (having(found), surface.tools().len()));
         let counts: Vec<(usize, usize)> = counts.filter(|(_, tools)| *tools > 0).collect();
         let servers = |test: fn(usize, usize) -> bool| {
-            Share::new(counts.iter().filter(|(have, of)| test(*have, *of)).count(), counts.len())
+            Share::new(
+                counts.iter().filter(|(have, of)| test(*have, *of)).count(),
+                counts.len(),
+            )
         };
         Self {
             tools: OfTools::new(
@@ -187,30 +225,51 @@ impl Coverage {
 
 impl Duplication {
     fn of(answers: &[(&Surface, &Assessment)]) -> Self {
-        let tools = answers.iter().map(|(surface, _)| surface.tools().len()).sum();
+        let tools = answers
+            .iter()
+            .map(|(surface, _)| surface.tools().len())
+            .sum();
         let mut exact = HashMap::<Digest, Vec<usize>>::new();
         for (server, (surface, _)) in answers.iter().enumerate() {
             for tool in surface.tools().iter().map(|tool| tool.normal()) {
-                if tool["description"].as_str().is_some_and(|text| !text.trim().is_empty()) {
+                if tool["description"]
+                    .as_str()
+                    .is_some_and(|text| !text.trim().is_empty())
+                {
                     exact
-                        .entry(Digest::of_json(&json!([tool["description"], tool["inputSchema"]])))
+                        .entry(Digest::of_json(&json!([
+                            tool["description"],
+                            tool["inputSchema"]
+                        ])))
                         .or_default()
                         .push(server);
                 }
             }
         }
         // Numbered, since a server's own name may hold the slash that parts it from a tool's.
-        let numbers: Vec<String> = (0..answers.len()).map(|server| server.to_string()).collect();
-        let numbered: Vec<(&str, &Surface)> =
-            numbers.iter().zip(answers).map(|(number, answer)| (&**number, answer.0)).collect();
+        let numbers: Vec<String> = (0..answers.len())
+            .map(|server| server.to_string())
+            .collect();
+        let numbered: Vec<(&str, &Surface)> = numbers
+            .iter()
+            .zip(answers)
+            .map(|(number, answer)| (&**number, answer.0))
+            .collect();
         let server_of = |tool: &String| tool.split('/').next()?.parse().ok();
-        let near =
-            duplicates(&numbered).into_iter().map(|group| group.tools.iter().filter_map(server_of).collect());
+        let near = duplicates(&numbered)
+            .into_iter()
+            .map(|group| group.tools.iter().filter_map(server_of).collect());
 
         let [exact_within, exact_across] =
             within_and_across(exact.into_values()).map(|count| OfTools::new(count, tools));
-        let [near_within, near_across] = within_and_across(near).map(|count| OfTools::new(count, tools));
-        Self { exact_within, exact_across, near_within, near_across }
+        let [near_within, near_across] =
+            within_and_across(near).map(|count| OfTools::new(count, tools));
+        Self {
+            exact_within,
+            exact_across,
+            near_within,
+            near_across,
+        }
     }
 }
 
@@ -218,8 +277,19 @@ impl Duplication {
 fn within_and_across(groups: impl Iterator<Item = Vec<usize>>) -> [usize; 2] {
     groups.fold([0, 0], |[within, across], mut servers| {
         servers.sort_unstable();
-        let together: usize =
-            servers.chunk_by(|a, b| a == b).map(<[_]>::len).filter(|tools| *tools > 1).sum();
-        [within + together, across + if servers.first() == servers.last() { 0 } else { servers.len() }]
+        let together: usize = servers
+            .chunk_by(|a, b| a == b)
+            .map(<[_]>::len)
+            .filter(|tools| *tools > 1)
+            .sum();
+        [
+            within + together,
+            across
+                + if servers.first() == servers.last() {
+                    0
+                } else {
+                    servers.len()
+                },
+        ]
     })
 }

@@ -18,7 +18,12 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 4] = [Kind::Instructions, Kind::Tool, Kind::Prompt, Kind::ResourceTemplate];
+    pub const ALL: [Kind; 4] = [
+        Kind::Instructions,
+        Kind::Tool,
+        Kind::Prompt,
+        Kind::ResourceTemplate,
+    ];
 
     /// The name of the part of a surface that holds this kind.
     pub fn part(self) -> &'static str {
@@ -55,15 +60,27 @@ impl Item {
         let text_of = |key| definition.get(key).and_then(Value::as_str);
         let name = match kind {
             Kind::Instructions => "instructions",
-            Kind::ResourceTemplate => text_of("name").or(text_of("uriTemplate")).unwrap_or_default(),
+            Kind::ResourceTemplate => text_of("name")
+                .or(text_of("uriTemplate"))
+                .unwrap_or_default(),
             Kind::Tool | Kind::Prompt => text_of("name").unwrap_or_default(),
         };
         let mut normal = definition.clone();
         sort_sets(kind, &mut normal);
         let wide = round_wide_integers(&mut normal);
         let digest = Digest::of_json(&normal);
-        let identity = if wide.is_empty() { digest } else { Digest::of_json(&json!([digest, wide])) };
-        Self { kind, name: name.to_owned(), digest, identity, json: definition.to_string().into() }
+        let identity = if wide.is_empty() {
+            digest
+        } else {
+            Digest::of_json(&json!([digest, wide]))
+        };
+        Self {
+            kind,
+            name: name.to_owned(),
+            digest,
+            identity,
+            json: definition.to_string().into(),
+        }
     }
 
     pub fn kind(&self) -> Kind {

@@ -30,8 +30,18 @@ impl Surface {
         self.parts.insert(kind, items);
     }
 
-    pub fn set_definitions<'a>(&mut self, kind: Kind, definitions: impl IntoIterator<Item = &'a Value>) {
-        self.set(kind, definitions.into_iter().map(|definition| Item::new(kind, definition)).collect());
+    pub fn set_definitions<'a>(
+        &mut self,
+        kind: Kind,
+        definitions: impl IntoIterator<Item = &'a Value>,
+    ) {
+        self.set(
+            kind,
+            definitions
+                .into_iter()
+                .map(|definition| Item::new(kind, definition))
+                .collect(),
+        );
     }
 
     pub fn covers(&self, kind: Kind) -> bool {
@@ -40,7 +50,9 @@ impl Surface {
 
     /// The covered parts, each sorted by name.
     pub fn parts(&self) -> impl Iterator<Item = (Kind, &[Item])> {
-        self.parts.iter().map(|(kind, items)| (*kind, items.as_slice()))
+        self.parts
+            .iter()
+            .map(|(kind, items)| (*kind, items.as_slice()))
     }
 
     /// A part's items, sorted by name; none where it is not covered.
@@ -68,7 +80,8 @@ impl Surface {
 
     /// Whether the parts that both cover are the same.
     pub fn agrees_with(&self, other: &Surface) -> bool {
-        self.parts().all(|(kind, items)| !other.covers(kind) || items == other.items(kind))
+        self.parts()
+            .all(|(kind, items)| !other.covers(kind) || items == other.items(kind))
     }
 
     pub fn digest(&self) -> Digest {

@@ -25,8 +25,14 @@ pub const SUBSCHEMA_KEYWORDS: [&str; 16] = [
     "unevaluatedProperties",
 ];
 /// Keywords whose value maps names to schemas.
-pub const SCHEMA_MAP_KEYWORDS: [&str; 6] =
-    ["$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"];
+pub const SCHEMA_MAP_KEYWORDS: [&str; 6] = [
+    "$defs",
+    "definitions",
+    "dependencies",
+    "dependentSchemas",
+    "patternProperties",
+    "properties",
+];
 /// Keywords whose array is a set.
 pub const SET_KEYWORDS: [&str; 3] = ["enum", "required", "type"];
 
@@ -40,7 +46,9 @@ pub fn sort_sets(kind: Kind, definition: &mut Value) {
 
 /// Follows schema keywords only: under `default` or `const`, a key named `required` is data.
 fn sort_schema(schema: &mut Value) {
-    let Value::Object(keywords) = schema else { return };
+    let Value::Object(keywords) = schema else {
+        return;
+    };
     for (keyword, value) in keywords {
         let keyword = keyword.as_str();
         match value {
@@ -68,8 +76,12 @@ fn sort_schema(schema: &mut Value) {
 pub fn round_wide_integers(value: &mut Value) -> Vec<(usize, String)> {
     fn visit(value: &mut Value, position: &mut usize, lost: &mut Vec<(usize, String)>) {
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| visit(item, position, lost)),
-            Value::Object(members) => members.values_mut().for_each(|member| visit(member, position, lost)),
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| visit(item, position, lost)),
+            Value::Object(members) => members
+                .values_mut()
+                .for_each(|member| visit(member, position, lost)),
             leaf => {
                 *position += 1;
                 if let Some((literal, double)) = wide_integer(leaf) {
@@ -86,7 +98,10 @@ pub fn round_wide_integers(value: &mut Value) -> Vec<(usize, String)> {
 
 fn wide_integer(leaf: &Value) -> Option<(String, f64)> {
     let literal = match leaf {
-        Value::Number(number) => number.as_i128().filter(|integer| integer.abs() > 1 << 53)?.to_string(),
+        Value::Number(number) => number
+            .as_i128()
+            .filter(|integer| integer.abs() > 1 << 53)?
+            .to_string(),
         other => wire::kept_number(other)?.to_owned(),
     };
     let double: f64 = literal.parse().ok()?;
@@ -103,7 +118,10 @@ pub fn same_value(a: &Value, b: &Value) -> bool {
             x.len() == y.len() && x.iter().zip(y).all(|(x, y)| same_value(x, y))
         }
         (Value::Object(x), Value::Object(y)) => {
-            x.len() == y.len() && x.iter().zip(y).all(|(x, y)| x.0 == y.0 && same_value(x.1, y.1))
+            x.len() == y.len()
+                && x.iter()
+                    .zip(y)
+                    .all(|(x, y)| x.0 == y.0 && same_value(x.1, y.1))
         }
         _ => a == b,
     }

@@ -27,11 +27,19 @@ impl Serialize for WrittenItems<'_> {
         let mut map = serializer.serialize_map(None)?;
         for namesakes in self.0.chunk_by(|a, b| a.name() == b.name()) {
             let name = namesakes[0].name();
-            let spares = (2..).map(|n| format!("{name} #{n}")).filter(|key| !names.contains(key.as_str()));
-            for (key, item) in std::iter::once(name.to_owned()).chain(spares).zip(namesakes) {
+            let spares = (2..)
+                .map(|n| format!("{name} #{n}"))
+                .filter(|key| !names.contains(key.as_str()));
+            for (key, item) in std::iter::once(name.to_owned())
+                .chain(spares)
+                .zip(namesakes)
+            {
                 map.serialize_entry(
                     &key,
-                    &WrittenItem { digest: item.digest(), definition: item.definition() },
+                    &WrittenItem {
+                        digest: item.digest(),
+                        definition: item.definition(),
+                    },
                 )?;
             }
         }
@@ -42,11 +50,20 @@ impl Serialize for WrittenItems<'_> {
 impl Surface {
     /// Writes everything but the digest, for files that put fields of their own after that.
     pub fn write_parts<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
-        map.serialize_entry("covers", &self.parts().map(|(kind, _)| kind.part()).collect::<Vec<_>>())?;
+        map.serialize_entry(
+            "covers",
+            &self
+                .parts()
+                .map(|(kind, _)| kind.part())
+                .collect::<Vec<_>>(),
+        )?;
         for kind in Kind::ALL {
             match kind {
                 Kind::Instructions => {
-                    map.serialize_entry(kind.part(), &self.items(kind).first().map(Item::definition))?;
+                    map.serialize_entry(
+                        kind.part(),
+                        &self.items(kind).first().map(Item::definition),
+                    )?;
                 }
                 _ => map.serialize_entry(kind.part(), &WrittenItems(self.items(kind)))?,
             }
@@ -119,7 +136,10 @@ impl<'de> Visitor<'de> for SurfaceVisitor {
             match Kind::ALL.into_iter().find(|kind| kind.part() == key) {
                 Some(kind @ Kind::Instructions) => {
                     let text: Option<Value> = map.next_value()?;
-                    parts.insert(kind, text.iter().map(|text| Item::new(kind, text)).collect());
+                    parts.insert(
+                        kind,
+                        text.iter().map(|text| Item::new(kind, text)).collect(),
+                    );
                 }
                 Some(kind) => drop(parts.insert(kind, map.next_value_seed(ItemsOf(kind))?)),
                 None if key == "covers" => covers = Some(map.next_value()?),
@@ -128,8 +148,16 @@ impl<'de> Visitor<'de> for SurfaceVisitor {
         }
         let covers = covers.ok_or_else(|| A::Error::missing_field("covers"))?;
         let mut surface = Surface::default();
-        for kind in Kind::ALL.into_iter().filter(|kind| covers.iter().any(|part| part == kind.part())) {
-            surface.set(kind, parts.remove(&kind).ok_or_else(|| A::Error::missing_field(kind.part()))?);
+        for kind in Kind::ALL
+            .into_iter()
+            .filter(|kind| covers.iter().any(|part| part == kind.part()))
+        {
+            surface.set(
+                kind,
+                parts
+                    .remove(&kind)
+                    .ok_or_else(|| A::Error::missing_field(kind.part()))?,
+            );
         }
         Ok(SurfaceWithFields { surface, fields })
     }

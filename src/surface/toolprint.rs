@@ -38,7 +38,10 @@ impl HashedServer {
 
 /// The watchlist key in an identity, which is `KEY@stdio:COMMAND` or `KEY@http:HOST`.
 pub fn key_of(identity: &str) -> &str {
-    let start = ["@stdio:", "@http:", "@sse:"].iter().filter_map(|transport| identity.rfind(transport)).max();
+    let start = ["@stdio:", "@http:", "@sse:"]
+        .iter()
+        .filter_map(|transport| identity.rfind(transport))
+        .max();
     &identity[..start.unwrap_or(identity.len())]
 }
 
@@ -46,20 +49,31 @@ impl HashedTool {
     pub fn of(tool: &Value) -> Self {
         let hash = |value: Value| Digest::of_json(&value).hex();
         let schema = |key: &str| normal(&resolved(&tool[key]));
-        let description_hash =
-            hash(normal(&json!({"description": tool["description"], "title": tool["title"]})));
-        let schema_hash =
-            hash(json!({"inputSchema": schema("inputSchema"), "outputSchema": schema("outputSchema")}));
+        let description_hash = hash(normal(
+            &json!({"description": tool["description"], "title": tool["title"]}),
+        ));
+        let schema_hash = hash(
+            json!({"inputSchema": schema("inputSchema"), "outputSchema": schema("outputSchema")}),
+        );
         let annotations_hash = hash(normal(&json!({"annotations": tool["annotations"]})));
-        let composite_hash = hash(json!({"name": tool["name"], "description_hash": description_hash,
-                                         "schema_hash": schema_hash, "annotations_hash": annotations_hash}));
-        Self { composite_hash, description_hash, schema_hash, annotations_hash, other: Map::new() }
+        let composite_hash = hash(
+            json!({"name": tool["name"], "description_hash": description_hash,
+                                         "schema_hash": schema_hash, "annotations_hash": annotations_hash}),
+        );
+        Self {
+            composite_hash,
+            description_hash,
+            schema_hash,
+            annotations_hash,
+            other: Map::new(),
+        }
     }
 }
 
 fn normal(value: &Value) -> Value {
     let is_dropped = |key: &str| {
-        ["_meta", "ttlMs", "cacheScope"].contains(&key) || key.starts_with("io.modelcontextprotocol/")
+        ["_meta", "ttlMs", "cacheScope"].contains(&key)
+            || key.starts_with("io.modelcontextprotocol/")
     };
     match value {
         Value::Array(items) => items.iter().map(normal).collect(),
@@ -69,7 +83,9 @@ fn normal(value: &Value) -> Value {
         .map(|(key, member)| {
             let mut member = normal(member);
             if let Value::Array(set) = &mut member
-                && (key == "required" || key == "enum" || (key == "type" && set.iter().all(Value::is_string)))
+                && (key == "required"
+                    || key == "enum"
+                    || (key == "type" && set.iter().all(Value::is_string)))
             {
                 set.sort_by_cached_key(canonical);
             }
@@ -81,7 +97,12 @@ fn normal(value: &Value) -> Value {
 }
 
 fn resolved(schema: &Value) -> Value {
-    let mut inlined = Inliner { root: schema, open: Vec::new(), budget: MAX_VALUES }.inline(schema, 0);
+    let mut inlined = Inliner {
+        root: schema,
+        open: Vec::new(),
+        budget: MAX_VALUES,
+    }
+    .inline(schema, 0);
     if let Value::Object(root) = &mut inlined {
         root.retain(|key, _| key != "$defs" && key != "definitions");
     }
@@ -102,14 +123,21 @@ impl<'a> Inliner<'a> {
         }
         let members = match node {
             _ if depth > MAX_DEPTH => return node.clone(),
-            Value::Array(items) => return items.iter().map(|item| self.inline(item, depth + 1)).collect(),
+            Value::Array(items) => {
+                return items
+                    .iter()
+                    .map(|item| self.inline(item, depth + 1))
+                    .collect();
+            }
             Value::Object(members) => members,
             other => return other.clone(),
         };
         let mut merged = Map::new();
         let reference = node["$ref"].as_str();
         if let Some(reference) = reference {
-            let target = reference.strip_prefix('#').and_then(|pointer| self.root.pointer(pointer));
+            let target = reference
+                .strip_prefix('#')
+                .and_then(|pointer| self.root.pointer(pointer));
             let Some(target) = target.filter(|_| !self.open.contains(&reference)) else {
                 return json!({"$ref": reference});
             };
@@ -121,7 +149,10 @@ impl<'a> Inliner<'a> {
                 other => return other,
             }
         }
-        for (key, member) in members.iter().filter(|(key, _)| reference.is_none() || *key != "$ref") {
+        for (key, member) in members
+            .iter()
+            .filter(|(key, _)| reference.is_none() || *key != "$ref")
+        {
             merged.insert(key.clone(), self.inline(member, depth + 1));
         }
         merged.into()
@@ -139,16 +170,29 @@ mod tests {
 
     #[test]
     fn hashes_match_toolprints_own() {
-        let Some(vectors) = read("toolprint-vectors.json") else { return };
+        let Some(vectors) = read("toolprint-vectors.json") else {
+            return;
+        };
         for vector in vectors["tools"].as_array().unwrap() {
-            assert_eq!(HashedTool::of(&vector["tool"]).composite_hash, vector["composite_hash"], "{vector}");
+            assert_eq!(
+                HashedTool::of(&vector["tool"]).composite_hash,
+                vector["composite_hash"],
+                "{vector}"
+            );
         }
         for (file, expected) in vectors["toolset_hash"].as_object().unwrap() {
             let pair = |tool: &Value| {
-                (tool["name"].as_str().unwrap().to_owned(), HashedTool::of(tool).composite_hash)
+                (
+                    tool["name"].as_str().unwrap().to_owned(),
+                    HashedTool::of(tool).composite_hash,
+                )
             };
-            let mut pairs: Vec<_> =
-                read(file).unwrap()["tools"].as_array().unwrap().iter().map(pair).collect();
+            let mut pairs: Vec<_> = read(file).unwrap()["tools"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(pair)
+                .collect();
             pairs.sort();
             assert_eq!(Digest::of_json(&json!(pairs)).hex(), *expected, "{file}");
         }

@@ -22,7 +22,8 @@ static OPAQUE_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         | -----BEGIN[A-Z\ ]*PRIVATE\ KEY-----[^$]*)",
     )
 });
-static SCHEME_TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i:bearer|basic) +(?<secret>[^ "',]+)"#));
+static SCHEME_TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?i:bearer|basic) +(?<secret>[^ "',]+)"#));
 static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/:@ ]*:(?<secret>[^/ ]+)@"));
 static URL_PART: LazyLock<Regex> = LazyLock::new(|| pattern(r"/(?<secret>[A-Za-z0-9_=-]{24,})"));
 /// `--token=x`, `?key=x`, `"apiKey": "x"`, `Password=x;`.
@@ -45,14 +46,22 @@ pub fn redact(target: &mut Target) -> Vec<String> {
     let mut flag = String::new();
     for (section, key, value) in target.values_mut() {
         // An argument's name is the flag before it.
-        let name = if section == "args" { std::mem::take(&mut flag) } else { key.clone() };
+        let name = if section == "args" {
+            std::mem::take(&mut flag)
+        } else {
+            key.clone()
+        };
         if section == "args" && value.starts_with('-') && !value.contains('=') {
             flag.clone_from(value);
         }
         let is_flag = section == "args" && value.starts_with('-');
         if let Some(redacted) = redacted(if is_flag { "" } else { &name }, value) {
             *value = redacted;
-            fields.push(if key.is_empty() { section.to_owned() } else { format!("{section}[{key}]") });
+            fields.push(if key.is_empty() {
+                section.to_owned()
+            } else {
+                format!("{section}[{key}]")
+            });
         }
     }
     fields
@@ -61,26 +70,40 @@ pub fn redact(target: &mut Target) -> Vec<String> {
 /// Whether the server is given a stand-in where a secret would go.
 pub fn has_placeholder(target: &Target) -> bool {
     let (mut expanded, _) = Variables::default().expand_target(target);
-    expanded.values_mut().iter().any(|(_, name, value)| value.contains(PLACEHOLDER) || names_a_secret(name))
+    expanded
+        .values_mut()
+        .iter()
+        .any(|(_, name, value)| value.contains(PLACEHOLDER) || names_a_secret(name))
 }
 
 fn redacted(name: &str, value: &str) -> Option<String> {
     // A reference stands for a placeholder, but its default is a literal.
     let literal = BARE_REFERENCE.replace(value, "$1<>");
     let literal = REFERENCE.replace_all(&literal, |found: &Captures| {
-        found.name("default").map_or("<>", |default| default.as_str()).to_owned()
+        found
+            .name("default")
+            .map_or("<>", |default| default.as_str())
+            .to_owned()
     });
     let mut text = literal.to_string();
-    replace(&mut text, &KNOWN_TOKEN, |found| looks_generated(&found["secret"]));
+    replace(&mut text, &KNOWN_TOKEN, |found| {
+        looks_generated(&found["secret"])
+    });
     replace(&mut text, &OPAQUE_TOKEN, |_| true);
-    replace(&mut text, &SCHEME_TOKEN, |found| looks_generated(&found["secret"]));
+    replace(&mut text, &SCHEME_TOKEN, |found| {
+        looks_generated(&found["secret"])
+    });
     replace(&mut text, &URL_PASSWORD, |_| true);
-    replace(&mut text, &NAMED_VALUE, |found| is_secret(&found["name"], &found["secret"]));
+    replace(&mut text, &NAMED_VALUE, |found| {
+        is_secret(&found["name"], &found["secret"])
+    });
     if text.contains("://") {
         replace(&mut text, &URL_PART, |found| is_mixed(&found["secret"]));
     }
-    let bare =
-        SCHEME_TOKEN.captures(&text).and_then(|found| found.name("secret")).map_or(&*text, |m| m.as_str());
+    let bare = SCHEME_TOKEN
+        .captures(&text)
+        .and_then(|found| found.name("secret"))
+        .map_or(&*text, |m| m.as_str());
     if !STAND_IN.is_match(bare) && is_secret(name, bare) {
         text = text.replace(bare, "<>");
     }
@@ -101,15 +124,28 @@ fn replace(text: &mut String, shape: &Regex, is_real: impl Fn(&Captures) -> bool
 /// Whether a variable, flag or header of this name is meant to hold a secret.
 pub fn names_a_secret(name: &str) -> bool {
     names_a_password(name)
-        || ends_in(name, &["token", "key", "auth", "authorization", "credential", "credentials", "cookie"])
+        || ends_in(
+            name,
+            &[
+                "token",
+                "key",
+                "auth",
+                "authorization",
+                "credential",
+                "credentials",
+                "cookie",
+            ],
+        )
 }
 
 fn names_a_password(name: &str) -> bool {
-    ends_in(name, &["password", "passwd", "passphrase", "secret", "apikey"])
-        || name
-            .rsplit(['_', '-'])
-            .next()
-            .is_some_and(|word| ["pass", "pwd", "pat"].contains(&&*word.to_lowercase()))
+    ends_in(
+        name,
+        &["password", "passwd", "passphrase", "secret", "apikey"],
+    ) || name
+        .rsplit(['_', '-'])
+        .next()
+        .is_some_and(|word| ["pass", "pwd", "pat"].contains(&&*word.to_lowercase()))
 }
 
 fn ends_in(name: &str, words: &[&str]) -> bool {
@@ -119,22 +155,37 @@ fn ends_in(name: &str, words: &[&str]) -> bool {
 
 fn is_secret(name: &str, value: &str) -> bool {
     let is_place = value.contains("://")
-        || ["./", "../", "~/", "@"].iter().any(|start| value.starts_with(start))
+        || ["./", "../", "~/", "@"]
+            .iter()
+            .any(|start| value.starts_with(start))
         || (value.starts_with('/') && !(is_mixed(value) && value.contains(['+', '='])))
         || value.contains(":\\")
-        || [".json", ".pem", ".txt", ".key"].iter().any(|end| value.ends_with(end));
+        || [".json", ".pem", ".txt", ".key"]
+            .iter()
+            .any(|end| value.ends_with(end));
     // A person may choose any password, but a sort key or an auth mode is a plain word.
     !is_place
-        && ((names_a_password(name) && value.len() >= 4) || (names_a_secret(name) && looks_generated(value)))
+        && ((names_a_password(name) && value.len() >= 4)
+            || (names_a_secret(name) && looks_generated(value)))
 }
 
 fn looks_generated(value: &str) -> bool {
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
-    let longest_run = value.split(|c: char| !c.is_ascii_alphanumeric()).map(str::len).max().unwrap_or(0);
+    let longest_run = value
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     (has_digit && value.len() >= 10) || longest_run >= 16
 }
 
 fn is_mixed(value: &str) -> bool {
-    let classes = [char::is_ascii_digit, char::is_ascii_lowercase, char::is_ascii_uppercase];
-    classes.iter().all(|class| value.chars().filter(class).count() >= 3)
+    let classes = [
+        char::is_ascii_digit,
+        char::is_ascii_lowercase,
+        char::is_ascii_uppercase,
+    ];
+    classes
+        .iter()
+        .all(|class| value.chars().filter(class).count() >= 3)
 }

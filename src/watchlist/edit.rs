@@ -14,7 +14,9 @@ use super::{Entry, Source, Target, Watchlist, WatchlistError};
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 const NEW_FILE: &str = "{\n  \"mcpServers\": {}\n}\n";
 /// As READMEs write them. A JSON map would sort them.
-const FIELD_ORDER: [&str; 8] = ["type", "command", "args", "url", "env", "headers", "cwd", "watch"];
+const FIELD_ORDER: [&str; 8] = [
+    "type", "command", "args", "url", "env", "headers", "cwd", "watch",
+];
 
 /// An entry as a config file spells it.
 #[derive(Serialize)]
@@ -32,8 +34,14 @@ impl Entry {
         let settings = [
             ("tier", json!(self.tier)),
             ("network", json!(self.network.then_some(true))),
-            ("mounts", json!(Some(&self.mounts).filter(|mounts| !mounts.is_empty()))),
-            ("timeout", json!(self.timeout.map(|timeout| timeout.as_secs_f64()))),
+            (
+                "mounts",
+                json!(Some(&self.mounts).filter(|mounts| !mounts.is_empty())),
+            ),
+            (
+                "timeout",
+                json!(self.timeout.map(|timeout| timeout.as_secs_f64())),
+            ),
             ("source", json!(self.from_registry.then_some("registry"))),
         ];
         let set = settings.into_iter().filter(|(_, value)| !value.is_null());
@@ -63,14 +71,24 @@ impl Editor {
                 let start = Source::new(path, String::new()).place(0);
                 return Err(start.invalid("only UTF-8 can be added to. Save the file as that"));
             }
-            read => read.map_err(|source| WatchlistError::Unreadable { path: path.to_owned(), source })?,
+            read => read.map_err(|source| WatchlistError::Unreadable {
+                path: path.to_owned(),
+                source,
+            })?,
         };
         let source = Source::new(path, text.trim_start_matches(BYTE_ORDER_MARK).to_owned());
         source.tree()?;
-        let no_servers =
-            || source.place(0).invalid(r#"there is no list to add to. Write {"mcpServers": {}}"#);
-        let root = CstRootNode::parse(source.text(), &Source::dialect()).map_err(|_| no_servers())?;
-        let servers = root.object_value().and_then(|file| container(&file)).ok_or_else(no_servers)?;
+        let no_servers = || {
+            source
+                .place(0)
+                .invalid(r#"there is no list to add to. Write {"mcpServers": {}}"#)
+        };
+        let root =
+            CstRootNode::parse(source.text(), &Source::dialect()).map_err(|_| no_servers())?;
+        let servers = root
+            .object_value()
+            .and_then(|file| container(&file))
+            .ok_or_else(no_servers)?;
         let entries = match Watchlist::parse(&[source]) {
             Err(_) if servers.properties().is_empty() => Vec::new(),
             parsed => parsed?.entries,
@@ -85,7 +103,8 @@ impl Editor {
     }
 
     pub fn add(&mut self, entry: Entry) {
-        self.servers.append(&entry.name, input(json!(entry.written())));
+        self.servers
+            .append(&entry.name, input(json!(entry.written())));
         self.entries.push(entry);
     }
 
@@ -93,7 +112,11 @@ impl Editor {
     pub fn text(&self) -> Result<String, WatchlistError> {
         let text = self.root.to_string();
         Watchlist::parse(&[Source::new(&self.path, text.clone())])?;
-        Ok(if self.has_mark { format!("{BYTE_ORDER_MARK}{text}") } else { text })
+        Ok(if self.has_mark {
+            format!("{BYTE_ORDER_MARK}{text}")
+        } else {
+            text
+        })
     }
 }
 
@@ -103,7 +126,9 @@ pub fn replace_file(path: &Path, text: &str) -> std::io::Result<()> {
     let folder = path.parent().unwrap_or(&path);
     std::fs::create_dir_all(folder)?;
     let usual = std::fs::Permissions::from_mode(0o666);
-    let mut file = tempfile::Builder::new().permissions(usual).tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new()
+        .permissions(usual)
+        .tempfile_in(folder)?;
     if let Ok(old) = path.metadata() {
         file.as_file().set_permissions(old.permissions())?;
     }
@@ -128,7 +153,10 @@ fn input(value: Value) -> CstInputValue {
         Value::String(text) => CstInputValue::String(text),
         Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
         Value::Object(members) => {
-            let mut members: Vec<_> = members.into_iter().map(|(key, member)| (key, input(member))).collect();
+            let mut members: Vec<_> = members
+                .into_iter()
+                .map(|(key, member)| (key, input(member)))
+                .collect();
             members.sort_by_key(|(key, _)| FIELD_ORDER.iter().position(|field| field == key));
             CstInputValue::Object(members)
         }

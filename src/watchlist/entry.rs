@@ -74,12 +74,18 @@ pub enum Transport {
 impl Entry {
     /// Covers what decides how the server starts, before expansion. A change here is the maintainer's.
     pub fn digest(&self) -> Digest {
-        Digest::of_json(&json!({"launch": self.target, "network": self.network, "mounts": self.mounts}))
+        Digest::of_json(
+            &json!({"launch": self.target, "network": self.network, "mounts": self.mounts}),
+        )
     }
 
     /// What the entry's relative paths are relative to: its config file's folder.
     pub fn folder(&self) -> PathBuf {
-        let parent = self.place.file.parent().filter(|parent| !parent.as_os_str().is_empty());
+        let parent = self
+            .place
+            .file
+            .parent()
+            .filter(|parent| !parent.as_os_str().is_empty());
         let folder = parent.unwrap_or(Path::new("."));
         folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
     }
@@ -92,7 +98,11 @@ impl Program {
             Ecosystem::Npm => ("npx", vec!["-y".to_owned(), spec.to_owned()]),
             Ecosystem::Pypi => ("uvx", vec![spec.to_owned()]),
         };
-        Self { command: command.to_owned(), args, ..Self::default() }
+        Self {
+            command: command.to_owned(),
+            args,
+            ..Self::default()
+        }
     }
 }
 
@@ -114,18 +124,28 @@ impl Target {
             section: &'static str,
             map: &'a mut BTreeMap<String, String>,
         ) -> impl Iterator<Item = (&'static str, String, &'a mut String)> {
-            map.iter_mut().map(move |(key, value)| (section, key.clone(), value))
+            map.iter_mut()
+                .map(move |(key, value)| (section, key.clone(), value))
         }
         match self {
-            Target::Program(Program { command, args, env, cwd }) => {
-                std::iter::once(("command", String::new(), command))
-                    .chain(args.iter_mut().enumerate().map(|(index, arg)| ("args", index.to_string(), arg)))
-                    .chain(keyed("env", env))
-                    .chain(cwd.iter_mut().map(|cwd| ("cwd", String::new(), cwd)))
-                    .collect()
-            }
+            Target::Program(Program {
+                command,
+                args,
+                env,
+                cwd,
+            }) => std::iter::once(("command", String::new(), command))
+                .chain(
+                    args.iter_mut()
+                        .enumerate()
+                        .map(|(index, arg)| ("args", index.to_string(), arg)),
+                )
+                .chain(keyed("env", env))
+                .chain(cwd.iter_mut().map(|cwd| ("cwd", String::new(), cwd)))
+                .collect(),
             Target::Endpoint(Endpoint { url, headers, .. }) => {
-                std::iter::once(("url", String::new(), url)).chain(keyed("headers", headers)).collect()
+                std::iter::once(("url", String::new(), url))
+                    .chain(keyed("headers", headers))
+                    .collect()
             }
             Target::Unusable { .. } => Vec::new(),
         }

@@ -12,10 +12,12 @@ pub const PLACEHOLDER: &str = "not-a-real-key-0000000000";
 pub const PLACEHOLDER_REFERENCE: &str = "${WATCH_PLACEHOLDER}";
 
 /// A default may itself hold references, one level deep.
-pub(super) static REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\$\{(?:env:)?(?<name>[^{}]+?)(?::-(?<default>(?:[^{}]|\{[^{}]*\})*))?\}"));
+pub(super) static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\$\{(?:env:)?(?<name>[^{}]+?)(?::-(?<default>(?:[^{}]|\{[^{}]*\})*))?\}")
+});
 /// Gemini also reads `$NAME`. Only in variables and headers: in an argument it may be a shell's.
-pub(super) static BARE_REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\s)\$([A-Z][A-Z0-9_]+)$"));
+pub(super) static BARE_REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(^|\s)\$([A-Z][A-Z0-9_]+)$"));
 
 /// The real values that the user chose to pass.
 #[derive(Default, Clone)]

@@ -21,16 +21,24 @@ pub(super) fn read(source: &Source) -> Read<Watchlist> {
     let root = reader.object(&tree, "the file")?;
     let mut watchlist = Watchlist::default();
     for container in containers(root) {
-        for server in
-            reader.object(&container.value, container.name.as_str())?.properties.iter().filter(is_data)
+        for server in reader
+            .object(&container.value, container.name.as_str())?
+            .properties
+            .iter()
+            .filter(is_data)
         {
             watchlist.entries.push(reader.entry(server)?);
         }
     }
     if watchlist.entries.is_empty() {
-        let seen: Vec<&str> = root.properties.iter().map(|property| property.name.as_str()).collect();
-        let problem =
-            format!(r#"no servers found; the keys here are {seen:?}. List them under "mcpServers""#);
+        let seen: Vec<&str> = root
+            .properties
+            .iter()
+            .map(|property| property.name.as_str())
+            .collect();
+        let problem = format!(
+            r#"no servers found; the keys here are {seen:?}. List them under "mcpServers""#
+        );
         return Err(reader.invalid(&tree, problem));
     }
     if let Some(watch) = field(root, &["watch"]) {
@@ -42,14 +50,19 @@ pub(super) fn read(source: &Source) -> Read<Watchlist> {
 
 /// `mcpServers`, `mcp_servers` and `mcp.servers` are one key.
 pub(super) fn folded(key: &str) -> String {
-    key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+    key.chars()
+        .filter(char::is_ascii_alphanumeric)
+        .map(|c| c.to_ascii_lowercase())
+        .collect()
 }
 
 fn containers<'a>(object: &'a Object<'a>) -> Vec<&'a ObjectProp<'a>> {
     let mut found = Vec::new();
     for property in &object.properties {
         match (folded(property.name.as_str()).as_str(), &property.value) {
-            ("mcp", Value::Object(inner)) if !containers(inner).is_empty() => found.extend(containers(inner)),
+            ("mcp", Value::Object(inner)) if !containers(inner).is_empty() => {
+                found.extend(containers(inner))
+            }
             (key, _) if CONTAINERS.contains(&key) => found.push(property),
             _ => {}
         }
@@ -66,8 +79,12 @@ fn is_data(property: &&ObjectProp) -> bool {
 
 /// The first of these keys that is present and not null.
 fn field<'a>(object: &'a Object<'a>, keys: &[&str]) -> Option<&'a Value<'a>> {
-    let named =
-        |key: &&str| object.properties.iter().find(|property| folded(property.name.as_str()) == folded(key));
+    let named = |key: &&str| {
+        object
+            .properties
+            .iter()
+            .find(|property| folded(property.name.as_str()) == folded(key))
+    };
     keys.iter()
         .filter_map(named)
         .map(|property| &property.value)
@@ -85,27 +102,32 @@ impl Reader<'_> {
 
     fn refuse_repeated_keys(&self, value: &Value) -> Read<()> {
         match value {
-            Value::Array(array) => {
-                array.elements.iter().try_for_each(|element| self.refuse_repeated_keys(element))
-            }
+            Value::Array(array) => array
+                .elements
+                .iter()
+                .try_for_each(|element| self.refuse_repeated_keys(element)),
             Value::Object(object) => {
                 let mut seen = HashSet::new();
-                object.properties.iter().filter(is_data).try_for_each(|property| {
-                    match property.name.as_str() {
+                object
+                    .properties
+                    .iter()
+                    .filter(is_data)
+                    .try_for_each(|property| match property.name.as_str() {
                         key if seen.insert(key) => self.refuse_repeated_keys(&property.value),
-                        key => {
-                            Err(self
-                                .invalid(property, format!("duplicate key {key:?}. Rename or remove one")))
-                        }
-                    }
-                })
+                        key => Err(self.invalid(
+                            property,
+                            format!("duplicate key {key:?}. Rename or remove one"),
+                        )),
+                    })
             }
             _ => Ok(()),
         }
     }
 
     fn object<'a>(&self, value: &'a Value<'a>, what: &str) -> Read<&'a Object<'a>> {
-        value.as_object().ok_or_else(|| self.invalid(value, format!("{what} must be an object: {{…}}")))
+        value
+            .as_object()
+            .ok_or_else(|| self.invalid(value, format!("{what} must be an object: {{…}}")))
     }
 
     /// Numbers are passed as written: `1.10` is a version, not 1.1.
@@ -114,46 +136,68 @@ impl Reader<'_> {
             Value::StringLit(text) if !text.value.contains('\0') => Ok(text.value.to_string()),
             Value::NumberLit(number) => Ok(number.value.to_owned()),
             Value::BooleanLit(flag) => Ok(flag.value.to_string()),
-            _ => {
-                Err(self
-                    .invalid(value, format!("{what} must be a string without NUL, a number or a boolean")))
-            }
+            _ => Err(self.invalid(
+                value,
+                format!("{what} must be a string without NUL, a number or a boolean"),
+            )),
         }
     }
 
     fn optional_text(&self, object: &Object, keys: &[&str]) -> Read<Option<String>> {
-        field(object, keys).map(|value| self.text(value, keys[0])).transpose()
+        field(object, keys)
+            .map(|value| self.text(value, keys[0]))
+            .transpose()
     }
 
     fn texts(&self, object: &Object, key: &str) -> Read<Vec<String>> {
         match field(object, &[key]) {
             None => Ok(Vec::new()),
-            Some(Value::Array(array)) => {
-                array.elements.iter().map(|element| self.text(element, key)).collect()
+            Some(Value::Array(array)) => array
+                .elements
+                .iter()
+                .map(|element| self.text(element, key))
+                .collect(),
+            Some(other) => {
+                Err(self.invalid(other, format!(r#"{key} must be an array: ["…", "…"]"#)))
             }
-            Some(other) => Err(self.invalid(other, format!(r#"{key} must be an array: ["…", "…"]"#))),
         }
     }
 
     fn text_map(&self, object: &Object, keys: &[&str]) -> Read<BTreeMap<String, String>> {
-        let Some(value) = field(object, keys) else { return Ok(BTreeMap::new()) };
+        let Some(value) = field(object, keys) else {
+            return Ok(BTreeMap::new());
+        };
         let mut map = BTreeMap::new();
-        for property in self.object(value, keys[0])?.properties.iter().filter(is_data) {
+        for property in self
+            .object(value, keys[0])?
+            .properties
+            .iter()
+            .filter(is_data)
+        {
             let key = property.name.as_str();
             if key.is_empty() || key.contains(['=', '\0']) {
-                return Err(self.invalid(property, format!(r#"a name in {} is empty or holds "=""#, keys[0])));
+                return Err(self.invalid(
+                    property,
+                    format!(r#"a name in {} is empty or holds "=""#, keys[0]),
+                ));
             }
             if !matches!(property.value, Value::NullKeyword(_)) {
-                map.insert(key.to_owned(), self.text(&property.value, &format!("{}.{key}", keys[0]))?);
+                map.insert(
+                    key.to_owned(),
+                    self.text(&property.value, &format!("{}.{key}", keys[0]))?,
+                );
             }
         }
         Ok(map)
     }
 
     fn flag(&self, object: &Object, key: &str) -> Read<Option<bool>> {
-        let Some(value) = field(object, &[key]) else { return Ok(None) };
+        let Some(value) = field(object, &[key]) else {
+            return Ok(None);
+        };
         let flag = self.text(value, key)?.to_lowercase().parse();
-        flag.map(Some).map_err(|_| self.invalid(value, format!("{key} must be true or false")))
+        flag.map(Some)
+            .map_err(|_| self.invalid(value, format!("{key} must be true or false")))
     }
 
     fn settings<'a>(&self, watch: &'a Value<'a>, known: &[&str]) -> Read<&'a Object<'a>> {
@@ -161,7 +205,9 @@ impl Reader<'_> {
         for property in watch.properties.iter().filter(is_data) {
             let key = property.name.as_str();
             if !known.contains(&key) {
-                let nearest = known.iter().min_by_key(|known| strsim::damerau_levenshtein(known, key));
+                let nearest = known
+                    .iter()
+                    .min_by_key(|known| strsim::damerau_levenshtein(known, key));
                 let problem = format!(
                     "unknown watch setting {key:?}. Did you mean {:?}? The settings are {}",
                     nearest.unwrap_or(&""),
@@ -176,9 +222,10 @@ impl Reader<'_> {
     fn entry(&self, server: &ObjectProp) -> Read<Entry> {
         let name = server.name.as_str();
         if name.trim().is_empty() || name.len() > MAX_NAME_BYTES {
-            return Err(
-                self.invalid(server, format!("a server's name must have 1 to {MAX_NAME_BYTES} bytes"))
-            );
+            return Err(self.invalid(
+                server,
+                format!("a server's name must have 1 to {MAX_NAME_BYTES} bytes"),
+            ));
         }
         let object = self.object(&server.value, &format!("server {name:?}"))?;
         let mut entry = Entry {
@@ -196,9 +243,10 @@ impl Reader<'_> {
             } else if strsim::damerau_levenshtein(&key.to_lowercase(), "watch") <= 1
                 || ["tier", "was"].contains(&key)
             {
-                return Err(
-                    self.invalid(property, format!(r#"{key:?} is not read here. Write "watch": {{…}}"#))
-                );
+                return Err(self.invalid(
+                    property,
+                    format!(r#"{key:?} is not read here. Write "watch": {{…}}"#),
+                ));
             }
         }
         Ok(entry)
@@ -210,9 +258,14 @@ impl Reader<'_> {
         entry.network = self.flag(watch, "network")?.unwrap_or(false);
         entry.mounts = self.texts(watch, "mounts")?;
         if let Some(value) = field(watch, &["timeout"]) {
-            let seconds = self.text(value, "timeout")?.parse().ok().filter(|s| *s > 0.0 && *s <= 86_400.0);
-            let seconds = seconds
-                .ok_or_else(|| self.invalid(value, "timeout must be seconds, from above 0 to 86400"))?;
+            let seconds = self
+                .text(value, "timeout")?
+                .parse()
+                .ok()
+                .filter(|s| *s > 0.0 && *s <= 86_400.0);
+            let seconds = seconds.ok_or_else(|| {
+                self.invalid(value, "timeout must be seconds, from above 0 to 86400")
+            })?;
             entry.timeout = Some(Duration::from_secs_f64(seconds));
         }
         if let Some(value) = field(watch, &["source"]) {
@@ -226,8 +279,14 @@ impl Reader<'_> {
 
     fn target(&self, server: &ObjectProp, outer: &Object) -> Read<Target> {
         // Zed nests the launch fields under `command`, and several clients under `transport`.
-        let nested = ["transport", "command"].iter().find_map(|key| field(outer, &[key])?.as_object());
-        let from = |keys: &[&str]| nested.filter(|nested| field(nested, keys).is_some()).unwrap_or(outer);
+        let nested = ["transport", "command"]
+            .iter()
+            .find_map(|key| field(outer, &[key])?.as_object());
+        let from = |keys: &[&str]| {
+            nested
+                .filter(|nested| field(nested, keys).is_some())
+                .unwrap_or(outer)
+        };
         let text = |keys: &[&str]| match field(from(keys), keys) {
             Some(Value::Object(_)) if nested.is_some() => Ok(None),
             _ => self.optional_text(from(keys), keys),
@@ -235,9 +294,13 @@ impl Reader<'_> {
 
         let mut words = match field(outer, &["command"]) {
             Some(Value::Array(_)) => self.texts(outer, "command")?,
-            _ => text(if nested.is_some() { &["command", "path"] } else { &["command"] })?
-                .into_iter()
-                .collect(),
+            _ => text(if nested.is_some() {
+                &["command", "path"]
+            } else {
+                &["command"]
+            })?
+            .into_iter()
+            .collect(),
         };
         words.retain(|word| !word.trim().is_empty());
         let url = text(&["url", "serverUrl", "httpUrl", "uri"])?;
@@ -249,19 +312,26 @@ impl Reader<'_> {
             Some("sse") => Some(Transport::Sse),
             // `sample` writes a drawn server so where it cannot be started.
             Some("nottestable") => {
-                return Ok(Target::Unusable { reason: text(&["reason"])?.unwrap_or_default() });
+                return Ok(Target::Unusable {
+                    reason: text(&["reason"])?.unwrap_or_default(),
+                });
             }
             Some(_) => {
                 let kind = kind.unwrap_or_default();
-                let reason =
-                    format!("unknown type {kind:?}; the known ones are stdio, http, streamable-http and sse");
+                let reason = format!(
+                    "unknown type {kind:?}; the known ones are stdio, http, streamable-http and sse"
+                );
                 return Ok(Target::Unusable { reason });
             }
         };
         match (transport, url) {
             (Some(transport), Some(url)) => {
                 let headers = self.text_map(from(&["headers"]), &["headers"])?;
-                Ok(Target::Endpoint(Endpoint { transport, url: url.trim().to_owned(), headers }))
+                Ok(Target::Endpoint(Endpoint {
+                    transport,
+                    url: url.trim().to_owned(),
+                    headers,
+                }))
             }
             (None, _) if !words.is_empty() => Ok(Target::Program(Program {
                 command: words.remove(0).trim().to_owned(),
@@ -278,7 +348,10 @@ impl Reader<'_> {
                 } else {
                     r#"a "command", or a "url" and type http"#
                 };
-                Err(self.invalid(server, format!("server {:?} needs {needed}", server.name.as_str())))
+                Err(self.invalid(
+                    server,
+                    format!("server {:?} needs {needed}", server.name.as_str()),
+                ))
             }
         }
     }

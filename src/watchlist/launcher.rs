@@ -54,11 +54,15 @@ pub enum Launch {
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum LaunchError {
-    #[error("`{0}` starts a container, which driftlog does not run; use the server's npm or PyPI package")]
+    #[error(
+        "`{0}` starts a container, which driftlog does not run; use the server's npm or PyPI package"
+    )]
     Container(String),
     #[error("the launcher option `{0}` is not supported; remove it")]
     UnknownOption(String),
-    #[error("`{0}` is not a registry package; git, URL and folder sources run code as they install")]
+    #[error(
+        "`{0}` is not a registry package; git, URL and folder sources run code as they install"
+    )]
     NotInRegistry(String),
     #[error("the launcher is given no package")]
     NoPackage,
@@ -82,7 +86,8 @@ const RUNNERS: [(&[&str], Ecosystem); 12] = [
 const HARMLESS_FLAGS: &str = "-y --yes -q --quiet -s --silent -v --verbose --bun --prefer-online --prefer-offline \
     --ignore-existing --ignore-scripts --no-fund --no-audit --no-update-notifier --refresh --reinstall -U --upgrade \
     --isolated -n --no-cache --native-tls --no-progress --no-build";
-const HARMLESS_OPTIONS: &str = "--loglevel --cache --cache-dir --link-mode --refresh-package --color";
+const HARMLESS_OPTIONS: &str =
+    "--loglevel --cache --cache-dir --link-mode --refresh-package --color";
 const INDEX_OPTIONS: &str =
     "--index --default-index --index-url --extra-index-url --prerelease --index-strategy";
 
@@ -106,11 +111,15 @@ pub fn recognise(command: &str, args: &[String]) -> Result<Launch, LaunchError> 
     if command.contains(' ') && !command.contains('\\') && !std::path::Path::new(command).exists() {
         words.splice(
             ..1,
-            shlex::split(command).filter(|split| !split.is_empty()).unwrap_or(vec![command.into()]),
+            shlex::split(command)
+                .filter(|split| !split.is_empty())
+                .unwrap_or(vec![command.into()]),
         );
     }
     if program_name(&words[0]) == "cmd"
-        && let Some(run) = words.iter().position(|word| ["/c", "/k"].contains(&&*word.to_lowercase()))
+        && let Some(run) = words
+            .iter()
+            .position(|word| ["/c", "/k"].contains(&&*word.to_lowercase()))
         && let Some((command, args)) = words[run + 1..].split_first()
     {
         return recognise(command, args);
@@ -120,17 +129,30 @@ pub fn recognise(command: &str, args: &[String]) -> Result<Launch, LaunchError> 
         return Err(LaunchError::Container(program));
     }
     for (runner, ecosystem) in RUNNERS {
-        if runner[0] == program && words.get(1..runner.len()).is_some_and(|verbs| verbs == &runner[1..]) {
+        if runner[0] == program
+            && words
+                .get(1..runner.len())
+                .is_some_and(|verbs| verbs == &runner[1..])
+        {
             return package(ecosystem, &words[runner.len()..]);
         }
     }
-    Ok(Launch::Local { command: words.remove(0), args: words })
+    Ok(Launch::Local {
+        command: words.remove(0),
+        args: words,
+    })
 }
 
 /// `C:\nodejs\npx.cmd` and `/usr/bin/npx` are both `npx`.
 fn program_name(command: &str) -> String {
-    let file = command.rsplit(['/', '\\']).next().unwrap_or(command).to_lowercase();
-    file.trim_end_matches(".cmd").trim_end_matches(".exe").to_owned()
+    let file = command
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or(command)
+        .to_lowercase();
+    file.trim_end_matches(".cmd")
+        .trim_end_matches(".exe")
+        .to_owned()
 }
 
 fn package(ecosystem: Ecosystem, words: &[String]) -> Result<Launch, LaunchError> {
@@ -142,12 +164,17 @@ fn package(ecosystem: Ecosystem, words: &[String]) -> Result<Launch, LaunchError
         if !word.starts_with('-') {
             break word;
         }
-        let (option, attached) =
-            word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
+        let (option, attached) = word
+            .split_once('=')
+            .map_or((word, None), |(option, value)| (option, Some(value)));
         if option == "--" || listed(HARMLESS_FLAGS, option) {
             continue;
         }
-        let mut value = || attached.or_else(|| words.next()).ok_or(LaunchError::NoPackage);
+        let mut value = || {
+            attached
+                .or_else(|| words.next())
+                .ok_or(LaunchError::NoPackage)
+        };
         match (ecosystem, option) {
             (Ecosystem::Npm, "-p" | "--package") | (Ecosystem::Pypi, "--from" | "--spec") => {
                 named.push(Requirement::parse(ecosystem, value()?)?);
@@ -177,8 +204,18 @@ fn package(ecosystem: Ecosystem, words: &[String]) -> Result<Launch, LaunchError
     } else {
         (named.remove(0), Some(first.to_owned()))
     };
-    let spec = PackageSpec { ecosystem, main, others: [named, with].concat(), python, options };
-    Ok(Launch::Package { spec, executable, args: words.map(str::to_owned).collect() })
+    let spec = PackageSpec {
+        ecosystem,
+        main,
+        others: [named, with].concat(),
+        python,
+        options,
+    };
+    Ok(Launch::Package {
+        spec,
+        executable,
+        args: words.map(str::to_owned).collect(),
+    })
 }
 
 /// In `a[x,y]>=1,<2,b`, only the last comma starts another requirement.
@@ -186,7 +223,12 @@ fn split_requirements(list: &str) -> Vec<&str> {
     let (mut parts, mut start, mut in_extras) = (Vec::new(), 0, false);
     for (at, c) in list.char_indices() {
         in_extras = (in_extras || c == '[') && c != ']';
-        if c == ',' && !in_extras && list[at + 1..].trim_start().starts_with(char::is_alphanumeric) {
+        if c == ','
+            && !in_extras
+            && list[at + 1..]
+                .trim_start()
+                .starts_with(char::is_alphanumeric)
+        {
             parts.push(list[start..at].trim());
             start = at + 1;
         }
@@ -197,9 +239,14 @@ fn split_requirements(list: &str) -> Vec<&str> {
 
 impl Requirement {
     pub fn parse(ecosystem: Ecosystem, text: &str) -> Result<Self, LaunchError> {
-        let shape = if ecosystem == Ecosystem::Npm { &NPM_SPEC } else { &PYPI_SPEC };
-        let is_file =
-            [".tgz", ".tar", ".tar.gz", ".whl", ".zip"].iter().any(|end| text.to_lowercase().ends_with(end));
+        let shape = if ecosystem == Ecosystem::Npm {
+            &NPM_SPEC
+        } else {
+            &PYPI_SPEC
+        };
+        let is_file = [".tgz", ".tar", ".tar.gz", ".whl", ".zip"]
+            .iter()
+            .any(|end| text.to_lowercase().ends_with(end));
         let found = shape
             .captures(text)
             .filter(|_| !is_file)
@@ -210,7 +257,11 @@ impl Requirement {
             ("", versions) => versions.to_owned(),
             (pin, _) => format!("=={pin}"),
         };
-        Ok(Self { name: part("name").to_owned(), extras: part("extras").to_owned(), versions })
+        Ok(Self {
+            name: part("name").to_owned(),
+            extras: part("extras").to_owned(),
+            versions,
+        })
     }
 
     /// As the ecosystem's installer takes it.
@@ -225,12 +276,18 @@ impl Requirement {
 
 impl PackageSpec {
     pub fn requirements(&self) -> Vec<String> {
-        std::iter::once(&self.main).chain(&self.others).map(|one| one.spelled(self.ecosystem)).collect()
+        std::iter::once(&self.main)
+            .chain(&self.others)
+            .map(|one| one.spelled(self.ecosystem))
+            .collect()
     }
 
     /// The same, with the main package at exactly this version. The version may be a registry's text.
     pub fn pinned(&self, version: &str) -> Result<Self, LaunchError> {
         let exact = format!("{}{}@{version}", self.main.name, self.main.extras);
-        Ok(Self { main: Requirement::parse(self.ecosystem, &exact)?, ..self.clone() })
+        Ok(Self {
+            main: Requirement::parse(self.ecosystem, &exact)?,
+            ..self.clone()
+        })
     }
 }

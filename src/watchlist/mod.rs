@@ -25,7 +25,10 @@ pub use source::{Place, Source};
 #[derive(Debug, thiserror::Error)]
 pub enum WatchlistError {
     #[error("cannot read {}: {source}. Name the watchlist with --config, or start one with `driftlog init`", path.display())]
-    Unreadable { path: PathBuf, source: std::io::Error },
+    Unreadable {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error("{place}: {problem}")]
     Invalid { place: Place, problem: String },
 }
@@ -40,7 +43,10 @@ pub struct Watchlist {
 
 impl Watchlist {
     pub fn load(paths: &[PathBuf]) -> Result<Self, WatchlistError> {
-        let sources = paths.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>, _>>()?;
+        let sources = paths
+            .iter()
+            .map(|path| Source::read(path))
+            .collect::<Result<Vec<_>, _>>()?;
         let mut watchlist = Self::parse(&sources)?;
         watchlist.refuse_credentials()?;
         for path in paths {
@@ -63,7 +69,10 @@ impl Watchlist {
     }
 
     pub fn get(&self, name: &str) -> Option<&Entry> {
-        self.entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok().map(|at| &self.entries[at])
+        self.entries
+            .binary_search_by(|entry| entry.name.as_str().cmp(name))
+            .ok()
+            .map(|at| &self.entries[at])
     }
 
     fn refuse_clashing_names(&self) -> Result<(), WatchlistError> {
@@ -79,7 +88,9 @@ impl Watchlist {
         let mut former_names = HashMap::new();
         for entry in &self.entries {
             let Some(was) = &entry.was else { continue };
-            let listed = names.get(&was.to_lowercase()).filter(|listed| listed.name == *was);
+            let listed = names
+                .get(&was.to_lowercase())
+                .filter(|listed| listed.name == *was);
             if let Some(other) = listed.copied().or(former_names.insert(was, entry)) {
                 return Err(entry.place.invalid(format!(
                     "{:?} says that it was {was:?}, but {:?} at {} has that history. Remove `was` or that entry",
@@ -128,7 +139,10 @@ struct TierMembers {
 impl TierFile {
     pub fn by_server(self) -> BTreeMap<String, String> {
         let members = |(tier, members): (String, TierMembers)| {
-            members.servers.into_iter().map(move |server| (server, tier.clone()))
+            members
+                .servers
+                .into_iter()
+                .map(move |server| (server, tier.clone()))
         };
         self.tiers.into_iter().flat_map(members).collect()
     }
@@ -138,10 +152,18 @@ fn tier_file(path: &Path) -> Result<BTreeMap<String, String>, WatchlistError> {
     if !path.exists() {
         return Ok(BTreeMap::new());
     }
-    serde_json::from_str(Source::read(path)?.text()).map(TierFile::by_server).map_err(|error| {
-        let place = Place { file: path.to_owned(), line: error.line(), column: error.column() };
-        place.invalid(format!(r#"{error}. Write it as {{"tiers": {{TIER: {{"servers": [NAME]}}}}}}"#))
-    })
+    serde_json::from_str(Source::read(path)?.text())
+        .map(TierFile::by_server)
+        .map_err(|error| {
+            let place = Place {
+                file: path.to_owned(),
+                line: error.line(),
+                column: error.column(),
+            };
+            place.invalid(format!(
+                r#"{error}. Write it as {{"tiers": {{TIER: {{"servers": [NAME]}}}}}}"#
+            ))
+        })
 }
 
 #[cfg(test)]

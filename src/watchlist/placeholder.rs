@@ -52,14 +52,15 @@ impl Shape {
     pub fn of_name(name: &str, context: &str) -> Self {
         let by_word = |word: &str| {
             Some(match &*word.to_lowercase() {
-                "url" | "uri" | "endpoint" | "dsn" | "connection" => Self::url(&format!("{name} {context}")),
-                "host" | "hostname" | "domain" => Self::Host,
-                "path" | "paths" | "dir" | "dirs" | "directory" | "directories" | "folder" | "root"
-                | "file" => Self::Path,
-                "port" => Self::Port,
-                "timeout" | "limit" | "count" | "number" | "size" | "seconds" | "ms" | "retries" => {
-                    Self::Number
+                "url" | "uri" | "endpoint" | "dsn" | "connection" => {
+                    Self::url(&format!("{name} {context}"))
                 }
+                "host" | "hostname" | "domain" => Self::Host,
+                "path" | "paths" | "dir" | "dirs" | "directory" | "directories" | "folder"
+                | "root" | "file" => Self::Path,
+                "port" => Self::Port,
+                "timeout" | "limit" | "count" | "number" | "size" | "seconds" | "ms"
+                | "retries" => Self::Number,
                 "enabled" | "disabled" => Self::Boolean,
                 "email" => Self::Email,
                 "region" => Self::Region,
@@ -67,8 +68,13 @@ impl Shape {
                 _ => return None,
             })
         };
-        let shape = WORD.find_iter(name).filter_map(|word| by_word(word.as_str())).last();
-        shape.filter(|_| !names_a_secret(name)).unwrap_or(Self::Key(String::new()))
+        let shape = WORD
+            .find_iter(name)
+            .filter_map(|word| by_word(word.as_str()))
+            .last();
+        shape
+            .filter(|_| !names_a_secret(name))
+            .unwrap_or(Self::Key(String::new()))
     }
 
     pub fn url(context: &str) -> Self {
@@ -133,9 +139,12 @@ mod tests {
 
     #[test]
     fn what_steers_a_runtime_cannot_be_set() {
-        let reserved =
-            "PATH Path NODE_OPTIONS LD_PRELOAD npm_config_registry PYTHONPATH BASH_ENV https_proxy A=B A-B";
+        let reserved = "PATH Path NODE_OPTIONS LD_PRELOAD npm_config_registry PYTHONPATH BASH_ENV https_proxy A=B A-B";
         assert!(!reserved.split(' ').any(is_settable));
-        assert!("API_KEY NPM_TOKEN VAULT_PATH GIT_REPO ENVIRONMENT".split(' ').all(is_settable));
+        assert!(
+            "API_KEY NPM_TOKEN VAULT_PATH GIT_REPO ENVIRONMENT"
+                .split(' ')
+                .all(is_settable)
+        );
     }
 }

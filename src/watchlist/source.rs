@@ -21,13 +21,22 @@ pub struct Place {
 
 impl Place {
     pub(super) fn invalid(&self, problem: impl Into<String>) -> WatchlistError {
-        WatchlistError::Invalid { place: self.clone(), problem: problem.into() }
+        WatchlistError::Invalid {
+            place: self.clone(),
+            problem: problem.into(),
+        }
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, line {}, column {}", self.file.display(), self.line, self.column)
+        write!(
+            f,
+            "{}, line {}, column {}",
+            self.file.display(),
+            self.line,
+            self.column
+        )
     }
 }
 
@@ -43,15 +52,27 @@ impl Source {
         std::fs::File::open(path)
             .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
             .and_then(|length| match length as u64 > MAX_BYTES {
-                true => Err(std::io::Error::other(format!("it is larger than {} MB", MAX_BYTES >> 20))),
+                true => Err(std::io::Error::other(format!(
+                    "it is larger than {} MB",
+                    MAX_BYTES >> 20
+                ))),
                 false => Ok(Self::new(path, Self::decode(&bytes))),
             })
-            .map_err(|source| WatchlistError::Unreadable { path: path.to_owned(), source })
+            .map_err(|source| WatchlistError::Unreadable {
+                path: path.to_owned(),
+                source,
+            })
     }
 
     pub fn new(path: &Path, text: String) -> Self {
-        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { path: path.to_owned(), text, line_starts }
+        let line_starts = std::iter::once(0)
+            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+            .collect();
+        Self {
+            path: path.to_owned(),
+            text,
+            line_starts,
+        }
     }
 
     /// UTF-8 or UTF-16, with or without a byte-order mark, or else the Windows code page.
@@ -71,9 +92,15 @@ impl Source {
 
     pub(super) fn place(&self, offset: usize) -> Place {
         let line = self.line_starts.partition_point(|start| *start <= offset);
-        let column =
-            self.text.get(self.line_starts[line - 1]..offset).map_or(0, |before| before.chars().count());
-        Place { file: self.path.clone(), line, column: column + 1 }
+        let column = self
+            .text
+            .get(self.line_starts[line - 1]..offset)
+            .map_or(0, |before| before.chars().count());
+        Place {
+            file: self.path.clone(),
+            line,
+            column: column + 1,
+        }
     }
 
     /// JSON with the comments and trailing commas that editors allow, and no other liberty.
@@ -93,8 +120,8 @@ impl Source {
     }
 
     pub(super) fn tree(&self) -> Result<Value<'_>, WatchlistError> {
-        let parsed = jsonc_parser::parse_to_ast(&self.text, &Default::default(), &Self::dialect()).map_err(
-            |error| {
+        let parsed = jsonc_parser::parse_to_ast(&self.text, &Default::default(), &Self::dialect())
+            .map_err(|error| {
                 let start = error.range().start;
                 let mend = match self.text.get(start..).and_then(|rest| rest.chars().next()) {
                     Some('<' | '=' | '>') => "Finish resolving the merge conflict",
@@ -102,11 +129,12 @@ impl Source {
                     Some('“' | '”' | '\'') => "Use straight double quotes",
                     _ => "Mend the JSON there; comments and trailing commas are allowed",
                 };
-                self.place(start).invalid(format!("{}. {mend}", error.kind()))
-            },
-        )?;
-        parsed
-            .value
-            .ok_or_else(|| self.place(0).invalid(r#"the file is empty. Write {"mcpServers": {NAME: ENTRY}}"#))
+                self.place(start)
+                    .invalid(format!("{}. {mend}", error.kind()))
+            })?;
+        parsed.value.ok_or_else(|| {
+            self.place(0)
+                .invalid(r#"the file is empty. Write {"mcpServers": {NAME: ENTRY}}"#)
+        })
     }
 }

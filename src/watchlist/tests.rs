@@ -10,7 +10,11 @@ fn parse(text: &str) -> Result<Watchlist, WatchlistError> {
 }
 
 fn target(entry: &str) -> Target {
-    parse(&format!(r#"{{"mcpServers": {{"a": {entry}}}}}"#)).unwrap().entries.remove(0).target
+    parse(&format!(r#"{{"mcpServers": {{"a": {entry}}}}}"#))
+        .unwrap()
+        .entries
+        .remove(0)
+        .target
 }
 
 #[test]
@@ -25,7 +29,11 @@ fn every_clients_container_is_read() {
         format!(r#"{{"theme":"x","context_servers":{entry}}}"#),
     ] {
         let found = json!(parse(&file).unwrap().entries[0].target);
-        assert_eq!(found, json!({"type": "http", "url": "http://127.0.0.1:9/m//x"}), "{file}");
+        assert_eq!(
+            found,
+            json!({"type": "http", "url": "http://127.0.0.1:9/m//x"}),
+            "{file}"
+        );
     }
 }
 
@@ -58,15 +66,22 @@ fn spellings_of_one_entry_have_one_meaning() {
 
 #[test]
 fn an_entrys_digest_is_fixed_for_ever() {
-    let entry = parse(r#"{"servers":{"a":{"command":"x","args":["${K}"],"watch":{"tier":"t"}}}}"#).unwrap();
+    let entry =
+        parse(r#"{"servers":{"a":{"command":"x","args":["${K}"],"watch":{"tier":"t"}}}}"#).unwrap();
     let form = r#"{"launch":{"args":["${K}"],"command":"x"},"mounts":[],"network":false}"#;
-    assert_eq!(entry.entries[0].digest(), crate::surface::Digest::of_bytes(form));
+    assert_eq!(
+        entry.entries[0].digest(),
+        crate::surface::Digest::of_bytes(form)
+    );
 }
 
 #[test]
 fn mistakes_name_their_place_and_their_mend() {
     let cases = [
-        ("{\"servers\":{\"a\":{\"url\":\"u\"},\n \"a\":{}}}", "line 2, column 2: duplicate key \"a\""),
+        (
+            "{\"servers\":{\"a\":{\"url\":\"u\"},\n \"a\":{}}}",
+            "line 2, column 2: duplicate key \"a\"",
+        ),
         (
             "{\"servers\":{\"a\":{\"url\":\"u\"},\n\"A\":{\"url\":\"u\"}}}",
             "line 2, column 1: \"A\" repeats the name",
@@ -75,11 +90,26 @@ fn mistakes_name_their_place_and_their_mend() {
             r#"{"servers":{"é":{"url":"u","watch":{"teir":1}}}}"#,
             "column 37: unknown watch setting \"teir\". Did you mean \"tier\"",
         ),
-        (r#"{"servers":{"a":{"url":"u","wacth":{}}}}"#, "column 28: \"wacth\" is not read here"),
-        (r#"{"servers":{"a":{"command":"x","env":{"V":[]}}}}"#, "column 43: env.V must be a string"),
-        (r#"{"servers":{"a":{"comand":"x"}}}"#, "server \"a\" needs a \"command\""),
-        (r#"{"servers":{"a":{"url":"u"},"b":{"url":"u","watch":{"was":"a"}}}}"#, "has that history"),
-        (r#"{"tools":{},"x":1}"#, r#"the keys here are ["tools", "x"]"#),
+        (
+            r#"{"servers":{"a":{"url":"u","wacth":{}}}}"#,
+            "column 28: \"wacth\" is not read here",
+        ),
+        (
+            r#"{"servers":{"a":{"command":"x","env":{"V":[]}}}}"#,
+            "column 43: env.V must be a string",
+        ),
+        (
+            r#"{"servers":{"a":{"comand":"x"}}}"#,
+            "server \"a\" needs a \"command\"",
+        ),
+        (
+            r#"{"servers":{"a":{"url":"u"},"b":{"url":"u","watch":{"was":"a"}}}}"#,
+            "has that history",
+        ),
+        (
+            r#"{"tools":{},"x":1}"#,
+            r#"the keys here are ["tools", "x"]"#,
+        ),
         ("/* c */\r\n{\"servers\" {}}", "line 2, column 12"),
         ("{\n<<<<<<< HEAD\n", "merge conflict"),
         ("", "the file is empty"),
@@ -93,13 +123,16 @@ fn mistakes_name_their_place_and_their_mend() {
 #[test]
 fn encodings_decode_alike() {
     let text = "{\"é\": 1}\r\n";
-    let utf16 =
-        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
+    };
     for mark in ["", "\u{feff}"] {
         let marked = format!("{mark}{text}");
-        for bytes in
-            [marked.clone().into_bytes(), utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)]
-        {
+        for bytes in [
+            marked.clone().into_bytes(),
+            utf16(&marked, u16::to_le_bytes),
+            utf16(&marked, u16::to_be_bytes),
+        ] {
             assert_eq!(Source::decode(&bytes), text);
         }
     }
@@ -121,17 +154,35 @@ fn variables_are_expanded_once_everywhere() {
 fn literal_credentials_are_found_and_removed() {
     let secret = "Zq8fK2mXw91LbT7cRv4NyH3d";
     for (entry, field) in [
-        (r#"{"command":"x","env":{"SERVICE_API_KEY":"@"}}"#, "env[SERVICE_API_KEY]"),
-        (r#"{"command":"x","env":{"ANYTHING":"ghp_@"}}"#, "env[ANYTHING]"),
+        (
+            r#"{"command":"x","env":{"SERVICE_API_KEY":"@"}}"#,
+            "env[SERVICE_API_KEY]",
+        ),
+        (
+            r#"{"command":"x","env":{"ANYTHING":"ghp_@"}}"#,
+            "env[ANYTHING]",
+        ),
         (r#"{"command":"x","env":{"TOKEN":"${T:-@}"}}"#, "env[TOKEN]"),
-        (r#"{"command":"x","env":{"H":"{\"Authorization\":\"Bearer @\"}"}}"#, "env[H]"),
+        (
+            r#"{"command":"x","env":{"H":"{\"Authorization\":\"Bearer @\"}"}}"#,
+            "env[H]",
+        ),
         (r#"{"command":"x","args":["--api-key","@"]}"#, "args[1]"),
         (r#"{"command":"x","args":["--access-token=@"]}"#, "args[0]"),
-        (r#"{"command":"x","args":["--header","X-Api-Key: @"]}"#, "args[1]"),
-        (r#"{"command":"x","args":["postgres://me:@\u0040db/x"]}"#, "args[0]"),
+        (
+            r#"{"command":"x","args":["--header","X-Api-Key: @"]}"#,
+            "args[1]",
+        ),
+        (
+            r#"{"command":"x","args":["postgres://me:@\u0040db/x"]}"#,
+            "args[0]",
+        ),
         (r#"{"url":"https://h/mcp?profile=a&apiKey=@"}"#, "url"),
         (r#"{"url":"https://h/s/@/mcp"}"#, "url"),
-        (r#"{"url":"https://h","headers":{"Authorization":"Token @"}}"#, "headers[Authorization]"),
+        (
+            r#"{"url":"https://h","headers":{"Authorization":"Token @"}}"#,
+            "headers[Authorization]",
+        ),
     ] {
         let mut target = target(&entry.replace('@', secret));
         assert_eq!(credentials::redact(&mut target), [field], "{entry}");
@@ -139,7 +190,10 @@ fn literal_credentials_are_found_and_removed() {
         assert_eq!(credentials::redact(&mut target), [""; 0], "{entry}");
     }
     assert_eq!(
-        credentials::redact(&mut target(r#"{"command":"x","env":{"DB_PASSWORD":"hunter2"}}"#)).len(),
+        credentials::redact(&mut target(
+            r#"{"command":"x","env":{"DB_PASSWORD":"hunter2"}}"#
+        ))
+        .len(),
         1
     );
 }
@@ -161,9 +215,17 @@ fn launch(line: &str) -> Result<String, LaunchError> {
     let words = shlex::split(line).unwrap();
     Ok(match recognise(&words[0], &words[1..])? {
         Launch::Local { command, args } => format!("local {command} {args:?}"),
-        Launch::Package { spec, executable, args } => {
+        Launch::Package {
+            spec,
+            executable,
+            args,
+        } => {
             let python = spec.python.clone().unwrap_or_default();
-            format!("{:?}{python} {} {args:?}", spec.requirements(), executable.unwrap_or("-".into()))
+            format!(
+                "{:?}{python} {} {args:?}",
+                spec.requirements(),
+                executable.unwrap_or("-".into())
+            )
         }
     })
 }
@@ -180,10 +242,17 @@ fn launchers_are_recognised() {
         "bunx --bun @s/p --port 1",
         "npm exec -- @s/p --port 1",
     ] {
-        assert_eq!(launch(line).unwrap(), r#"["@s/p"] - ["--port", "1"]"#, "{line}");
+        assert_eq!(
+            launch(line).unwrap(),
+            r#"["@s/p"] - ["--port", "1"]"#,
+            "{line}"
+        );
     }
     for (line, expected) in [
-        ("npx -p a@^1.2 --package=b@next bin -p", r#"["a@^1.2", "b@next"] bin ["-p"]"#),
+        (
+            "npx -p a@^1.2 --package=b@next bin -p",
+            r#"["a@^1.2", "b@next"] bin ["-p"]"#,
+        ),
         ("uvx p@1.2 x", r#"["p==1.2"] p ["x"]"#),
         (
             "uvx --python 3.12 --with 'a[x,y]>=1,<2,b' p[e]@latest",
@@ -210,12 +279,27 @@ fn what_cannot_be_installed_safely_is_refused() {
         "a@..",
         "https://h/a",
     ] {
-        assert_eq!(launch(&format!("npx {source}")), Err(LaunchError::NotInRegistry(source.into())));
+        assert_eq!(
+            launch(&format!("npx {source}")),
+            Err(LaunchError::NotInRegistry(source.into()))
+        );
     }
-    assert!(matches!(launch("uvx --from git+https://h/r x"), Err(LaunchError::NotInRegistry(_))));
-    assert!(matches!(launch("uvx --with-editable . x"), Err(LaunchError::UnknownOption(_))));
-    assert!(matches!(launch("uvx --python /tmp/evil x"), Err(LaunchError::UnknownOption(_))));
-    assert!(matches!(launch("docker run -i x"), Err(LaunchError::Container(_))));
+    assert!(matches!(
+        launch("uvx --from git+https://h/r x"),
+        Err(LaunchError::NotInRegistry(_))
+    ));
+    assert!(matches!(
+        launch("uvx --with-editable . x"),
+        Err(LaunchError::UnknownOption(_))
+    ));
+    assert!(matches!(
+        launch("uvx --python /tmp/evil x"),
+        Err(LaunchError::UnknownOption(_))
+    ));
+    assert!(matches!(
+        launch("docker run -i x"),
+        Err(LaunchError::Container(_))
+    ));
     assert_eq!(launch("npx -y"), Err(LaunchError::NoPackage));
 }
 
@@ -231,10 +315,14 @@ fn damaged_configs_never_panic() {
             let (to, from) = (rng.usize(..bytes.len()), rng.usize(..bytes.len()));
             bytes[to] = bytes[from];
         }
-        for mut entry in parse(&Source::decode(&bytes)).map(|list| list.entries).unwrap_or_default() {
+        for mut entry in parse(&Source::decode(&bytes))
+            .map(|list| list.entries)
+            .unwrap_or_default()
+        {
             accepted += 1;
             credentials::redact(&mut entry.target);
-            if let (Target::Program(program), _) = Variables::default().expand_target(&entry.target) {
+            if let (Target::Program(program), _) = Variables::default().expand_target(&entry.target)
+            {
                 let _ = recognise(&program.command, &program.args);
             }
         }

@@ -9,17 +9,26 @@ const SERVERS: [&str; 4] = ["a", "b", "c", "d"];
 /// A watch on its second day, with every server changed and probed in two shards.
 fn probed() -> Watch {
     let mut watch = Watch::new();
-    SERVERS.iter().for_each(|name| watch.serve(name, saying("one")));
+    SERVERS
+        .iter()
+        .for_each(|name| watch.serve(name, saying("one")));
     watch.baseline();
     watch.day = 2;
-    SERVERS.iter().for_each(|name| watch.serve(name, saying("two")));
+    SERVERS
+        .iter()
+        .for_each(|name| watch.serve(name, saying("two")));
     watch.ok("probe --shard 1/2 --out ../shards/1.json");
     watch.ok("probe --shard 2/2 --out ../shards/nested/2.json");
     watch
 }
 
 fn names(capture: &Value) -> Vec<&str> {
-    capture["servers"].as_object().unwrap().keys().map(String::as_str).collect()
+    capture["servers"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(String::as_str)
+        .collect()
 }
 
 #[test]
@@ -27,7 +36,9 @@ fn shards_make_one_run_once_even_after_midnight() {
     let mut watch = probed();
     // A server's shard is the first eight bytes of its name's SHA-256, for ever.
     assert_eq!(names(&watch.json("../shards/1.json")), ["a", "b", "c"]);
-    SERVERS.iter().for_each(|name| watch.serve(name, json!({"on": {"start": "sys.exit(1)"}})));
+    SERVERS
+        .iter()
+        .for_each(|name| watch.serve(name, json!({"on": {"start": "sys.exit(1)"}})));
     let mut late = watch.json("../shards/1.json");
     late["at"] = "2030-01-02T23:59:00Z".into();
     watch.write("../shards/1.json", &late.to_string());
@@ -36,27 +47,48 @@ fn shards_make_one_run_once_even_after_midnight() {
     watch.write("../shards/nested/2.json", &later.to_string());
 
     watch.day = 3;
-    let result = watch.ok("check --from ../shards --commit --fail-on none --format json").json();
-    assert_eq!(pick(&result, "date reachable drift_changes"), json!(["2030-01-02", 4, 4]));
+    let result = watch
+        .ok("check --from ../shards --commit --fail-on none --format json")
+        .json();
+    assert_eq!(
+        pick(&result, "date reachable drift_changes"),
+        json!(["2030-01-02", 4, 4])
+    );
     let (files, head) = (watch.files(), watch.git(&["rev-parse", "HEAD"]));
-    watch.ok("check --from ../shards --commit --fail-on none").says("already recorded");
-    assert_eq!((watch.files(), watch.git(&["rev-parse", "HEAD"])), (files, head));
+    watch
+        .ok("check --from ../shards --commit --fail-on none")
+        .says("already recorded");
+    assert_eq!(
+        (watch.files(), watch.git(&["rev-parse", "HEAD"])),
+        (files, head)
+    );
 }
 
 #[test]
 fn a_lost_or_bad_shard_costs_only_its_servers() {
     let watch = probed();
     let ran = watch
-        .exits(1, "check --from ../shards/1.json --no-record --fail-on none --format json")
+        .exits(
+            1,
+            "check --from ../shards/1.json --no-record --fail-on none --format json",
+        )
         .says("coverage is 75%");
     assert_eq!(
-        pick(&ran.json(), "watched servers/d/fetch_status unwatched_or_unreachable"),
+        pick(
+            &ran.json(),
+            "watched servers/d/fetch_status unwatched_or_unreachable"
+        ),
         json!([4, "not_probed", ["d"]])
     );
 
     watch.write("../shards/nested/2.json", "{\"format\": 1,");
-    watch.exits(2, "check --from ../shards --commit").says("2.json: it is not a capture");
-    assert_eq!(pick(&watch.analyse(), "observed_days changes availability/share"), json!([3, 3, 1.0]));
+    watch
+        .exits(2, "check --from ../shards --commit")
+        .says("2.json: it is not a capture");
+    assert_eq!(
+        pick(&watch.analyse(), "observed_days changes availability/share"),
+        json!([3, 3, 1.0])
+    );
 }
 
 #[test]
@@ -69,9 +101,21 @@ fn stale_repeated_foreign_and_forged_captures_are_refused() {
         ("/after/run", "0000000000000000".into(), "foreign"),
         ("/shard", "2/2".into(), "outside its shard"),
         ("/format", 2.into(), "upgrade driftlog"),
-        ("/servers/a/samples/surfaces", json!([]), "not one that a probe gives"),
-        ("/servers/a/samples/surfaces/0/covers", json!(["prompts"]), "not one that a probe gives"),
-        ("/servers/a/capture/entry", "sha256:../../x".into(), "64 hex digits"),
+        (
+            "/servers/a/samples/surfaces",
+            json!([]),
+            "not one that a probe gives",
+        ),
+        (
+            "/servers/a/samples/surfaces/0/covers",
+            json!(["prompts"]),
+            "not one that a probe gives",
+        ),
+        (
+            "/servers/a/capture/entry",
+            "sha256:../../x".into(),
+            "64 hex digits",
+        ),
     ];
     for (place, value, reason) in edits {
         let mut forged = sound.clone();
@@ -85,10 +129,14 @@ fn stale_repeated_foreign_and_forged_captures_are_refused() {
     watch.write("../other.json", &other.ok("probe").stdout);
     watch.exits(2, "check --from ../other.json").says("foreign");
     watch.write("../again.json", &sound.to_string());
-    watch.exits(2, "check --no-record --from ../shards ../again.json").says("repeats server a");
+    watch
+        .exits(2, "check --no-record --from ../shards ../again.json")
+        .says("repeats server a");
     assert_eq!(watch.files(), files);
 
-    watch.env.push(("DRIFTLOG_NOW".into(), "2030-01-02T09:00:00Z".into()));
+    watch
+        .env
+        .push(("DRIFTLOG_NOW".into(), "2030-01-02T09:00:00Z".into()));
     watch.check();
     watch.exits(2, "check --from ../shards").says("stale");
 }
@@ -99,7 +147,15 @@ fn an_entry_edited_since_the_probe_is_unobserved() {
     watch.write("../older.json", &watch.read("servers.json"));
     watch.edit("a", "env", json!({"MODE": "x"}));
     watch.unlist("d");
-    let result = watch.ok("check --from ../shards --fail-on none --min-coverage 0 --format json").json();
-    assert_eq!(pick(&result, "watched reachable servers/a/fetch_status"), json!([3, 2, "not_probed"]));
-    assert_eq!(names(&watch.ok("probe --changed-from ../older.json").json()), ["a"]);
+    let result = watch
+        .ok("check --from ../shards --fail-on none --min-coverage 0 --format json")
+        .json();
+    assert_eq!(
+        pick(&result, "watched reachable servers/a/fetch_status"),
+        json!([3, 2, "not_probed"])
+    );
+    assert_eq!(
+        names(&watch.ok("probe --changed-from ../older.json").json()),
+        ["a"]
+    );
 }

@@ -11,7 +11,10 @@ const SERVERS: [&str; 3] = ["a", "b", "c"];
 
 /// Every run that is recorded, as its date and id.
 fn recorded(watch: &Watch) -> Vec<String> {
-    let days = watch.files().into_iter().filter(|(path, _)| path.starts_with("observations"));
+    let days = watch
+        .files()
+        .into_iter()
+        .filter(|(path, _)| path.starts_with("observations"));
     let ids = |(path, text): (std::path::PathBuf, String)| {
         let day: serde_json::Value = serde_json::from_str(&text).unwrap();
         day["runs"]
@@ -29,20 +32,36 @@ fn recorded(watch: &Watch) -> Vec<String> {
 fn a_job_killed_at_any_point_loses_nothing() {
     let kills: u64 = std::env::var("DRIFTLOG_KILLS").map_or(6, |kills| kills.parse().unwrap());
     let mut watch = Watch::new();
-    SERVERS.iter().for_each(|name| watch.serve(name, json!({"prompts": [{"name": "p"}]})));
+    SERVERS
+        .iter()
+        .for_each(|name| watch.serve(name, json!({"prompts": [{"name": "p"}]})));
     watch.baseline();
-    let steps = [&["check", "--commit", "--fail-on", "none"][..], &["approve", "--commit"]];
-    let (mut rng, mut durations, mut killed, mut days) = (fastrand::Rng::with_seed(8), [None; 2], 0, 0);
+    let steps = [
+        &["check", "--commit", "--fail-on", "none"][..],
+        &["approve", "--commit"],
+    ];
+    let (mut rng, mut durations, mut killed, mut days) =
+        (fastrand::Rng::with_seed(8), [None; 2], 0, 0);
     while killed < kills {
         (watch.day, days) = (watch.day + 1, days + 1);
         SERVERS.iter().for_each(|name| {
-            watch.serve(name, json!({"prompts": [{"name": "p", "description": watch.day}]}))
+            watch.serve(
+                name,
+                json!({"prompts": [{"name": "p", "description": watch.day}]}),
+            )
         });
         let victim = rng.usize(..2);
         for (step, duration) in durations.iter_mut().enumerate() {
-            let (start, mut run) =
-                (Instant::now(), watch.command(steps[step]).stdout(Stdio::null()).spawn().unwrap());
-            let Some(usual): Option<std::time::Duration> = duration.filter(|_| step == victim) else {
+            let (start, mut run) = (
+                Instant::now(),
+                watch
+                    .command(steps[step])
+                    .stdout(Stdio::null())
+                    .spawn()
+                    .unwrap(),
+            );
+            let Some(usual): Option<std::time::Duration> = duration.filter(|_| step == victim)
+            else {
                 assert!(run.wait().unwrap().success());
                 *duration = Some(start.elapsed());
                 continue;
@@ -60,11 +79,23 @@ fn a_job_killed_at_any_point_loses_nothing() {
         assert!(before.iter().all(|run| after.contains(run)));
         watch.ok("verify");
         watch.git(&["fsck", "--strict"]);
-        assert_eq!(watch.git(&["status", "--porcelain", "--ignored"]), "?? servers.json\n");
+        assert_eq!(
+            watch.git(&["status", "--porcelain", "--ignored"]),
+            "?? servers.json\n"
+        );
     }
     let changes = SERVERS.len() * days;
-    assert_eq!(crate::support::pick(&watch.analyse(), "changes never_approved"), json!([changes, 0]));
-    assert_eq!(watch.git(&["log", "--oneline", "--", "baseline.json"]).lines().count(), changes + 1);
+    assert_eq!(
+        crate::support::pick(&watch.analyse(), "changes never_approved"),
+        json!([changes, 0])
+    );
+    assert_eq!(
+        watch
+            .git(&["log", "--oneline", "--", "baseline.json"])
+            .lines()
+            .count(),
+        changes + 1
+    );
 }
 
 /// The disk is a small tmpfs in a namespace of the test's own, with more room left on each day.
@@ -89,7 +120,8 @@ fn a_full_disk_loses_nothing() {
             "$1" verify > /dev/null; git fsck --strict --no-dangling; test "$(git status --porcelain)" = '?? servers.json'
         done
         test $failures -ge 5; "$1" analyse --format json"#;
-    let [state, capture] = ["a.state.json", "capture.json"].map(|file| watch.root.path().join(file));
+    let [state, capture] =
+        ["a.state.json", "capture.json"].map(|file| watch.root.path().join(file));
     let mut command = watch.program("bwrap");
     command.args([
         "--dev-bind",
@@ -105,9 +137,13 @@ fn a_full_disk_loses_nothing() {
         "job",
         env!("CARGO_BIN_EXE_driftlog"),
     ]);
-    let ran =
-        Ran::from(command.args([state, capture]).output().unwrap()).exited(0).says("No space left on device");
-    assert_eq!(crate::support::pick(&ran.json(), "observed_days changes never_approved"), json!([11, 11, 0]));
+    let ran = Ran::from(command.args([state, capture]).output().unwrap())
+        .exited(0)
+        .says("No space left on device");
+    assert_eq!(
+        crate::support::pick(&ran.json(), "observed_days changes never_approved"),
+        json!([11, 11, 0])
+    );
 }
 
 fn two_days() -> Watch {
@@ -122,19 +158,36 @@ fn two_days() -> Watch {
 #[test]
 fn verify_names_each_kind_of_damage() {
     let watch = two_days();
-    let digest =
-        watch.json("baseline.json")["servers"]["s"]["digest"].as_str().unwrap().replace("sha256:", "");
+    let digest = watch.json("baseline.json")["servers"]["s"]["digest"]
+        .as_str()
+        .unwrap()
+        .replace("sha256:", "");
     let surface = format!("surfaces/by-server/s/{digest}.json");
     for (file, from, to, expected) in [
-        ("baseline.json", "\"two\"", "\"2\"", "baseline.json has a wrong digest or key for tool s/t"),
-        ("baseline.json", "\"two\"", "\"2\"", "approves a s/t that was never observed"),
+        (
+            "baseline.json",
+            "\"two\"",
+            "\"2\"",
+            "baseline.json has a wrong digest or key for tool s/t",
+        ),
+        (
+            "baseline.json",
+            "\"two\"",
+            "\"2\"",
+            "approves a s/t that was never observed",
+        ),
         (
             "baseline.json",
             "\"observed\": \"2030-01-02",
             "\"observed\": \"2030-01-07",
             "when no answer of it is recorded",
         ),
-        ("observations.csv", "02,1,1,1,1", "02,1,1,1,0", "should have the row 2030-01-02,1,1,1,1"),
+        (
+            "observations.csv",
+            "02,1,1,1,1",
+            "02,1,1,1,0",
+            "should have the row 2030-01-02,1,1,1,1",
+        ),
         (
             "observations/2030-01-01.json",
             "  \"runs",
@@ -153,7 +206,12 @@ fn verify_names_each_kind_of_damage() {
             &"0".repeat(64),
             "surfaces/2030-01-02.json is missing or does not list the same runs",
         ),
-        (&surface, "\"two\"", "\"2\"", "does not have the digest that its name gives"),
+        (
+            &surface,
+            "\"two\"",
+            "\"2\"",
+            "does not have the digest that its name gives",
+        ),
     ] {
         let sound = watch.read(file);
         watch.write(file, &sound.replacen(from, to, 1));
@@ -162,7 +220,9 @@ fn verify_names_each_kind_of_damage() {
     }
     watch.ok("verify").says("0 problems");
     std::fs::remove_file(watch.dir.join(&surface)).unwrap();
-    watch.exits(2, "verify").says(&format!("{surface} is missing"));
+    watch
+        .exits(2, "verify")
+        .says(&format!("{surface} is missing"));
 }
 
 #[test]
@@ -178,11 +238,19 @@ fn a_damaged_file_is_named_and_never_overwritten() {
         let sound = watch.read(file);
         watch.write(file, &format!("<<<<<<< HEAD\n{sound}"));
         let files = watch.files();
-        watch.exits(status, "check --commit").says(file).says("merge conflict");
+        watch
+            .exits(status, "check --commit")
+            .says(file)
+            .says("merge conflict");
         assert_eq!(watch.files(), files);
         watch.write(file, &sound);
     }
-    watch.write("baseline.json", &watch.read("baseline.json").replace("\"format\": 1", "\"format\": 2"));
+    watch.write(
+        "baseline.json",
+        &watch
+            .read("baseline.json")
+            .replace("\"format\": 1", "\"format\": 2"),
+    );
     watch.exits(3, "check").says("upgrade driftlog");
     watch.exits(2, "baseline --force").says("upgrade driftlog");
 }
@@ -197,5 +265,8 @@ fn a_csv_that_a_spreadsheet_saved_is_read_and_mended() {
     );
     watch.ok("verify");
     watch.daily(3);
-    assert_eq!(watch.read("observations.csv"), plain + "2030-01-03,1,1,1,0\n");
+    assert_eq!(
+        watch.read("observations.csv"),
+        plain + "2030-01-03,1,1,1,0\n"
+    );
 }

@@ -11,13 +11,23 @@ const WORKFLOW: &str = ".github/workflows/watch.yml";
 #[test]
 fn an_empty_repository_gets_a_valid_watchlist_and_this_repositorys_workflow() {
     let watch = Watch::new();
-    watch.ok("init").says("Settings > Pages > Source to \"GitHub Actions\"").says("DRIFTLOG_SOURCE");
+    watch
+        .ok("init")
+        .says("Settings > Pages > Source to \"GitHub Actions\"")
+        .says("DRIFTLOG_SOURCE");
     let files: Vec<_> = watch.files().into_keys().collect();
-    assert_eq!(files, [WORKFLOW, "README.md", "servers.json"].map(Path::new));
+    assert_eq!(
+        files,
+        [WORKFLOW, "README.md", "servers.json"].map(Path::new)
+    );
     assert_eq!(watch.ok("verify").says("3 servers").stderr, "");
 
-    let own = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(WORKFLOW)).unwrap();
-    assert!(watch.read(WORKFLOW) == own, "copy src/scaffold/watch.yml to {WORKFLOW}");
+    let own =
+        std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(WORKFLOW)).unwrap();
+    assert!(
+        watch.read(WORKFLOW) == own,
+        "copy src/scaffold/watch.yml to {WORKFLOW}"
+    );
 }
 
 #[test]
@@ -62,7 +72,11 @@ fn a_clients_config_is_imported_without_its_secrets() {
         "hosted": {"serverUrl": "https://example.invalid/mcp", "headers": {"Authorization": format!("Bearer {secret}")}, "disabled": true},
         "socket": {"type": "websocket"},
     }});
-    std::fs::write(watch.root.path().join("client.json"), format!("// mine\n{config}")).unwrap();
+    std::fs::write(
+        watch.root.path().join("client.json"),
+        format!("// mine\n{config}"),
+    )
+    .unwrap();
 
     let ran = watch
         .ok("init --from ../client.json")
@@ -82,20 +96,30 @@ fn nothing_is_replaced() {
     let watch = Watch::new();
     watch.write("README.md", "mine");
     let result = watch.ok("init --format json").json();
-    assert_eq!(pick(&result, "written kept"), json!([["servers.json", WORKFLOW], ["README.md"]]));
+    assert_eq!(
+        pick(&result, "written kept"),
+        json!([["servers.json", WORKFLOW], ["README.md"]])
+    );
 
     let before = watch.files();
     watch.ok("init");
-    watch.exits(2, "init --from servers.json").says("servers.json exists");
+    watch
+        .exits(2, "init --from servers.json")
+        .says("servers.json exists");
     watch.exits(2, "init --rev v1").says("watch.yml exists");
-    assert_eq!((watch.files(), watch.read("README.md")), (before, "mine".into()));
+    assert_eq!(
+        (watch.files(), watch.read("README.md")),
+        (before, "mine".into())
+    );
 }
 
 #[test]
 fn a_missing_folder_is_made_and_a_broken_config_writes_nothing() {
     let watch = Watch::new();
     watch.write("broken.json", "{\n  \"mcpServers\": ]");
-    watch.exits(2, "-C new init --from broken.json").says("line 2");
+    watch
+        .exits(2, "-C new init --from broken.json")
+        .says("line 2");
     assert!(!watch.dir.join("new").exists());
     watch.ok("-C new init").says("git init");
     watch.ok("-C new verify");

@@ -26,8 +26,11 @@ fn every_command_and_option_is_documented() {
         .collect();
     let watch = Watch::new();
     let help = watch.ok("--help").stdout;
-    let lines =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let lines = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
     let commands: Vec<&str> = lines
         .filter(|line| !line.starts_with("   "))
         .filter_map(|line| line.split_whitespace().next())
@@ -55,12 +58,24 @@ fn every_command_and_option_is_documented() {
 #[test]
 fn no_module_imports_against_the_flow() {
     let architecture = read("ARCHITECTURE.md");
-    let rows = architecture.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
+    let rows = architecture
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('`').next());
     let order: Vec<&str> = rows.collect();
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    for path in files("src").iter().filter(|path| path.extension().is_some_and(|end| end == "rs")) {
-        let module =
-            path.strip_prefix(&src).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+    for path in files("src")
+        .iter()
+        .filter(|path| path.extension().is_some_and(|end| end == "rs"))
+    {
+        let module = path
+            .strip_prefix(&src)
+            .unwrap()
+            .iter()
+            .next()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs");
         if ["lib", "main", "testing"].contains(&module) {
             continue;
         }
@@ -70,7 +85,9 @@ fn no_module_imports_against_the_flow() {
             .unwrap_or_else(|| panic!("ARCHITECTURE.md lacks {module}"));
         let text = read(path);
         for later in &order[rank + 1..] {
-            let imports = ["::", ";"].iter().any(|end| text.contains(&format!("crate::{later}{end}")));
+            let imports = ["::", ";"]
+                .iter()
+                .any(|end| text.contains(&format!("crate::{later}{end}")));
             assert!(!imports, "{} imports {later}", path.display());
         }
         if ["assess", "drift", "analysis"].contains(&module)

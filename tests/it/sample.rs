@@ -6,25 +6,40 @@ use crate::support::{Hosted, Watch, pick, pluck};
 
 fn registry(watch: &Watch, state: Value) -> (Hosted, String) {
     let registry = Hosted::running("registry.py", watch, "registry", &state);
-    let census = format!("sample census --pause 0 --format json --registry {}", registry.url(""));
+    let census = format!(
+        "sample census --pause 0 --format json --registry {}",
+        registry.url("")
+    );
     (registry, census)
 }
 
 /// The entries drawn from a registry of exactly these servers, and the manifest.
 fn draw_all(watch: &Watch, servers: &[Value], options: &str) -> (Value, Value) {
-    let listed: Vec<Value> = servers.iter().map(|server| json!({"server": server})).collect();
+    let listed: Vec<Value> = servers
+        .iter()
+        .map(|server| json!({"server": server}))
+        .collect();
     let (_registry, census) = registry(watch, json!({"servers": listed}));
     watch.ok(&census);
     let size = servers.len();
-    watch.ok(&format!("sample draw --seed 1 --size {size} --transport stdio,http,sse{options}"));
+    watch.ok(&format!(
+        "sample draw --seed 1 --size {size} --transport stdio,http,sse{options}"
+    ));
     // It loads.
     watch.ok("scan sample/servers.json --dry-run");
-    (watch.json("sample/servers.json")["mcpServers"].take(), watch.json("sample/manifest.json"))
+    (
+        watch.json("sample/servers.json")["mcpServers"].take(),
+        watch.json("sample/manifest.json"),
+    )
 }
 
 fn npm(name: &str, fields: Value) -> Value {
-    let mut package = json!({"registryType": "npm", "identifier": "pkg", "transport": {"type": "stdio"}});
-    package.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    let mut package =
+        json!({"registryType": "npm", "identifier": "pkg", "transport": {"type": "stdio"}});
+    package
+        .as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     json!({"name": name, "version": "1.2.3", "packages": [package]})
 }
 
@@ -37,41 +52,81 @@ fn a_census_of_25000_resumes_and_its_draw_never_changes() {
     let watch = Watch::new();
     let faults = json!({"3": {"status": 429, "headers": {"retry-after": "1"}}, "101": {"status": 502}, "102": {"status": 503}});
     let (registry, census) = registry(&watch, json!({"generated": 25_000, "faults": faults}));
-    watch.exits(2, &format!("{census} --retries 1")).says("page 101 of the registry: HTTP 503");
-    watch.exits(2, "sample draw --seed 1 --size 1").says("cannot read the snapshot");
-    watch.write("registry.jsonl.partial", &(watch.read("registry.jsonl.partial") + r#"{"rows":[{"na"#));
+    watch
+        .exits(2, &format!("{census} --retries 1"))
+        .says("page 101 of the registry: HTTP 503");
+    watch
+        .exits(2, "sample draw --seed 1 --size 1")
+        .says("cannot read the snapshot");
+    watch.write(
+        "registry.jsonl.partial",
+        &(watch.read("registry.jsonl.partial") + r#"{"rows":[{"na"#),
+    );
 
-    let header =
-        watch.ok(&format!("{census} --contact https://me.invalid")).says("going on after page 100").json();
+    let header = watch
+        .ok(&format!("{census} --contact https://me.invalid"))
+        .says("going on after page 100")
+        .json();
     assert_eq!(
         pick(&header, "entries pages deprecated crowded_hosts"),
         json!([25_000, 250, 2500, {"crowded.invalid": 50}])
     );
     assert!(!watch.dir.join("registry.jsonl.partial").exists());
-    assert_eq!(watch.read("registry.jsonl").matches(r#""crowded_host":true"#).count(), 50);
+    assert_eq!(
+        watch
+            .read("registry.jsonl")
+            .matches(r#""crowded_host":true"#)
+            .count(),
+        50
+    );
     let requests = registry.requests();
     assert_eq!(requests.len(), 253);
-    assert_eq!(requests[4]["query"], json!({"limit": "100", "version": "latest", "cursor": "a/b c+d&e=300"}));
-    assert!(requests[252]["agent"].as_str().unwrap().ends_with("(+https://me.invalid)"));
+    assert_eq!(
+        requests[4]["query"],
+        json!({"limit": "100", "version": "latest", "cursor": "a/b c+d&e=300"})
+    );
+    assert!(
+        requests[252]["agent"]
+            .as_str()
+            .unwrap()
+            .ends_with("(+https://me.invalid)")
+    );
     for refused in [3, 101] {
         assert!(
-            requests[refused + 1]["time"].as_f64().unwrap() - requests[refused]["time"].as_f64().unwrap()
+            requests[refused + 1]["time"].as_f64().unwrap()
+                - requests[refused]["time"].as_f64().unwrap()
                 >= 1.0
         );
     }
 
     // Computed apart from driftlog, by the recipe in docs/sampling.md. Published samples depend on these values.
-    let manifest = watch.ok("sample draw --seed 2030 --size 400 --ecosystem npm --format json").json();
+    let manifest = watch
+        .ok("sample draw --seed 2030 --size 400 --ecosystem npm --format json")
+        .json();
     assert_eq!(
         pick(&manifest, "frame_size frame_hash"),
-        json!([11_250, "sha256:2aed7cb930047f812370a3e8c09b6b0512ba704852e39036860def041bd8abab"])
+        json!([
+            11_250,
+            "sha256:2aed7cb930047f812370a3e8c09b6b0512ba704852e39036860def041bd8abab"
+        ])
     );
     let drawn = pick(&manifest["drawn"], "0/name 1/name 2/name 399/name");
     assert_eq!(
         drawn,
-        json!(["io.example/s22257", "io.example/s15112", "io.example/s04605", "io.example/s04624"])
+        json!([
+            "io.example/s22257",
+            "io.example/s15112",
+            "io.example/s04605",
+            "io.example/s04624"
+        ])
     );
-    assert_eq!(watch.json("sample/servers.json")["mcpServers"].as_object().unwrap().len(), 400);
+    assert_eq!(
+        watch.json("sample/servers.json")["mcpServers"]
+            .as_object()
+            .unwrap()
+            .len(),
+        400
+    );
 }
 
 #[test]
@@ -80,9 +135,15 @@ fn a_redraw_is_the_same_or_an_error() {
     let (_registry, census) = registry(&watch, json!({"generated": 400}));
     watch.ok(&census);
     watch.exits(2, &census).says("exists");
-    watch.ok("sample draw --seed a --size 20").says("drew 20 of 260 servers");
-    watch.exits(2, "sample draw --seed b --size 20").says("exists, and differs");
-    watch.exits(2, "sample draw --seed b --size 261 --into b").says("the frame holds 260");
+    watch
+        .ok("sample draw --seed a --size 20")
+        .says("drew 20 of 260 servers");
+    watch
+        .exits(2, "sample draw --seed b --size 20")
+        .says("exists, and differs");
+    watch
+        .exits(2, "sample draw --seed b --size 261 --into b")
+        .says("the frame holds 260");
     watch
         .ok("sample draw --seed a --size 1 --into c --transport http --without-crowded-hosts")
         .says("of 50 servers");
@@ -94,39 +155,78 @@ fn a_redraw_is_the_same_or_an_error() {
     let snapshot = watch.read("registry.jsonl");
     let mut lines: Vec<&str> = snapshot.lines().collect();
     lines[1..].reverse();
-    watch.write("other.jsonl", &lines.join("\r\n").replace("\"p0\"", "\"other\""));
+    watch.write(
+        "other.jsonl",
+        &lines.join("\r\n").replace("\"p0\"", "\"other\""),
+    );
     watch.ok("sample redraw sample/manifest.json --snapshot other.jsonl --into again");
     for file in ["servers.json", "manifest.json"] {
-        assert_eq!(watch.read(&format!("sample/{file}")), watch.read(&format!("again/{file}")));
+        assert_eq!(
+            watch.read(&format!("sample/{file}")),
+            watch.read(&format!("again/{file}"))
+        );
     }
     watch.write("other.jsonl", &snapshot.replace("\"p1\"", "\"other\""));
-    watch.exits(2, "sample redraw sample/manifest.json --snapshot other.jsonl").says("the frame has moved");
+    watch
+        .exits(
+            2,
+            "sample redraw sample/manifest.json --snapshot other.jsonl",
+        )
+        .says("the frame has moved");
     watch.write("other.jsonl", &lines[..400].join("\n"));
     watch
-        .exits(2, "sample redraw sample/manifest.json --snapshot other.jsonl")
+        .exits(
+            2,
+            "sample redraw sample/manifest.json --snapshot other.jsonl",
+        )
         .says("counts 400 servers, and 399");
     watch.write(
         "edited.json",
-        &watch.read("sample/manifest.json").replace(r#""seed": "a""#, r#""seed": "b""#),
+        &watch
+            .read("sample/manifest.json")
+            .replace(r#""seed": "a""#, r#""seed": "b""#),
     );
-    watch.exits(2, "sample redraw edited.json").says("it has been edited");
+    watch
+        .exits(2, "sample redraw edited.json")
+        .says("it has been edited");
 }
 
 #[test]
 fn a_bad_page_is_never_the_end_of_the_list() {
     let circular = json!({"servers": [], "metadata": {"nextCursor": "a/b c+d&e=100"}});
     for (fault, why) in [
-        (json!({"status": 200, "body": {"error": "x"}}), "it is not a list of servers"),
-        (json!({"status": 200, "body": circular}), "leads back to a page already read"),
+        (
+            json!({"status": 200, "body": {"error": "x"}}),
+            "it is not a list of servers",
+        ),
+        (
+            json!({"status": 200, "body": circular}),
+            "leads back to a page already read",
+        ),
         (json!({"status": 404}), "HTTP 404"),
-        (json!({"status": 429, "headers": {"retry-after": "86400"}}), "a wait of 86400 s"),
+        (
+            json!({"status": 429, "headers": {"retry-after": "86400"}}),
+            "a wait of 86400 s",
+        ),
     ] {
         let watch = Watch::new();
-        let (registry, census) = registry(&watch, json!({"generated": 150, "faults": {"1": fault}}));
+        let (registry, census) =
+            registry(&watch, json!({"generated": 150, "faults": {"1": fault}}));
         watch.exits(2, &census).says(why);
-        assert_eq!((registry.requests().len(), watch.dir.join("registry.jsonl").exists()), (2, false));
-        watch.exits(2, &format!("{census}/other")).says("is an unfinished census of");
-        assert_eq!(watch.ok(&format!("{census} --restart")).json()["entries"], 150);
+        assert_eq!(
+            (
+                registry.requests().len(),
+                watch.dir.join("registry.jsonl").exists()
+            ),
+            (2, false)
+        );
+        watch
+            .exits(2, &format!("{census}/other"))
+            .says("is an unfinished census of");
+        assert_eq!(
+            watch.ok(&format!("{census} --restart")).json()["entries"],
+            150
+        );
     }
 }
 
@@ -135,11 +235,22 @@ fn malformed_and_repeated_rows_are_counted() {
     let watch = Watch::new();
     let version = |version, latest| json!({"server": {"name": "a", "version": version}, "_meta": {"io.modelcontextprotocol.registry/official": {"isLatest": latest}}});
     let odd = json!({"server": {"name": "b", "packages": [7, {"transport": []}], "remotes": "x"}});
-    let (_registry, census) =
-        registry(&watch, json!({"servers": [version("2", true), version("1", false), null, odd]}));
-    assert_eq!(pick(&watch.ok(&census).json(), "entries repeated nameless"), json!([2, 1, 1]));
-    assert!(watch.read("registry.jsonl").contains(r#"{"name":"a","version":"2""#));
-    watch.exits(2, "sample draw --seed 1 --size 1").says("the frame holds 0");
+    let (_registry, census) = registry(
+        &watch,
+        json!({"servers": [version("2", true), version("1", false), null, odd]}),
+    );
+    assert_eq!(
+        pick(&watch.ok(&census).json(), "entries repeated nameless"),
+        json!([2, 1, 1])
+    );
+    assert!(
+        watch
+            .read("registry.jsonl")
+            .contains(r#"{"name":"a","version":"2""#)
+    );
+    watch
+        .exits(2, "sample draw --seed 1 --size 1")
+        .says("the frame holds 0");
 }
 
 #[test]
@@ -157,7 +268,11 @@ fn declared_settings_are_filled_with_placeholders() {
             {"name": "OPTIONAL", "default": "x"}]});
     let remote = json!({"type": "sse", "url": "https://{region}.h.invalid/sse", "variables": {"region": {"default": "eu"}},
         "headers": [{"name": "Authorization", "value": "Bearer {key}"}, {"name": "Host", "value": "other"}]});
-    let (entries, _) = draw_all(&Watch::new(), &[npm("io.x/a", package), hosted("io.x/b", remote)], " --pin");
+    let (entries, _) = draw_all(
+        &Watch::new(),
+        &[npm("io.x/a", package), hosted("io.x/b", remote)],
+        " --pin",
+    );
     let expected = json!({
         "io.x.a": {"command": "uvx", "args": ["pkg@1.2.3", "serve", "--root", "/tmp", "--mode", "x-1"],
             "env": {"API_KEY": "${WATCH_PLACEHOLDER}", "BASE_URL": "https://placeholder.invalid"}, "watch": {"source": "registry"}},
@@ -207,7 +322,14 @@ fn what_cannot_be_written_safely_stays_in_the_sample_as_not_testable() {
         "x y",
         "",
     ];
-    let versions = ["npm:other", "file:x", "^1", "latest", "1.0.0 --x", "1.0.0-a.tgz"];
+    let versions = [
+        "npm:other",
+        "file:x",
+        "^1",
+        "latest",
+        "1.0.0 --x",
+        "1.0.0-a.tgz",
+    ];
     let urls = [
         "https://h.invalid/${MINE}",
         "https://{tenant}.h.invalid",
@@ -217,22 +339,47 @@ fn what_cannot_be_written_safely_stays_in_the_sample_as_not_testable() {
     ];
     let packages = (identifiers.iter().map(|text| json!({"identifier": text})))
         .chain(versions.iter().map(|text| json!({"version": text})))
-        .chain([json!({"registryBaseUrl": "https://h.invalid"}), json!({"registryType": "oci"})]);
+        .chain([
+            json!({"registryBaseUrl": "https://h.invalid"}),
+            json!({"registryType": "oci"}),
+        ]);
     // Names that clash, or that are no names.
-    let names = ["a/b", "A/b", "a.b", " ", "//", "\u{1b}", "é", &"x".repeat(20_000)].map(str::to_owned);
-    let mut names = names.into_iter().chain((0..).map(|number| number.to_string()));
-    let mut servers: Vec<Value> = packages.map(|fields| npm(&names.next().unwrap(), fields)).collect();
-    servers.extend(
-        urls.map(|url| hosted(&names.next().unwrap(), json!({"type": "streamable-http", "url": url}))),
-    );
+    let names = [
+        "a/b",
+        "A/b",
+        "a.b",
+        " ",
+        "//",
+        "\u{1b}",
+        "é",
+        &"x".repeat(20_000),
+    ]
+    .map(str::to_owned);
+    let mut names = names
+        .into_iter()
+        .chain((0..).map(|number| number.to_string()));
+    let mut servers: Vec<Value> = packages
+        .map(|fields| npm(&names.next().unwrap(), fields))
+        .collect();
+    servers.extend(urls.map(|url| {
+        hosted(
+            &names.next().unwrap(),
+            json!({"type": "streamable-http", "url": url}),
+        )
+    }));
 
     let watch = Watch::new();
     let (entries, _) = draw_all(&watch, &servers, " --pin --ecosystem npm,oci");
     let entries: Value = entries.as_object().unwrap().values().cloned().collect();
     assert_eq!(pluck(&entries, "type"), json!(vec![["not-testable"]; 22]));
-    let summary = &watch.ok("scan sample/servers.json --once --offline --format json").json()["summary"];
+    let summary = &watch
+        .ok("scan sample/servers.json --once --offline --format json")
+        .json()["summary"];
     assert_eq!(
-        pick(summary, "outcomes/not_testable/count outcomes/ok/of hosted/not_testable/count"),
+        pick(
+            summary,
+            "outcomes/not_testable/count outcomes/ok/of hosted/not_testable/count"
+        ),
         json!([22, 22, 5])
     );
 }
@@ -241,7 +388,16 @@ fn what_cannot_be_written_safely_stays_in_the_sample_as_not_testable() {
 fn a_drawn_endpoint_on_a_private_address_is_not_contacted() {
     let watch = Watch::new();
     let ours = Hosted::start(&watch, "ours", &json!({}));
-    draw_all(&watch, &[hosted("a", json!({"type": "streamable-http", "url": ours.url("/mcp")}))], "");
-    watch.ok("scan sample/servers.json --once").says("a: not_testable: a registry gave a private address");
+    draw_all(
+        &watch,
+        &[hosted(
+            "a",
+            json!({"type": "streamable-http", "url": ours.url("/mcp")}),
+        )],
+        "",
+    );
+    watch
+        .ok("scan sample/servers.json --once")
+        .says("a: not_testable: a registry gave a private address");
     assert_eq!(ours.requests().len(), 0);
 }

@@ -31,7 +31,9 @@ fn is_running(marker: &str) -> bool {
         .unwrap()
         .flatten()
         .filter_map(|entry| std::fs::read(entry.path().join("cmdline")).ok());
-    commands.into_iter().any(|command| String::from_utf8_lossy(&command).contains(marker))
+    commands
+        .into_iter()
+        .any(|command| String::from_utf8_lossy(&command).contains(marker))
 }
 
 fn eventually(condition: impl Fn() -> bool) -> bool {
@@ -48,7 +50,10 @@ fn a_hostile_server_fails_at_all_five() {
     let mut watch = Watch::new();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
-    let (home, port) = (watch.root.path().join("home/key"), listener.local_addr().unwrap().port());
+    let (home, port) = (
+        watch.root.path().join("home/key"),
+        listener.local_addr().unwrap().port(),
+    );
     std::fs::write(&home, "private").unwrap();
     let marker = format!("600.{port}");
     watch.env.push(("PARENT_SECRET".into(), "swordfish".into()));
@@ -92,17 +97,25 @@ fn a_mount_shows_neither_the_dataset_nor_the_home() {
     let inside = "[open('data.txt').read(), os.listdir('.git'), os.listdir('observations'), os.access('.', os.W_OK), os.path.getsize('baseline.json')]";
     watch.serve("inside", attempting(json!({"sees": inside})));
     watch.edit("inside", "cwd", json!("."));
-    for (name, mount) in
-        [("home", root.join("home")), ("git", watch.dir.join(".git/config")), ("all", "/".into())]
-    {
+    for (name, mount) in [
+        ("home", root.join("home")),
+        ("git", watch.dir.join(".git/config")),
+        ("all", "/".into()),
+    ] {
         watch.serve(name, saying("one"));
         watch.edit(name, "watch", json!({"mounts": [mount]}));
     }
     let result = watch.daily(2);
     assert_eq!(found(&watch, "around")["sees"], json!([[], [], true]));
-    assert_eq!(found(&watch, "inside")["sees"], json!(["shown", [], [], false, 0]));
     assert_eq!(
-        pick(&result["servers"], "home/fetch_status git/fetch_status all/fetch_status"),
+        found(&watch, "inside")["sees"],
+        json!(["shown", [], [], false, 0])
+    );
+    assert_eq!(
+        pick(
+            &result["servers"],
+            "home/fetch_status git/fetch_status all/fetch_status"
+        ),
         json!(vec!["not_testable"; 3])
     );
 }
@@ -110,12 +123,25 @@ fn a_mount_shows_neither_the_dataset_nor_the_home() {
 #[test]
 fn files_named_by_relative_path_are_found_with_and_without_the_sandbox() {
     let mut watch = Watch::new();
-    watch.write("tools/mock.py", &std::fs::read_to_string(crate::support::script("mock.py")).unwrap());
-    watch.write("state.json", &saying("In {{cwd}} for {{env:HOME}}, {{env:PARENT_SECRET}}").to_string());
+    watch.write(
+        "tools/mock.py",
+        &std::fs::read_to_string(crate::support::script("mock.py")).unwrap(),
+    );
+    watch.write(
+        "state.json",
+        &saying("In {{cwd}} for {{env:HOME}}, {{env:PARENT_SECRET}}").to_string(),
+    );
     watch.env.push(("PARENT_SECRET".into(), "swordfish".into()));
-    watch.list("s", json!({"command": "python3", "args": ["tools/mock.py", "state.json"]}));
+    watch.list(
+        "s",
+        json!({"command": "python3", "args": ["tools/mock.py", "state.json"]}),
+    );
     assert_eq!(watch.baseline()["reachable"], 1);
-    assert!(watch.read("baseline.json").contains("In /srv/probe for /home/probe, {{env:PARENT_SECRET}}"));
+    assert!(
+        watch
+            .read("baseline.json")
+            .contains("In /srv/probe for /home/probe, {{env:PARENT_SECRET}}")
+    );
     watch.ok("check --sandbox none --fail-on info");
 }
 
@@ -124,25 +150,47 @@ fn without_bubblewrap_nothing_starts() {
     let mut watch = Watch::new();
     watch.serve("s", saying("one"));
     watch.env.push(("PATH".into(), "/nonexistent".into()));
-    watch.exits(2, "baseline").says("apt-get install bubblewrap").says("--sandbox none");
+    watch
+        .exits(2, "baseline")
+        .says("apt-get install bubblewrap")
+        .says("--sandbox none");
     assert!(!watch.dir.join("observations").exists());
 }
 
 #[test]
 fn a_passed_value_reaches_its_server_and_no_file() {
     let mut watch = Watch::new();
-    watch.env.push(("TOKEN".into(), "sword\"fish/123".replace('"', "-")));
-    let leaky =
-        json!({"tools": [tool("t", "Uses {{env:API_KEY}} and {{env:OTHER}}")], "version": "{{env:API_KEY}}"});
+    watch
+        .env
+        .push(("TOKEN".into(), "sword\"fish/123".replace('"', "-")));
+    let leaky = json!({"tools": [tool("t", "Uses {{env:API_KEY}} and {{env:OTHER}}")], "version": "{{env:API_KEY}}"});
     let crashing = json!({"on": {"start": "sys.exit('bad ' + os.environ['API_KEY'])"}});
     for (name, state) in [("leaky", leaky), ("crashing", crashing)] {
         watch.serve(name, state);
-        watch.edit(name, "env", json!({"API_KEY": "${TOKEN}", "OTHER": "${HOME}"}));
+        watch.edit(
+            name,
+            "env",
+            json!({"API_KEY": "${TOKEN}", "OTHER": "${HOME}"}),
+        );
     }
-    let ran = watch.ok("baseline --pass-env TOKEN --min-coverage 0").says("bad ${TOKEN}");
-    assert!(watch.read("baseline.json").contains("Uses ${TOKEN} and not-a-real-key-0000000000"));
-    assert!(watch.files().into_values().chain([ran.stdout, ran.stderr]).all(|text| !text.contains("fish")));
-    watch.exits(2, "check --pass-env UNSET_NAME").says("UNSET_NAME");
+    let ran = watch
+        .ok("baseline --pass-env TOKEN --min-coverage 0")
+        .says("bad ${TOKEN}");
+    assert!(
+        watch
+            .read("baseline.json")
+            .contains("Uses ${TOKEN} and not-a-real-key-0000000000")
+    );
+    assert!(
+        watch
+            .files()
+            .into_values()
+            .chain([ran.stdout, ran.stderr])
+            .all(|text| !text.contains("fish"))
+    );
+    watch
+        .exits(2, "check --pass-env UNSET_NAME")
+        .says("UNSET_NAME");
 }
 
 #[test]
@@ -159,18 +207,28 @@ fn a_literal_credential_stops_the_run_and_is_not_repeated() {
 
 #[test]
 fn a_signal_leaves_no_process_behind() {
-    for (signal, sandbox, status) in
-        [("-INT", "auto", Some(130)), ("-INT", "none", Some(130)), ("-KILL", "auto", None)]
-    {
+    for (signal, sandbox, status) in [
+        ("-INT", "auto", Some(130)),
+        ("-INT", "none", Some(130)),
+        ("-KILL", "auto", None),
+    ] {
         let mut watch = Watch::new();
         let marker = format!("601.{}", fastrand::u32(..));
-        let start =
-            format!("import subprocess; subprocess.run(['sh', '-c', 'trap \"\" TERM; sleep ' + '{marker}'])");
+        let start = format!(
+            "import subprocess; subprocess.run(['sh', '-c', 'trap \"\" TERM; sleep ' + '{marker}'])"
+        );
         watch.serve("s", json!({"on": {"start": start}}));
-        let mut run =
-            watch.command(&["baseline", "--sandbox", sandbox]).stderr(Stdio::null()).spawn().unwrap();
+        let mut run = watch
+            .command(&["baseline", "--sandbox", sandbox])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         assert!(eventually(|| is_running(&marker)));
-        watch.program("sh").args(["-c", &format!("kill {signal} {}", run.id())]).status().unwrap();
+        watch
+            .program("sh")
+            .args(["-c", &format!("kill {signal} {}", run.id())])
+            .status()
+            .unwrap();
         assert_eq!(run.wait().unwrap().code(), status);
         assert!(eventually(|| !is_running(&marker)), "{signal} {sandbox}");
     }
@@ -180,34 +238,65 @@ fn a_signal_leaves_no_process_behind() {
 fn hostile_names_lose_nothing_and_stay_text() {
     let mut watch = Watch::new();
     let long = "n".repeat(10_000);
-    let names = ["../../x", "\u{1b}[2J\n::error::x", "##[error]x", "=1+1", &long, "twin", "twin"];
+    let names = [
+        "../../x",
+        "\u{1b}[2J\n::error::x",
+        "##[error]x",
+        "=1+1",
+        &long,
+        "twin",
+        "twin",
+    ];
     let state = |text: &str| json!({"version": "##[x]\u{1b}", "tools": names.map(|name| tool(name, &format!("{text} {name:.20}")))});
     let servers = ["../up", "::stop\n\u{1b}[1m", &long[..5000]];
     let entry = watch.mock("s", &state("one"));
-    servers.iter().for_each(|name| watch.list(name, entry.clone()));
+    servers
+        .iter()
+        .for_each(|name| watch.list(name, entry.clone()));
     watch.baseline();
     watch.mock("s", &state("two ##[a]"));
     assert_eq!(watch.daily(2)["changes"].as_array().unwrap().len(), 21);
-    assert_eq!(watch.json("baseline.json")["servers"]["../up"]["tools"].as_object().unwrap().len(), 7);
+    assert_eq!(
+        watch.json("baseline.json")["servers"]["../up"]["tools"]
+            .as_object()
+            .unwrap()
+            .len(),
+        7
+    );
     watch.ok("verify");
 
     watch.mock("s", &state("three"));
     let mut shown = vec![
         watch.git(&["log", "--format=%B"]),
-        watch.ok("analyse --format csv --rows change").says(",'=1+1,").stdout,
+        watch
+            .ok("analyse --format csv --rows change")
+            .says(",'=1+1,")
+            .stdout,
     ];
     shown.extend(
-        ["log", "analyse --by-server", "diff 2030-01-01 2030-01-02"].map(|line| watch.ok(line).stdout),
+        ["log", "analyse --by-server", "diff 2030-01-01 2030-01-02"]
+            .map(|line| watch.ok(line).stdout),
     );
-    shown.extend(
-        ["text", "json", "markdown", "sarif"]
-            .map(|format| watch.exits(1, &format!("check --no-record --format {format}")).stdout),
-    );
+    shown.extend(["text", "json", "markdown", "sarif"].map(|format| {
+        watch
+            .exits(1, &format!("check --no-record --format {format}"))
+            .stdout
+    }));
     for text in shown {
-        assert!(!text.contains('\u{1b}') && !text.contains("##["), "{text:.2000}");
-        assert!(text.lines().all(|line| !line.trim_start().starts_with("::")), "{text:.2000}");
+        assert!(
+            !text.contains('\u{1b}') && !text.contains("##["),
+            "{text:.2000}"
+        );
+        assert!(
+            text.lines()
+                .all(|line| !line.trim_start().starts_with("::")),
+            "{text:.2000}"
+        );
     }
-    let beside: Vec<_> =
-        std::fs::read_dir(watch.root.path()).unwrap().flatten().map(|entry| entry.file_name()).collect();
+    let beside: Vec<_> = std::fs::read_dir(watch.root.path())
+        .unwrap()
+        .flatten()
+        .map(|entry| entry.file_name())
+        .collect();
     assert_eq!(beside.len(), 3, "{beside:?}");
 }

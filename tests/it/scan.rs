@@ -22,20 +22,31 @@ fn a_bare_package_is_repaired_added_and_then_watched() {
     let mut watch = Watch::new();
     let mock = std::fs::read_to_string(script("mock.py")).unwrap();
     let main = "import mock, os, sys\ndef main():\n    mock.load = lambda: STATE\n    mock.serve_stdio()\n";
-    let files = json!({"mock.py": mock, "fussy.py": format!("{main}STATE = {}\n", starting_with(FUSSY))});
+    let files =
+        json!({"mock.py": mock, "fussy.py": format!("{main}STATE = {}\n", starting_with(FUSSY))});
     let mut registry = Registry::start(&mut watch);
-    registry.publish(json!({"ecosystem": "pypi", "name": "fussy", "version": "1.0", "files": files}));
+    registry
+        .publish(json!({"ecosystem": "pypi", "name": "fussy", "version": "1.0", "files": files}));
 
     let once = watch.ok("scan pypi:fussy --once --format json").json();
-    assert_eq!(pick(&once["servers"]["fussy"], "fetch_status repairs"), json!(["needs_credentials", []]));
+    assert_eq!(
+        pick(&once["servers"]["fussy"], "fetch_status repairs"),
+        json!(["needs_credentials", []])
+    );
     assert!(watch.files().is_empty());
 
-    let ran =
-        watch.ok("scan pypi:fussy --add --tier new").says("fussy 1.0: ok: 1 tool").says("with placeholders");
+    let ran = watch
+        .ok("scan pypi:fussy --add --tier new")
+        .says("fussy 1.0: ok: 1 tool")
+        .says("with placeholders");
     ran.says(r#""fussy": {"command":"uvx","args":["fussy","/tmp"]"#);
     let env = json!({"A_KEY": "ak_${WATCH_PLACEHOLDER}", "A_BASE": "https://placeholder.invalid"});
-    let entry = json!({"command": "uvx", "args": ["fussy", "/tmp"], "env": env, "watch": {"tier": "new"}});
-    assert_eq!(watch.json("servers.json"), json!({"mcpServers": {"fussy": entry}}));
+    let entry =
+        json!({"command": "uvx", "args": ["fussy", "/tmp"], "env": env, "watch": {"tier": "new"}});
+    assert_eq!(
+        watch.json("servers.json"),
+        json!({"mcpServers": {"fussy": entry}})
+    );
     assert_eq!(watch.baseline()["reachable"], 1);
 
     let before = watch.files();
@@ -49,9 +60,18 @@ fn a_bare_package_is_repaired_added_and_then_watched() {
 #[test]
 fn repair_gives_up_after_a_few_rounds() {
     let mut watch = Watch::new();
-    watch.serve("greedy", starting_with("sys.exit('KEY_%d is required' % len(os.environ))"));
+    watch.serve(
+        "greedy",
+        starting_with("sys.exit('KEY_%d is required' % len(os.environ))"),
+    );
     let server = &watch.ok("scan --format json").json()["servers"]["greedy"];
-    assert_eq!((server["repairs"].as_array().unwrap().len(), server["tools"].is_null()), (6, true));
+    assert_eq!(
+        (
+            server["repairs"].as_array().unwrap().len(),
+            server["tools"].is_null()
+        ),
+        (6, true)
+    );
 }
 
 #[test]
@@ -65,11 +85,16 @@ fn adding_keeps_comments_and_layout() {
     let added = format!(
         "\t\t\"127.0.0.1-2\": {{\r\n\t\t\t\"type\": \"http\",\r\n\t\t\t\"url\": \"{url}\",\r\n\t\t}},\r\n"
     );
-    assert_eq!(watch.read("list.json"), format!("{start}{added}\t}}\r\n}}}}"));
+    assert_eq!(
+        watch.read("list.json"),
+        format!("{start}{added}\t}}\r\n}}}}")
+    );
 
     let requests = hosted.requests().len();
     watch.write("servers.json", "{\"mcpServers\": {");
-    watch.exits(2, &format!("scan {url} --add")).says("servers.json, line 1");
+    watch
+        .exits(2, &format!("scan {url} --add"))
+        .says("servers.json, line 1");
     assert_eq!(
         (watch.read("servers.json").as_str(), hosted.requests().len()),
         ("{\"mcpServers\": {", requests)
@@ -82,8 +107,14 @@ fn an_entry_with_a_relative_path_is_not_added_to_another_folder() {
     let mut entry = watch.mock("a", &saying("Reads."));
     entry["watch"] = json!({"mounts": ["data"]});
     watch.write("other/data/notes", "");
-    watch.write("other/list.json", &json!({"mcpServers": {"a": entry}}).to_string());
-    watch.exits(1, "scan other/list.json --add").says("a 1.0.0: ok").says("is relative to another folder");
+    watch.write(
+        "other/list.json",
+        &json!({"mcpServers": {"a": entry}}).to_string(),
+    );
+    watch
+        .exits(1, "scan other/list.json --add")
+        .says("a 1.0.0: ok")
+        .says("is relative to another folder");
 }
 
 #[test]
@@ -93,48 +124,72 @@ fn once_starts_a_server_once() {
     // It fails after the opening, so that the protocol's own fallback has no reason to start it again.
     let on = json!({"start": format!("open({log:?}, 'a').write('x')"), "tools/list": "sys.exit('A_KEY is required')"});
     watch.serve("a", json!({"on": on}));
-    watch.ok("scan --once --sandbox none").says("a: needs_credentials");
+    watch
+        .ok("scan --once --sandbox none")
+        .says("a: needs_credentials");
     assert_eq!(std::fs::read_to_string(log).unwrap(), "x");
 }
 
 #[test]
 fn a_sample_is_summed_up() {
     let mut watch = Watch::new();
-    let long =
-        "Finds the notes that match a query and returns each with its title and date and author and tags";
+    let long = "Finds the notes that match a query and returns each with its title and date and author and tags";
     let hinted = |name, description| {
         let mut tool = tool(name, description);
         tool["annotations"] = json!({"readOnlyHint": true});
         tool
     };
-    watch.serve("a", json!({"tools": [hinted("a1", "Same."), hinted("a2", "Same."), hinted("a3", long)]}));
-    let entry =
-        watch.mock("b", &json!({"tools": [hinted("b1", &format!("{long} too")), json!({"name": "b2"})]}));
+    watch.serve(
+        "a",
+        json!({"tools": [hinted("a1", "Same."), hinted("a2", "Same."), hinted("a3", long)]}),
+    );
+    let entry = watch.mock(
+        "b",
+        &json!({"tools": [hinted("b1", &format!("{long} too")), json!({"name": "b2"})]}),
+    );
     watch.list("b/c", entry);
     watch.serve("d", json!({"tools": [tool("d1", "Same.")]}));
     watch.serve("empty", json!({"tools": []}));
     watch.serve("crash", starting_with("sys.exit(3)"));
     watch.list("off", json!({"command": "x", "disabled": true}));
 
-    let summary = &watch.ok("scan --once --format json --findings out.json").json()["summary"];
+    let summary = &watch
+        .ok("scan --once --format json --findings out.json")
+        .json()["summary"];
     assert_eq!(watch.json("out.json")["summary"], *summary);
     assert_eq!(
-        pick(summary, "servers skipped outcomes/ok/count outcomes/crashed/of hosted"),
+        pick(
+            summary,
+            "servers skipped outcomes/ok/count outcomes/crashed/of hosted"
+        ),
         json!([6, 1, 4, 5, {}])
     );
-    assert_eq!(summary["tools"], json!({"median": 1.5, "p90": 3, "max": 3, "total": 6}));
+    assert_eq!(
+        summary["tools"],
+        json!({"median": 1.5, "p90": 3, "max": 3, "total": 6})
+    );
     let counts = "tools/count tools/of all/count some/count none/count all/of";
-    assert_eq!(pick(&summary["annotations"], counts), json!([4, 6, 1, 1, 1, 3]));
-    assert_eq!(pick(&summary["conformance"], counts), json!([5, 6, 2, 1, 0, 3]));
+    assert_eq!(
+        pick(&summary["annotations"], counts),
+        json!([4, 6, 1, 1, 1, 3])
+    );
+    assert_eq!(
+        pick(&summary["conformance"], counts),
+        json!([5, 6, 2, 1, 0, 3])
+    );
     let counts = "exact_within/count exact_across/count near_within/count near_across/count";
     assert_eq!(pick(&summary["duplicates"], counts), json!([2, 3, 2, 5]));
-    watch.ok("scan --once").says("4 of 5, 80.0% (28.4% to 99.5%)").says("median 1.5, p90 3, maximum 3");
+    watch
+        .ok("scan --once")
+        .says("4 of 5, 80.0% (28.4% to 99.5%)")
+        .says("median 1.5, p90 3, maximum 3");
 }
 
 #[test]
 fn hosted_endpoints_fall_into_five_classes() {
     let mut watch = Watch::new();
-    let routes = json!({"/in": {"status": 401}, "/gone": {"status": 404}, "/error": {"status": 500}});
+    let routes =
+        json!({"/in": {"status": 401}, "/gone": {"status": 404}, "/error": {"status": 500}});
     let hosted = Hosted::start(&watch, "h", &json!({"tools": [], "routes": routes}));
     for path in ["mcp", "in", "gone", "error", "{blank}"] {
         watch.list(path, json!({"url": hosted.url(&format!("/{path}"))}));
@@ -152,30 +207,53 @@ fn hosted_endpoints_fall_into_five_classes() {
 #[test]
 fn toolprints_command_lines_work() {
     let watch = Watch::new();
-    let mut servers =
-        [("<b>", saying("Reads.\u{200b}\u{e0041}\u{1b}[2J")), ("plain", saying("Reads."))].into_iter();
+    let mut servers = [
+        ("<b>", saying("Reads.\u{200b}\u{e0041}\u{1b}[2J")),
+        ("plain", saying("Reads.")),
+    ]
+    .into_iter();
     for file in ["one.json", "two.json"] {
         let (name, state) = servers.next().unwrap();
-        watch.write(file, &json!({"mcpServers": {name: watch.mock(file, &state)}}).to_string());
+        watch.write(
+            file,
+            &json!({"mcpServers": {name: watch.mock(file, &state)}}).to_string(),
+        );
     }
     let scan = "scan --config one.json --config two.json";
-    let line =
-        format!("{scan} --connect --yes --timeout 15 --startup-timeout 90 --window 1000 --price-per-mtok 3");
+    let line = format!(
+        "{scan} --connect --yes --timeout 15 --startup-timeout 90 --window 1000 --price-per-mtok 3"
+    );
     let ran = watch
-        .exits(1, &format!("{line} --findings f.json --bundle b.json --html r.html"))
+        .exits(
+            1,
+            &format!("{line} --findings f.json --bundle b.json --html r.html"),
+        )
         .says("high hidden-characters");
-    assert!(!ran.says("of a context of 1000, $0.0001 a request").stdout.contains(['\u{1b}', '\u{200b}']));
-    assert_eq!(watch.json("b.json")["servers"]["plain"]["tools"]["t"]["definition"], tool("t", "Reads."));
+    assert!(
+        !ran.says("of a context of 1000, $0.0001 a request")
+            .stdout
+            .contains(['\u{1b}', '\u{200b}'])
+    );
+    assert_eq!(
+        watch.json("b.json")["servers"]["plain"]["tools"]["t"]["definition"],
+        tool("t", "Reads.")
+    );
     assert!(watch.read("r.html").contains("<h3>&lt;b&gt; 1.0.0: ok"));
-    watch.ok(&format!("{line} --fail-on critical --format sarif --out r.sarif"));
+    watch.ok(&format!(
+        "{line} --fail-on critical --format sarif --out r.sarif"
+    ));
     let first = pick(
         &watch.json("r.sarif")["runs"][0]["results"][0],
         "ruleId level locations/0/physicalLocation/artifactLocation/uri",
     );
     assert_eq!(first, json!(["hidden-characters", "error", "one.json"]));
 
-    watch.ok(&format!("{scan} --connect --dry-run")).says("plain: start ");
-    watch.ok(&format!("{scan} --no-connect")).says("0 of 0 servers answered, and 2 more skipped");
+    watch
+        .ok(&format!("{scan} --connect --dry-run"))
+        .says("plain: start ");
+    watch
+        .ok(&format!("{scan} --no-connect"))
+        .says("0 of 0 servers answered, and 2 more skipped");
 }
 
 #[test]
@@ -184,9 +262,12 @@ fn a_literal_credential_is_never_started_or_shown() {
     let secret = "a1b2c3d4e5f6a7b8";
     watch.list("a", json!({"command": "x", "env": {"API_KEY": secret}}));
     let url = format!("scan https://h.invalid/?api_key={secret} --no-remote");
-    for (status, line) in
-        [(2, "scan"), (2, "scan --dry-run"), (2, &url), (1, "scan --no-connect --format json")]
-    {
+    for (status, line) in [
+        (2, "scan"),
+        (2, "scan --dry-run"),
+        (2, &url),
+        (1, "scan --no-connect --format json"),
+    ] {
         assert!(!format!("{:?}", watch.exits(status, line).says("HYG-002")).contains(secret));
     }
 }
@@ -194,12 +275,26 @@ fn a_literal_credential_is_never_started_or_shown() {
 #[test]
 fn specs_get_short_distinct_names_and_mistakes_get_advice() {
     let watch = Watch::new();
-    let specs = "npm:@acme/server-notes@2 npm:@acme/mcp pypi:mcp-server-notes https://mcp.wiki.invalid/mcp";
-    let entries = &watch.ok(&format!("scan {specs} --dry-run --format json")).json()["mcpServers"];
+    let specs =
+        "npm:@acme/server-notes@2 npm:@acme/mcp pypi:mcp-server-notes https://mcp.wiki.invalid/mcp";
+    let entries = &watch
+        .ok(&format!("scan {specs} --dry-run --format json"))
+        .json()["mcpServers"];
     let found = pick(entries, "notes acme mcp-server-notes wiki");
-    let expected =
-        json!([[["-y", "@acme/server-notes@2"]], [["-y", "@acme/mcp"]], [["mcp-server-notes"]], [null]]);
-    assert_eq!((pluck(&found, "args"), &found[3]["type"]), (expected, &json!("http")));
-    watch.exits(2, "scan notes").says("write npm:notes or pypi:notes");
-    watch.exits(2, "scan npm:--package=x").says("is not a registry package");
+    let expected = json!([
+        [["-y", "@acme/server-notes@2"]],
+        [["-y", "@acme/mcp"]],
+        [["mcp-server-notes"]],
+        [null]
+    ]);
+    assert_eq!(
+        (pluck(&found, "args"), &found[3]["type"]),
+        (expected, &json!("http"))
+    );
+    watch
+        .exits(2, "scan notes")
+        .says("write npm:notes or pypi:notes");
+    watch
+        .exits(2, "scan npm:--package=x")
+        .says("is not a registry package");
 }

@@ -35,19 +35,38 @@ fn built(path: &str) -> String {
 }
 
 fn typescript(script: &str, release: Option<&str>) -> Sdk {
-    let words =
-        ["node".into(), built(&format!("typescript/{script}"))].into_iter().chain(release.map(Into::into));
-    Sdk { words: words.collect(), env: Vec::new(), is_verbatim: true }
+    let words = ["node".into(), built(&format!("typescript/{script}"))]
+        .into_iter()
+        .chain(release.map(Into::into));
+    Sdk {
+        words: words.collect(),
+        env: Vec::new(),
+        is_verbatim: true,
+    }
 }
 
 fn python(release: &str) -> Sdk {
-    let interpreter: PathBuf = Path::new(&built("python/python3")).canonicalize().unwrap_or_default();
-    let words = vec![interpreter.display().to_string(), "-S".into(), built("python/server.py")];
-    Sdk { words, env: vec![("PYTHONPATH", built(&format!("python/{release}")))], is_verbatim: false }
+    let interpreter: PathBuf = Path::new(&built("python/python3"))
+        .canonicalize()
+        .unwrap_or_default();
+    let words = vec![
+        interpreter.display().to_string(),
+        "-S".into(),
+        built("python/server.py"),
+    ];
+    Sdk {
+        words,
+        env: vec![("PYTHONPATH", built(&format!("python/{release}")))],
+        is_verbatim: false,
+    }
 }
 
 fn rust(binary: &str) -> Sdk {
-    Sdk { words: vec![built(&format!("rust/{binary}"))], env: Vec::new(), is_verbatim: true }
+    Sdk {
+        words: vec![built(&format!("rust/{binary}"))],
+        env: Vec::new(),
+        is_verbatim: true,
+    }
 }
 
 impl Sdk {
@@ -55,17 +74,27 @@ impl Sdk {
         let transport = name.trim_end_matches("-unnamed");
         let args = [&self.words[1..], &[transport.to_owned()]].concat();
         if transport == "stdio" {
-            let env: serde_json::Map<_, _> =
-                self.env.iter().map(|(name, value)| ((*name).into(), json!(value))).collect();
+            let env: serde_json::Map<_, _> = self
+                .env
+                .iter()
+                .map(|(name, value)| ((*name).into(), json!(value)))
+                .collect();
             return json!({"command": self.words[0], "args": args, "env": env, "watch": {"mounts": [built("")]}});
         }
         let (mut command, log) = (watch.program(&self.words[0]), watch.root.path().join(name));
         command.stderr(std::fs::File::create(&log).unwrap());
-        let mut child = command.args(args).envs(self.env.clone()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .args(args)
+            .envs(self.env.clone())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let stdout = child.stdout.take().unwrap();
         running.push(Running(child));
         let port = BufReader::new(stdout).lines().next();
-        let port = port.unwrap_or_else(|| panic!("{}", std::fs::read_to_string(log).unwrap())).unwrap();
+        let port = port
+            .unwrap_or_else(|| panic!("{}", std::fs::read_to_string(log).unwrap()))
+            .unwrap();
         match name {
             "sse" => json!({"type": "sse", "url": format!("http://127.0.0.1:{port}/sse")}),
             "sse-unnamed" => json!({"url": format!("http://127.0.0.1:{port}/sse")}),
@@ -76,7 +105,10 @@ impl Sdk {
     /// Requires the whole surface, at this revision, with one digest on every transport and on a second day.
     fn speaks(&self, revision: &str, transports: &[&str]) {
         if !Path::new(&built("sources")).exists() {
-            assert!(std::env::var("CI").as_deref() != Ok("true"), "run tests/sdk/build first");
+            assert!(
+                std::env::var("CI").as_deref() != Ok("true"),
+                "run tests/sdk/build first"
+            );
             return eprintln!("skipped: run tests/sdk/build first");
         }
         let (mut watch, mut running) = (Watch::new(), Vec::new());
@@ -85,29 +117,61 @@ impl Sdk {
             watch.list(name, entry);
         }
         let (result, expected) = (watch.baseline(), read_json(built("surface.json")));
-        let (baseline, findings) = (watch.json("baseline.json"), watch.json("findings/2030-01-01.json"));
+        let (baseline, findings) = (
+            watch.json("baseline.json"),
+            watch.json("findings/2030-01-01.json"),
+        );
         for &name in transports {
-            assert_eq!(result["servers"][name]["fetch_status"], "ok", "{name}: {}", result["servers"][name]);
+            assert_eq!(
+                result["servers"][name]["fetch_status"], "ok",
+                "{name}: {}",
+                result["servers"][name]
+            );
             let session = &findings["runs"][0]["servers"][name]["capture"]["session"];
-            let transport = if name == "json" { "http" } else { name.trim_end_matches("-unnamed") };
-            assert_eq!(pick(session, "transport protocol"), json!([transport, revision]), "{name}");
-            assert_eq!(baseline["servers"][name]["digest"], baseline["servers"]["stdio"]["digest"], "{name}");
+            let transport = if name == "json" {
+                "http"
+            } else {
+                name.trim_end_matches("-unnamed")
+            };
+            assert_eq!(
+                pick(session, "transport protocol"),
+                json!([transport, revision]),
+                "{name}"
+            );
+            assert_eq!(
+                baseline["servers"][name]["digest"], baseline["servers"]["stdio"]["digest"],
+                "{name}"
+            );
         }
 
         let server = &baseline["servers"]["stdio"];
         assert_eq!(server["instructions"], expected["instructions"]);
-        for (part, key) in
-            [("tools", "tools"), ("prompts", "prompts"), ("resource_templates", "resourceTemplates")]
-        {
-            let seen = server[part].as_object().unwrap().values().map(|item| &item["definition"]);
+        for (part, key) in [
+            ("tools", "tools"),
+            ("prompts", "prompts"),
+            ("resource_templates", "resourceTemplates"),
+        ] {
+            let seen = server[part]
+                .as_object()
+                .unwrap()
+                .values()
+                .map(|item| &item["definition"]);
             let compared = |item: &Value| match self.is_verbatim {
                 true => item.clone(),
                 false => pick(item, "name description uriTemplate inputSchema/required"),
             };
-            let expected: Value = expected[key].as_array().unwrap().iter().map(compared).collect();
+            let expected: Value = expected[key]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(compared)
+                .collect();
             assert_eq!(seen.map(compared).collect::<Value>(), expected);
         }
-        assert_eq!(pick(&watch.daily(2), "reachable changes"), json!([transports.len(), []]));
+        assert_eq!(
+            pick(&watch.daily(2), "reachable changes"),
+            json!([transports.len(), []])
+        );
     }
 }
 

@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Ran, Watch, pick, pluck, read_json, saying, shared, tool};
 
-const COMMON: &str =
-    "--config servers.json --baseline baseline.json --connect --yes --timeout 15 --startup-timeout 90";
+const COMMON: &str = "--config servers.json --baseline baseline.json --connect --yes --timeout 15 --startup-timeout 90";
 /// toolprint has no setting for its clock.
 const WITH_CLOCK: &str = "import os, sys; from toolprint import baseline, cli; \
     baseline.now = lambda: os.environ['DRIFTLOG_NOW']; sys.exit(cli.main())";
@@ -18,7 +17,12 @@ fn install(watch: &Watch) {
 fn toolprint(watch: &Watch, line: &str) {
     let mut command = watch.program(watch.root.path().join("venv/bin/python"));
     Ran::from(
-        command.args(["-c", WITH_CLOCK]).args(line.split(' ')).args(COMMON.split(' ')).output().unwrap(),
+        command
+            .args(["-c", WITH_CLOCK])
+            .args(line.split(' '))
+            .args(COMMON.split(' '))
+            .output()
+            .unwrap(),
     )
     .exited(0);
 }
@@ -27,8 +31,13 @@ fn toolprint(watch: &Watch, line: &str) {
 fn toolprints_days_and_driftlogs_are_one_series() {
     let mut watch = Watch::new();
     install(&watch);
-    ["notes", "flaky", "still"].iter().for_each(|name| watch.serve(name, saying("one")));
-    watch.write("server-tiers.json", r#"{"tiers": {"frozen": {"description": "", "servers": ["still"]}}}"#);
+    ["notes", "flaky", "still"]
+        .iter()
+        .for_each(|name| watch.serve(name, saying("one")));
+    watch.write(
+        "server-tiers.json",
+        r#"{"tiers": {"frozen": {"description": "", "servers": ["still"]}}}"#,
+    );
     watch.write("observations/.keep", "");
     let down = json!({"on": {"start": "sys.exit(1)"}});
     let mut csv = "date,servers,tools,reachable,drift_changes\n2030-01-01,3,3,,0\n".to_owned();
@@ -37,7 +46,10 @@ fn toolprints_days_and_driftlogs_are_one_series() {
         watch.day = day;
         match day {
             2 => watch.serve("flaky", down.clone()),
-            3 => watch.serve("notes", json!({"version": "2", "tools": [tool("t", "two"), tool("u", "new")]})),
+            3 => watch.serve(
+                "notes",
+                json!({"version": "2", "tools": [tool("t", "two"), tool("u", "new")]}),
+            ),
             4 => watch.serve("flaky", saying("one")),
             _ => {}
         }
@@ -63,20 +75,37 @@ fn toolprints_days_and_driftlogs_are_one_series() {
         "still",
         json!({"tools": [tool("t", "one")], "instructions": "Never hashed.", "prompts": [{"name": "p"}]}),
     );
-    watch.ok(&format!("check --no-record --min-coverage 60 {COMMON}")).says("No drift");
-    watch.serve("notes", json!({"version": "3", "tools": [tool("t", "three"), tool("u", "new")]}));
-    let result = watch.exits(1, &format!("check --commit --format json {COMMON}")).json();
+    watch
+        .ok(&format!("check --no-record --min-coverage 60 {COMMON}"))
+        .says("No drift");
+    watch.serve(
+        "notes",
+        json!({"version": "3", "tools": [tool("t", "three"), tool("u", "new")]}),
+    );
+    let result = watch
+        .exits(1, &format!("check --commit --format json {COMMON}"))
+        .json();
     assert_eq!(
         pluck(&result["changes"], "server tool rule cause"),
         json!([["notes", "t", "DRIFT-003", "release"]])
     );
     watch.ok("approve --commit");
     assert!(watch.git(&["log", "-1"]).contains("Kind: conversion"));
-    assert_eq!(watch.json("baseline.json")["toolprint"].as_object().unwrap().len(), 1);
+    assert_eq!(
+        watch.json("baseline.json")["toolprint"]
+            .as_object()
+            .unwrap()
+            .len(),
+        1
+    );
 
     watch.day = 6;
     watch.serve("flaky", saying("one"));
-    watch.ok(&format!("approve --commit --refresh --by ci --note x {COMMON}")).says("flaky 1.0.0: converted");
+    watch
+        .ok(&format!(
+            "approve --commit --refresh --by ci --note x {COMMON}"
+        ))
+        .says("flaky 1.0.0: converted");
     assert_eq!(watch.json("baseline.json")["toolprint"], Value::Null);
     assert!(
         watch
@@ -86,13 +115,22 @@ fn toolprints_days_and_driftlogs_are_one_series() {
 
     let analysis = watch.analyse();
     let figures = |name: &str| {
-        pick(&analysis["servers"][name], "first_observed tier observed_days inexact_days changes change_days")
+        pick(
+            &analysis["servers"][name],
+            "first_observed tier observed_days inexact_days changes change_days",
+        )
     };
     assert_eq!(figures("notes"), json!(["2030-01-01", null, 5, 3, 3, 2]));
     assert_eq!(figures("flaky"), json!(["2030-01-01", null, 2, 1, 0, 0]));
-    assert_eq!(figures("still"), json!(["2030-01-01", "frozen", 5, 3, 0, 0]));
     assert_eq!(
-        pick(&analysis, "toolprint_until adopted_tools headline/observed_days"),
+        figures("still"),
+        json!(["2030-01-01", "frozen", 5, 3, 0, 0])
+    );
+    assert_eq!(
+        pick(
+            &analysis,
+            "toolprint_until adopted_tools headline/observed_days"
+        ),
         json!(["2030-01-04", 3, 7])
     );
     watch.ok("analyse").says("less exact");
@@ -102,15 +140,23 @@ fn toolprints_days_and_driftlogs_are_one_series() {
 
 #[test]
 fn toolprints_sample_baseline_finds_what_toolprint_finds() {
-    let Some(samples) = shared("toolprint-samples") else { return };
+    let Some(samples) = shared("toolprint-samples") else {
+        return;
+    };
     let mut watch = Watch::new();
     let serve = |watch: &mut Watch, side: &str| {
         for name in ["notes", "mail"] {
-            watch.serve(name, read_json(samples.join(format!("mock-state/{name}.{side}.json"))));
+            watch.serve(
+                name,
+                read_json(samples.join(format!("mock-state/{name}.{side}.json"))),
+            );
         }
     };
-    std::fs::copy(samples.join("baseline-exceptions.json"), watch.dir.join(".toolprint-baseline.json"))
-        .unwrap();
+    std::fs::copy(
+        samples.join("baseline-exceptions.json"),
+        watch.dir.join(".toolprint-baseline.json"),
+    )
+    .unwrap();
     serve(&mut watch, "before");
     watch.ok("check --fail-on info --no-record");
     serve(&mut watch, "after");
@@ -125,13 +171,24 @@ fn toolprints_sample_baseline_finds_what_toolprint_finds() {
         ])
     );
     watch.ok("approve");
-    assert_eq!(watch.json(".toolprint-baseline.json")["exceptions"].as_array().unwrap().len(), 5);
+    assert_eq!(
+        watch.json(".toolprint-baseline.json")["exceptions"]
+            .as_array()
+            .unwrap()
+            .len(),
+        5
+    );
 }
 
 #[test]
 fn what_is_no_job_of_a_watch_is_refused_by_name() {
     let watch = Watch::new();
-    for line in ["check --client cursor", "baseline --project .", "check --anonymize", "viewer"] {
+    for line in [
+        "check --client cursor",
+        "baseline --project .",
+        "check --anonymize",
+        "viewer",
+    ] {
         watch.exits(2, line).says("toolprint's");
     }
 }

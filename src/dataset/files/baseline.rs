@@ -66,7 +66,10 @@ impl<'de> Deserialize<'de> for Approved {
         let SurfaceWithFields { surface, fields } = SurfaceWithFields::deserialize(deserializer)?;
         let text = |key: &str| fields.get(key)?.as_str().map(str::to_owned);
         let date = |key: &'static str| {
-            text(key).ok_or(D::Error::missing_field(key))?.parse().map_err(D::Error::custom)
+            text(key)
+                .ok_or(D::Error::missing_field(key))?
+                .parse()
+                .map_err(D::Error::custom)
         };
         Ok(Self {
             surface,
@@ -93,20 +96,39 @@ impl Baseline {
     /// Reads driftlog's format or toolprint's.
     pub fn parse(bytes: &[u8]) -> Result<Self, Damage> {
         parse(bytes).or_else(|damage| {
-            let ToolprintBaseline { servers, exceptions, .. } = parse(bytes).map_err(|_| damage)?;
-            Ok(Self { toolprint: servers, exceptions, is_unconverted: true, ..Self::default() })
+            let ToolprintBaseline {
+                servers,
+                exceptions,
+                ..
+            } = parse(bytes).map_err(|_| damage)?;
+            Ok(Self {
+                toolprint: servers,
+                exceptions,
+                is_unconverted: true,
+                ..Self::default()
+            })
         })
     }
 
     /// The key that holds a server's entry: its own or, until a rename is approved, its former one.
     pub fn key_for<'a>(&self, name: &'a str, was: Option<&'a str>) -> Option<&'a str> {
         // An entry under the new name that is not itself the renamed one belongs to an earlier server.
-        let is_renamed = self.servers.get(name).is_some_and(|entry| entry.was.as_deref() == was);
-        was.filter(|_| !is_renamed).into_iter().chain([name]).find(|key| self.servers.contains_key(*key))
+        let is_renamed = self
+            .servers
+            .get(name)
+            .is_some_and(|entry| entry.was.as_deref() == was);
+        was.filter(|_| !is_renamed)
+            .into_iter()
+            .chain([name])
+            .find(|key| self.servers.contains_key(*key))
     }
 
     pub fn hashed(&self, name: &str, was: Option<&str>) -> Option<(&String, &HashedServer)> {
-        let named = |key: &str| self.toolprint.iter().rfind(|(identity, _)| key_of(identity) == key);
+        let named = |key: &str| {
+            self.toolprint
+                .iter()
+                .rfind(|(identity, _)| key_of(identity) == key)
+        };
         named(name).or_else(|| named(was?))
     }
 
@@ -122,14 +144,22 @@ pub struct BaselineText {
 
 impl BaselineText {
     pub fn of(baseline: &Baseline) -> Self {
-        let mut text = Self { servers: BTreeMap::new() };
-        baseline.servers.iter().for_each(|(name, entry)| text.set(name, entry));
+        let mut text = Self {
+            servers: BTreeMap::new(),
+        };
+        baseline
+            .servers
+            .iter()
+            .for_each(|(name, entry)| text.set(name, entry));
         text
     }
 
     pub fn set(&mut self, name: &str, entry: &Approved) {
         let indented = pretty(entry).trim_end().replace('\n', "\n    ");
-        self.servers.insert(name.to_owned(), format!("\n    {}: {indented}", pretty(&name).trim_end()));
+        self.servers.insert(
+            name.to_owned(),
+            format!("\n    {}: {indented}", pretty(&name).trim_end()),
+        );
     }
 
     pub fn remove(&mut self, name: &str) {
@@ -146,11 +176,25 @@ impl BaselineText {
             #[serde(skip_serializing_if = "BTreeMap::is_empty")]
             toolprint: &'a BTreeMap<String, HashedServer>,
         }
-        let head =
-            pretty(&Head { format: rest.format, exceptions: &rest.exceptions, toolprint: &rest.toolprint });
-        let servers = self.servers.values().map(String::as_str).collect::<Vec<_>>().join(",");
+        let head = pretty(&Head {
+            format: rest.format,
+            exceptions: &rest.exceptions,
+            toolprint: &rest.toolprint,
+        });
+        let servers = self
+            .servers
+            .values()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(",");
         let close = if servers.is_empty() { "}" } else { "\n  }" };
-        [head.strip_suffix("\n}\n").unwrap_or(&head), ",\n  \"servers\": {", &servers, close, "\n}\n"]
-            .concat()
+        [
+            head.strip_suffix("\n}\n").unwrap_or(&head),
+            ",\n  \"servers\": {",
+            &servers,
+            close,
+            "\n}\n",
+        ]
+        .concat()
     }
 }

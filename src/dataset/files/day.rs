@@ -32,7 +32,12 @@ pub struct Day<R> {
 
 impl<R: DeserializeOwned> Day<R> {
     pub fn new(date: NaiveDate) -> Self {
-        Self { format: Format, date, runs: Vec::new(), toolprint: None }
+        Self {
+            format: Format,
+            date,
+            runs: Vec::new(),
+            toolprint: None,
+        }
     }
 
     /// Reads driftlog's format or toolprint's.
@@ -41,12 +46,22 @@ impl<R: DeserializeOwned> Day<R> {
             Ok(day) if day.date == date => Ok(day),
             Ok(day) => Err(Damage::Content(format!("it holds the date {}", day.date))),
             Err(damage) => {
-                let marks = ["unwatched_or_unreachable", "schema_version", "bundle_version"];
+                let marks = [
+                    "unwatched_or_unreachable",
+                    "schema_version",
+                    "bundle_version",
+                ];
                 let is_toolprints = |file: &Value| {
                     file.get("runs").is_none() && marks.iter().any(|mark| file.get(mark).is_some())
                 };
-                let file = parse::<Value>(bytes).ok().filter(is_toolprints).ok_or(damage)?;
-                Ok(Self { toolprint: Some(file), ..Self::new(date) })
+                let file = parse::<Value>(bytes)
+                    .ok()
+                    .filter(is_toolprints)
+                    .ok_or(damage)?;
+                Ok(Self {
+                    toolprint: Some(file),
+                    ..Self::new(date)
+                })
             }
         }
     }
@@ -183,7 +198,11 @@ pub struct FindingsRun {
 
 impl Day<FindingsRun> {
     pub fn finding(&self, run: &str, server: &str) -> Option<&Finding> {
-        self.runs.iter().find(|found| found.id == run)?.servers.get(server)
+        self.runs
+            .iter()
+            .find(|found| found.id == run)?
+            .servers
+            .get(server)
     }
 }
 

@@ -9,7 +9,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use baseline::{Approved, Baseline, BaselineText};
-pub use day::{Alarm, Auth, Day, Finding, FindingsRun, Moved, Observation, Recorded, Run, SurfacesRun};
+pub use day::{
+    Alarm, Auth, Day, Finding, FindingsRun, Moved, Observation, Recorded, Run, SurfacesRun,
+};
 pub use releases::{Release, Releases};
 pub use tally::{Row, Tally};
 
@@ -25,7 +27,10 @@ pub struct Versioned<T> {
 
 impl<T> From<T> for Versioned<T> {
     fn from(content: T) -> Self {
-        Self { format: Format, content }
+        Self {
+            format: Format,
+            content,
+        }
     }
 }
 
@@ -45,7 +50,9 @@ pub enum Damage {
 }
 
 fn refuse_conflict(text: &[u8]) -> Result<(), Damage> {
-    let marked = text.split(|byte| *byte == b'\n').position(|line| line.starts_with(b"<<<<<<<"));
+    let marked = text
+        .split(|byte| *byte == b'\n')
+        .position(|line| line.starts_with(b"<<<<<<<"));
     marked.map_or(Ok(()), |line| Err(Damage::Conflict(line + 1)))
 }
 

@@ -19,7 +19,12 @@ pub struct Releases {
 
 impl Releases {
     pub fn new(server: &str) -> Self {
-        Self { format: Format, reconstructed: true, server: server.to_owned(), releases: Vec::new() }
+        Self {
+            format: Format,
+            reconstructed: true,
+            server: server.to_owned(),
+            releases: Vec::new(),
+        }
     }
 }
 

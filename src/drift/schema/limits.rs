@@ -21,12 +21,10 @@ pub enum Move {
 /// None where the keyword is not a limit. Both values are taken to differ.
 pub fn limit_move(keyword: &str, old: Option<&Value>, new: Option<&Value>) -> Option<Move> {
     let rising = match keyword {
-        "minimum" | "exclusiveMinimum" | "minLength" | "minItems" | "minProperties" | "minContains" => {
-            Some(Ordering::Greater)
-        }
-        "maximum" | "exclusiveMaximum" | "maxLength" | "maxItems" | "maxProperties" | "maxContains" => {
-            Some(Ordering::Less)
-        }
+        "minimum" | "exclusiveMinimum" | "minLength" | "minItems" | "minProperties"
+        | "minContains" => Some(Ordering::Greater),
+        "maximum" | "exclusiveMaximum" | "maxLength" | "maxItems" | "maxProperties"
+        | "maxContains" => Some(Ordering::Less),
         "pattern" | "format" | "multipleOf" | "uniqueItems" | "dependentRequired" | "$ref"
         | "$dynamicRef" | NOT_A_SCHEMA => None,
         _ => return None,
@@ -36,7 +34,9 @@ pub fn limit_move(keyword: &str, old: Option<&Value>, new: Option<&Value>) -> Op
         (_, None) => return Some(Move::Widened),
         (Some(old), Some(new)) => (old, new),
     };
-    let exact = old.as_number().and_then(|old| Some(new.as_number()?.as_i128()?.cmp(&old.as_i128()?)));
+    let exact = old
+        .as_number()
+        .and_then(|old| Some(new.as_number()?.as_i128()?.cmp(&old.as_i128()?)));
     Some(match (rising, old.as_f64().zip(new.as_f64())) {
         (Some(tighter), Some((old, new))) if exact.unwrap_or(new.total_cmp(&old)) == tighter => {
             Move::Narrowed
@@ -65,7 +65,11 @@ pub fn is_vacuous(keyword: &str, value: &Value) -> bool {
 pub fn allowed_values(shape: &Shape) -> Option<BTreeSet<String>> {
     let stated = ["enum", "const"].into_iter().flat_map(|keyword| {
         shape.all(keyword).iter().map(move |place| {
-            members(keyword, place.value).iter().filter(|value| !value.is_null()).map(value_key).collect()
+            members(keyword, place.value)
+                .iter()
+                .filter(|value| !value.is_null())
+                .map(value_key)
+                .collect()
         })
     });
     stated.reduce(|a: BTreeSet<String>, b| &a & &b)
@@ -74,7 +78,10 @@ pub fn allowed_values(shape: &Shape) -> Option<BTreeSet<String>> {
 /// The types allowed, null aside; None where there is no limit. `number` brings `integer` with it.
 pub fn allowed_types(shape: &Shape) -> Option<BTreeSet<String>> {
     let stated = shape.all("type").iter().map(|place| {
-        let name = |name: &Value| name.as_str().map_or_else(|| name.to_string(), str::to_owned);
+        let name = |name: &Value| {
+            name.as_str()
+                .map_or_else(|| name.to_string(), str::to_owned)
+        };
         closed(members("type", place.value).iter().map(name).collect())
     });
     stated.reduce(|a, b| &a & &b)
@@ -82,18 +89,26 @@ pub fn allowed_types(shape: &Shape) -> Option<BTreeSet<String>> {
 
 /// The types of the listed values, which make a `type` beside them redundant.
 pub fn implied_types(shape: &Shape) -> Option<BTreeSet<String>> {
-    let (keyword, place) =
-        ["enum", "const"].into_iter().find_map(|keyword| Some((keyword, shape.all(keyword).first()?)))?;
+    let (keyword, place) = ["enum", "const"]
+        .into_iter()
+        .find_map(|keyword| Some((keyword, shape.all(keyword).first()?)))?;
     let name = |value: &Value| match value {
         Value::Null => "null",
         Value::Bool(_) => "boolean",
-        Value::Number(number) if number.as_f64().is_some_and(|number| number.fract() == 0.0) => "integer",
+        Value::Number(number) if number.as_f64().is_some_and(|number| number.fract() == 0.0) => {
+            "integer"
+        }
         Value::Number(_) => "number",
         Value::String(_) => "string",
         Value::Array(_) => "array",
         Value::Object(_) => "object",
     };
-    Some(closed(members(keyword, place.value).iter().map(|value| name(value).to_owned()).collect()))
+    Some(closed(
+        members(keyword, place.value)
+            .iter()
+            .map(|value| name(value).to_owned())
+            .collect(),
+    ))
 }
 
 fn closed(mut types: BTreeSet<String>) -> BTreeSet<String> {

@@ -51,11 +51,17 @@ struct Position {
 
 impl Position {
     fn inside(&self) -> Self {
-        Self { is_branch: false, ..self.clone() }
+        Self {
+            is_branch: false,
+            ..self.clone()
+        }
     }
 
     fn named(&self, name: &str) -> Self {
-        Self { subject: format!("`{}`", label(name)).into(), ..self.inside() }
+        Self {
+            subject: format!("`{}`", label(name)).into(),
+            ..self.inside()
+        }
     }
 }
 
@@ -85,16 +91,28 @@ pub fn grade(field: &str, old: Option<&Value>, new: Option<&Value>) -> Vec<Hit> 
     let [old, new] = [old, new].map(|schema| schema.filter(|schema| !schema.is_null()));
     match (is_output, old, new) {
         (true, None, Some(_)) => {
-            return vec![Hit::new(rules::OUTPUT_ADDITIVE, path, "the result gained a schema")];
+            return vec![Hit::new(
+                rules::OUTPUT_ADDITIVE,
+                path,
+                "the result gained a schema",
+            )];
         }
         (true, Some(_), None) => {
-            return vec![Hit::new(rules::OUTPUT_BREAKING, path, "the result lost its schema")];
+            return vec![Hit::new(
+                rules::OUTPUT_BREAKING,
+                path,
+                "the result lost its schema",
+            )];
         }
         _ => {}
     }
     let [old, new] = [old, new].map(|value| Place::new(value.unwrap_or(&ANYTHING), &path));
     let subject = if is_output { "the result" } else { "the input" };
-    let root = Position { subject: subject.into(), polarity: Polarity::Same, is_branch: false };
+    let root = Position {
+        subject: subject.into(),
+        polarity: Polarity::Same,
+        is_branch: false,
+    };
     let mut walk = Walk {
         is_output,
         old_root: old.clone(),
@@ -113,7 +131,8 @@ pub fn grade(field: &str, old: Option<&Value>, new: Option<&Value>) -> Vec<Hit> 
         // Whatever was not reached could be a description, so this must not be graded lower than one.
         let detail = "the schema is too intricate to compare in full";
         walk.moved(Move::Shifted, &root, &path, detail.to_owned());
-        walk.hits.push(Hit::new(rules::NESTED_DESCRIPTION, &path, detail));
+        walk.hits
+            .push(Hit::new(rules::NESTED_DESCRIPTION, &path, detail));
     }
     // Beside other hits, new definitions and new prose are most likely those of a new parameter.
     if walk.hits.is_empty() {
@@ -121,7 +140,11 @@ pub fn grade(field: &str, old: Option<&Value>, new: Option<&Value>) -> Vec<Hit> 
         walk.hits.extend(stowaway(&old, &new));
     }
     if walk.hits.is_empty() {
-        walk.hits.push(Hit::new(rules::NOTATION, path, format!("{subject} is written differently")));
+        walk.hits.push(Hit::new(
+            rules::NOTATION,
+            path,
+            format!("{subject} is written differently"),
+        ));
     }
     walk.hits
 }
@@ -129,7 +152,8 @@ pub fn grade(field: &str, old: Option<&Value>, new: Option<&Value>) -> Vec<Hit> 
 impl<'a> Walk<'a> {
     fn run(&mut self) {
         while let Some(pair) = self.pending.pop_front().filter(|_| self.budget > 0) {
-            self.reached.extend(pair.old.parts.iter().chain(&pair.new.parts));
+            self.reached
+                .extend(pair.old.parts.iter().chain(&pair.new.parts));
             self.compare(pair);
         }
     }
@@ -140,19 +164,30 @@ impl<'a> Walk<'a> {
     }
 
     fn is_first_meeting(&mut self, old: &Place, new: &Place, at: &Position) -> bool {
-        self.spend(1) && self.compared.insert((old.address(), new.address(), at.polarity))
+        self.spend(1)
+            && self
+                .compared
+                .insert((old.address(), new.address(), at.polarity))
     }
 
     fn is_new_work(&mut self, keywords: &[&str], old: &Shape, new: &Shape, at: &Position) -> bool {
         let places = |shape: &Shape| {
-            keywords.iter().flat_map(|keyword| shape.all(keyword)).map(Place::address).collect()
+            keywords
+                .iter()
+                .flat_map(|keyword| shape.all(keyword))
+                .map(Place::address)
+                .collect()
         };
-        self.judged.insert(([places(old), places(new)], at.polarity))
+        self.judged
+            .insert(([places(old), places(new)], at.polarity))
     }
 
     fn enqueue(&mut self, old: &Place<'a>, new: &Place<'a>, at: Position) {
         if self.is_first_meeting(old, new, &at) {
-            let (old, new) = (Shape::of(old, &self.old_root), Shape::of(new, &self.new_root));
+            let (old, new) = (
+                Shape::of(old, &self.old_root),
+                Shape::of(new, &self.new_root),
+            );
             self.spend(old.cost + new.cost);
             self.pending.push_back(Pair { old, new, at });
         }
@@ -167,7 +202,10 @@ impl<'a> Walk<'a> {
             let (old_all, new_all) = (&old_root.value[keyword], &new_root.value[keyword]);
             for (name, value) in new_all.as_object().into_iter().flatten() {
                 let new = new_root.child(keyword, new_all).child(name, value);
-                match old_all.get(name).map(|old| old_root.child(keyword, old_all).child(name, old)) {
+                match old_all
+                    .get(name)
+                    .map(|old| old_root.child(keyword, old_all).child(name, old))
+                {
                     _ if self.reached.contains(&new.address()) => {}
                     Some(old) => self.enqueue(&old, &new, root.named(name)),
                     None => strays.push(Hit::new(
@@ -186,17 +224,35 @@ impl<'a> Walk<'a> {
     fn moved(&mut self, how: Move, at: &Position, path: &str, detail: String) {
         let is_safe = match (how, at.polarity) {
             (Move::Shifted, _) | (_, Polarity::Unknown) => false,
-            (how, polarity) => (how == Move::Widened) ^ (polarity == Polarity::Opposite) ^ self.is_output,
+            (how, polarity) => {
+                (how == Move::Widened) ^ (polarity == Polarity::Opposite) ^ self.is_output
+            }
         };
-        self.hits.push(Hit::new(if is_safe { self.additive() } else { self.breaking() }, path, detail));
+        self.hits.push(Hit::new(
+            if is_safe {
+                self.additive()
+            } else {
+                self.breaking()
+            },
+            path,
+            detail,
+        ));
     }
 
     fn additive(&self) -> &'static rules::Rule {
-        if self.is_output { rules::OUTPUT_ADDITIVE } else { rules::INPUT_ADDITIVE }
+        if self.is_output {
+            rules::OUTPUT_ADDITIVE
+        } else {
+            rules::INPUT_ADDITIVE
+        }
     }
 
     fn breaking(&self) -> &'static rules::Rule {
-        if self.is_output { rules::OUTPUT_BREAKING } else { rules::INPUT_BREAKING }
+        if self.is_output {
+            rules::OUTPUT_BREAKING
+        } else {
+            rules::INPUT_BREAKING
+        }
     }
 }
 
@@ -207,14 +263,18 @@ fn stowaway(old: &Place, new: &Place) -> Option<Hit> {
         known.insert(text.text.to_owned());
     });
     // Not every script puts spaces between words.
-    let is_prose =
-        |text: &str| text.split_whitespace().nth(2).is_some() || !text.is_ascii() && text.len() > 30;
+    let is_prose = |text: &str| {
+        text.split_whitespace().nth(2).is_some() || !text.is_ascii() && text.len() > 30
+    };
     let mut hit = None;
     each_text(new.value, &mut |text| {
         if hit.is_none() && is_prose(text.text) && !known.contains(text.text) {
             let path = format!("{}{}", new.path, text.path);
-            hit =
-                Some(Hit::new(rules::NESTED_DESCRIPTION, path, "text appeared in a part that nothing uses"));
+            hit = Some(Hit::new(
+                rules::NESTED_DESCRIPTION,
+                path,
+                "text appeared in a part that nothing uses",
+            ));
         }
     });
     hit
@@ -231,7 +291,10 @@ fn weight(value: &Value) -> usize {
         Value::String(text) => 2 + text.len(),
         Value::Array(items) => 2 + items.iter().map(weight).sum::<usize>(),
         Value::Object(members) => {
-            2 + members.iter().map(|(key, member)| key.len() + weight(member)).sum::<usize>()
+            2 + members
+                .iter()
+                .map(|(key, member)| key.len() + weight(member))
+                .sum::<usize>()
         }
         _ => 4,
     }

@@ -15,7 +15,10 @@ use crate::text::label;
 
 impl<'a> Walk<'a> {
     pub(super) fn properties(&mut self, old: &Shape<'a>, new: &Shape<'a>, at: &Position) {
-        let (olds, news) = (self.members(old.all("properties")), self.members(new.all("properties")));
+        let (olds, news) = (
+            self.members(old.all("properties")),
+            self.members(new.all("properties")),
+        );
         let (was_required, is_required) = (self.required(old), self.required(new));
         for name in olds.keys().chain(news.keys()).collect::<BTreeSet<_>>() {
             let inner = at.named(name);
@@ -33,7 +36,9 @@ impl<'a> Walk<'a> {
                         format!("{subject} was removed"),
                     ));
                 }
-                (None, Some(news)) if is_required.contains_key(name) && !was_required.contains_key(name) => {
+                (None, Some(news))
+                    if is_required.contains_key(name) && !was_required.contains_key(name) =>
+                {
                     self.moved(
                         Move::Narrowed,
                         at,
@@ -42,7 +47,11 @@ impl<'a> Walk<'a> {
                     );
                 }
                 (None, Some(news)) => {
-                    self.hits.push(Hit::new(self.additive(), &*news[0].path, format!("{subject} was added")));
+                    self.hits.push(Hit::new(
+                        self.additive(),
+                        &*news[0].path,
+                        format!("{subject} was added"),
+                    ));
                 }
                 (None, None) => {}
             }
@@ -51,12 +60,22 @@ impl<'a> Walk<'a> {
         let stayed = |name: &str| olds.contains_key(name) == news.contains_key(name);
         for (name, place) in &is_required {
             if !was_required.contains_key(name) && stayed(name) {
-                self.moved(Move::Narrowed, at, &place.path, format!("`{}` became required", label(name)));
+                self.moved(
+                    Move::Narrowed,
+                    at,
+                    &place.path,
+                    format!("`{}` became required", label(name)),
+                );
             }
         }
         for (name, place) in &was_required {
             if !is_required.contains_key(name) && stayed(name) {
-                self.moved(Move::Widened, at, &place.path, format!("`{}` became optional", label(name)));
+                self.moved(
+                    Move::Widened,
+                    at,
+                    &place.path,
+                    format!("`{}` became optional", label(name)),
+                );
             }
         }
     }
@@ -66,7 +85,10 @@ impl<'a> Walk<'a> {
         for map in maps {
             for (name, value) in map.value.as_object().into_iter().flatten() {
                 self.spend(map.cost() + name.len());
-                members.entry(name).or_default().push(map.child(name, value));
+                members
+                    .entry(name)
+                    .or_default()
+                    .push(map.child(name, value));
             }
         }
         members
@@ -76,7 +98,12 @@ impl<'a> Walk<'a> {
         let mut required = BTreeMap::new();
         for list in shape.all("required") {
             self.spend(weight(list.value));
-            let names = list.value.as_array().into_iter().flatten().filter_map(Value::as_str);
+            let names = list
+                .value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str);
             required.extend(names.map(|name| (name, list.clone())));
         }
         required
@@ -103,26 +130,41 @@ impl<'a> Walk<'a> {
             "not" if at.polarity == Polarity::Same => inner.polarity = Polarity::Opposite,
             "not" if at.polarity == Polarity::Opposite => inner.polarity = Polarity::Same,
             "if" => inner.polarity = Polarity::Unknown,
-            "additionalProperties" | "unevaluatedProperties" => inner.subject = "an unlisted property".into(),
+            "additionalProperties" | "unevaluatedProperties" => {
+                inner.subject = "an unlisted property".into()
+            }
             _ => {}
         }
         match (keyword, old, new) {
             ("not" | "if" | "contains" | "anyOf" | "oneOf", None, _) => {
-                self.moved(Move::Narrowed, at, &present.path, format!("{} gained `{keyword}`", at.subject));
+                self.moved(
+                    Move::Narrowed,
+                    at,
+                    &present.path,
+                    format!("{} gained `{keyword}`", at.subject),
+                );
             }
             ("not" | "if" | "contains" | "anyOf" | "oneOf", _, None) => {
-                self.moved(Move::Widened, at, &present.path, format!("{} lost `{keyword}`", at.subject));
+                self.moved(
+                    Move::Widened,
+                    at,
+                    &present.path,
+                    format!("{} lost `{keyword}`", at.subject),
+                );
             }
             ("anyOf" | "oneOf", ..) if all(Value::is_array) => {
                 let items = |list: Option<&Place<'a>>| list.map(Place::items).unwrap_or_default();
-                let sides =
-                    Matcher { old: self.shapes(&items(old), false), new: self.shapes(&items(new), true) };
+                let sides = Matcher {
+                    old: self.shapes(&items(old), false),
+                    new: self.shapes(&items(new), true),
+                };
                 if self.is_first_meeting(old.unwrap_or(present), present, at) {
                     self.branches(sides, inner);
                 }
             }
             _ if SCHEMA_MAP_KEYWORDS.contains(&keyword) && all(Value::is_object) => {
-                let [olds, news] = [old, new].map(|map| self.members(map.map_or(&[], std::slice::from_ref)));
+                let [olds, news] =
+                    [old, new].map(|map| self.members(map.map_or(&[], std::slice::from_ref)));
                 for name in olds.keys().chain(news.keys()) {
                     let [old, new] =
                         [&olds, &news].map(|side| side.get(name).and_then(|places| places.first()));
@@ -130,7 +172,8 @@ impl<'a> Walk<'a> {
                 }
             }
             _ if all(Value::is_array) => {
-                let [olds, news] = [old, new].map(|list| list.map(Place::items).unwrap_or_default());
+                let [olds, news] =
+                    [old, new].map(|list| list.map(Place::items).unwrap_or_default());
                 for index in 0..olds.len().max(news.len()) {
                     self.enqueue_either(olds.get(index), news.get(index), inner.clone());
                 }
@@ -158,7 +201,11 @@ impl<'a> Walk<'a> {
                     new: self.shapes(&branches(is), true),
                 };
                 if was_keyword != keyword && !are_disjoint(&sides.new) {
-                    let how = if *keyword == "oneOf" { Move::Narrowed } else { Move::Widened };
+                    let how = if *keyword == "oneOf" {
+                        Move::Narrowed
+                    } else {
+                        Move::Widened
+                    };
                     self.moved(
                         how,
                         at,
@@ -170,11 +217,17 @@ impl<'a> Walk<'a> {
             }
             (Some((_, was)), None) => {
                 let union = self.shapes(&branches(was), false);
-                Matcher { new: self.as_branches(new.split_off_constraints(old), &union), old: union }
+                Matcher {
+                    new: self.as_branches(new.split_off_constraints(old), &union),
+                    old: union,
+                }
             }
             (None, Some((_, is))) => {
                 let union = self.shapes(&branches(is), true);
-                Matcher { old: self.as_branches(old.split_off_constraints(new), &union), new: union }
+                Matcher {
+                    old: self.as_branches(old.split_off_constraints(new), &union),
+                    new: union,
+                }
             }
         };
         let [was, is] = [(was, &*old), (is, &*new)]
@@ -198,15 +251,30 @@ impl<'a> Walk<'a> {
                 format!("{} is no longer limited to alternatives", at.subject),
             );
         } else {
-            self.branches(sides, Position { is_branch: true, ..at.clone() });
+            self.branches(
+                sides,
+                Position {
+                    is_branch: true,
+                    ..at.clone()
+                },
+            );
         }
     }
 
     fn shapes(&mut self, places: &[Place<'a>], is_new: bool) -> Vec<Shape<'a>> {
-        let root = if is_new { self.new_root.clone() } else { self.old_root.clone() };
+        let root = if is_new {
+            self.new_root.clone()
+        } else {
+            self.old_root.clone()
+        };
         let paid = |place| {
             let shape = Shape::of(place, &root);
-            let size: usize = shape.keywords.values().flatten().map(|place| weight(place.value)).sum();
+            let size: usize = shape
+                .keywords
+                .values()
+                .flatten()
+                .map(|place| weight(place.value))
+                .sum();
             self.spend(shape.cost + size).then_some(shape)
         };
         places.iter().map_while(paid).collect()
@@ -217,32 +285,56 @@ impl<'a> Walk<'a> {
         let mut pairs = sides.take(|shape| Some(contents(shape)));
         pairs.extend(sides.take(allowed_values));
         pairs.extend(sides.take(|shape| Some(tags(shape)).filter(|tags| !tags.is_empty())));
-        pairs.extend(
-            sides.take(|shape| Some((allowed_types(shape), allowed_values(shape), property_names(shape)))),
-        );
+        pairs.extend(sides.take(|shape| {
+            Some((
+                allowed_types(shape),
+                allowed_values(shape),
+                property_names(shape),
+            ))
+        }));
         pairs.extend(sides.take(|shape| Some(allowed_types(shape))));
         pairs.extend(sides.take(|shape| allowed_types(shape)?.contains("integer").then_some(())));
-        self.pending.extend(pairs.into_iter().map(|(old, new)| Pair { old, new, at: at.clone() }));
-        for (shapes, how, verb) in [(sides.old, Move::Narrowed, "lost"), (sides.new, Move::Widened, "gained")]
-        {
+        self.pending
+            .extend(pairs.into_iter().map(|(old, new)| Pair {
+                old,
+                new,
+                at: at.clone(),
+            }));
+        for (shapes, how, verb) in [
+            (sides.old, Move::Narrowed, "lost"),
+            (sides.new, Move::Widened, "gained"),
+        ] {
             for shape in shapes {
-                self.moved(how, &at, &shape.place.path, format!("{} {verb} an alternative", at.subject));
+                self.moved(
+                    how,
+                    &at,
+                    &shape.place.path,
+                    format!("{} {verb} an alternative", at.subject),
+                );
             }
         }
     }
 
     /// A list of types is a union too, and so is an `enum` that faces a union of constants.
     fn as_branches(&mut self, shape: Shape<'a>, facing: &[Shape]) -> Vec<Shape<'a>> {
-        let is_constant = |branch: &Shape| allowed_values(branch).is_some_and(|values| values.len() == 1);
+        let is_constant =
+            |branch: &Shape| allowed_values(branch).is_some_and(|values| values.len() == 1);
         let (list, single) = if facing.iter().all(is_constant) && !shape.all("enum").is_empty() {
             ("enum", "const")
         } else {
             ("type", "type")
         };
-        let [place] = shape.all(list) else { return vec![shape] };
+        let [place] = shape.all(list) else {
+            return vec![shape];
+        };
         let mut members = place.items();
-        members
-            .retain(|member| if list == "type" { member.value != "null" } else { !member.value.is_null() });
+        members.retain(|member| {
+            if list == "type" {
+                member.value != "null"
+            } else {
+                !member.value.is_null()
+            }
+        });
         if members.len() < 2 || !self.spend(members.len() * shape.cost) {
             return vec![shape];
         }
@@ -258,11 +350,19 @@ impl<'a> Walk<'a> {
 
 fn contents(shape: &Shape) -> Vec<(String, Vec<String>)> {
     let values = |places: &[Place]| places.iter().map(|place| value_key(place.value)).collect();
-    shape.keywords.iter().map(|(keyword, places)| ((*keyword).to_owned(), values(places))).collect()
+    shape
+        .keywords
+        .iter()
+        .map(|(keyword, places)| ((*keyword).to_owned(), values(places)))
+        .collect()
 }
 
 fn properties<'a>(shape: &Shape<'a>) -> impl Iterator<Item = (&'a String, &'a Value)> {
-    shape.all("properties").iter().filter_map(|place| place.value.as_object()).flatten()
+    shape
+        .all("properties")
+        .iter()
+        .filter_map(|place| place.value.as_object())
+        .flatten()
 }
 
 fn property_names<'a>(shape: &Shape<'a>) -> Vec<&'a String> {
@@ -275,7 +375,9 @@ fn tags<'a>(shape: &Shape<'a>) -> Vec<(&'a String, String)> {
         Some([only]) => Some(value_key(only)),
         _ => schema.get("const").map(value_key),
     };
-    properties(shape).filter_map(|(name, schema)| Some((name, fixed(schema)?))).collect()
+    properties(shape)
+        .filter_map(|(name, schema)| Some((name, fixed(schema)?)))
+        .collect()
 }
 
 /// Whether no value fits two branches, so that `anyOf` and `oneOf` mean the same.

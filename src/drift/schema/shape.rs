@@ -10,7 +10,14 @@ use crate::assess::resolve;
 use crate::json::pointer;
 
 /// Keywords that say nothing about which values are accepted.
-pub const ANNOTATIONS: [&str; 6] = ["default", "deprecated", "description", "examples", "title", "$comment"];
+pub const ANNOTATIONS: [&str; 6] = [
+    "default",
+    "deprecated",
+    "description",
+    "examples",
+    "title",
+    "$comment",
+];
 /// Keywords that only serve notation. Definitions are compared where they are used.
 const NOTATION: [&str; 3] = ["$schema", "$defs", "definitions"];
 
@@ -31,19 +38,34 @@ pub struct Place<'a> {
 impl<'a> Place<'a> {
     pub fn new(value: &'a Value, path: &str) -> Self {
         let is_cut = path.len() > LONGEST_PATH;
-        Self { value, path: if is_cut { "".into() } else { path.into() }, is_cut }
+        Self {
+            value,
+            path: if is_cut { "".into() } else { path.into() },
+            is_cut,
+        }
     }
 
     pub fn child(&self, step: impl std::fmt::Display, value: &'a Value) -> Self {
         // A huge key would be repeated in every path below it, so such paths stop growing.
         let path = pointer(&self.path, step);
         let is_cut = self.is_cut || path.len() > LONGEST_PATH;
-        Self { value, path: if is_cut { self.path.clone() } else { path.into() }, is_cut }
+        Self {
+            value,
+            path: if is_cut {
+                self.path.clone()
+            } else {
+                path.into()
+            },
+            is_cut,
+        }
     }
 
     pub fn items(&self) -> Vec<Self> {
         let items = self.value.as_array().into_iter().flatten();
-        items.enumerate().map(|(index, item)| self.child(index, item)).collect()
+        items
+            .enumerate()
+            .map(|(index, item)| self.child(index, item))
+            .collect()
     }
 
     /// The work of making this place, in the units of the walk's budget.
@@ -94,13 +116,21 @@ impl<'a> Shape<'a> {
         let keywords = match part.value {
             Value::Object(keywords) => keywords,
             Value::Bool(accepts) => return self.never |= !accepts,
-            _ => return self.keywords.entry(NOT_A_SCHEMA).or_default().push(part.clone()),
+            _ => {
+                return self
+                    .keywords
+                    .entry(NOT_A_SCHEMA)
+                    .or_default()
+                    .push(part.clone());
+            }
         };
         for (keyword, value) in keywords {
             let place = part.child(keyword, value);
             self.cost += place.cost() + keyword.len();
             match (keyword.as_str(), value) {
-                (keyword, _) if NOTATION.contains(&keyword) || is_vacuous(keyword, value) => continue,
+                (keyword, _) if NOTATION.contains(&keyword) || is_vacuous(keyword, value) => {
+                    continue;
+                }
                 ("nullable", Value::Bool(nullable)) => {
                     self.null_branch |= nullable;
                     continue;
@@ -125,8 +155,11 @@ impl<'a> Shape<'a> {
                         pending.extend(others);
                         continue;
                     }
-                    let is_nullable =
-                        |branch: &Value| members("type", &branch["type"]).iter().any(|name| name == "null");
+                    let is_nullable = |branch: &Value| {
+                        members("type", &branch["type"])
+                            .iter()
+                            .any(|name| name == "null")
+                    };
                     self.null_branch |= all.iter().any(is_nullable);
                 }
                 _ => {}
@@ -140,15 +173,23 @@ impl<'a> Shape<'a> {
     }
 
     pub fn union(&self) -> Option<(&'static str, &Place<'a>)> {
-        let array =
-            |keyword| Some((keyword, self.all(keyword).first().filter(|place| place.value.is_array())?));
+        let array = |keyword| {
+            Some((
+                keyword,
+                self.all(keyword)
+                    .first()
+                    .filter(|place| place.value.is_array())?,
+            ))
+        };
         array("anyOf").or_else(|| array("oneOf"))
     }
 
     /// Whether `null` is accepted; None where the schema does not limit types or values at all.
     pub fn nullable(&self) -> Option<bool> {
         let lists = |keyword, member: Value| {
-            self.all(keyword).iter().map(move |place| members(keyword, place.value).contains(&member))
+            self.all(keyword)
+                .iter()
+                .map(move |place| members(keyword, place.value).contains(&member))
         };
         let limits: Vec<bool> = lists("type", "null".into())
             .chain(lists("enum", Value::Null))
@@ -161,7 +202,8 @@ impl<'a> Shape<'a> {
     /// Moves the constraints into a shape of their own, as if they were a union's only branch.
     pub fn split_off_constraints(&mut self, shared: &Shape) -> Self {
         let mut branch = self.clone();
-        let stays = |keyword: &str| ANNOTATIONS.contains(&keyword) || shared.keywords.contains_key(keyword);
+        let stays =
+            |keyword: &str| ANNOTATIONS.contains(&keyword) || shared.keywords.contains_key(keyword);
         branch.keywords.retain(|keyword, _| !stays(keyword));
         self.keywords.retain(|keyword, _| stays(keyword));
         branch
@@ -170,9 +212,14 @@ impl<'a> Shape<'a> {
 
 /// A union's branches, without a plain `{"type": "null"}`.
 pub fn branches<'a>(union: &Place<'a>) -> Vec<Place<'a>> {
-    let is_null =
-        |branch: &Value| branch["type"] == "null" && branch.as_object().is_some_and(|all| all.len() == 1);
-    union.items().into_iter().filter(|branch| !is_null(branch.value)).collect()
+    let is_null = |branch: &Value| {
+        branch["type"] == "null" && branch.as_object().is_some_and(|all| all.len() == 1)
+    };
+    union
+        .items()
+        .into_iter()
+        .filter(|branch| !is_null(branch.value))
+        .collect()
 }
 
 /// The members of a set keyword, which may be written as one bare value.

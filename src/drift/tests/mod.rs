@@ -19,7 +19,10 @@ fn assert_replays(change: &Change) {
             None => std::mem::replace(&mut document, diff.after.clone()),
             Some((parent, step)) => {
                 let key = step.replace("~1", "/").replace("~0", "~");
-                match (document.as_mut().unwrap().pointer_mut(parent).unwrap(), diff.after.clone()) {
+                match (
+                    document.as_mut().unwrap().pointer_mut(parent).unwrap(),
+                    diff.after.clone(),
+                ) {
                     (Value::Object(members), Some(value)) => members.insert(key, value),
                     (Value::Object(members), None) => members.remove(&key),
                     (Value::Array(items), value) => {
@@ -56,7 +59,11 @@ fn checked(before: &Surface, after: &Surface, neighbours: &Neighbours) -> Vec<Ch
 }
 
 fn between(before: &[Value], after: &[Value]) -> Vec<Change> {
-    checked(&surface_of(before), &surface_of(after), &Neighbours::default())
+    checked(
+        &surface_of(before),
+        &surface_of(after),
+        &Neighbours::default(),
+    )
 }
 
 #[test]
@@ -66,16 +73,37 @@ fn items_are_paired_by_what_they_are() {
         json!({"name": name, "description": description, "inputSchema": schema})
     };
     let ops = |before: &[Value], after: &[Value]| -> Vec<Op> {
-        between(before, after).iter().map(|change| change.op).collect()
+        between(before, after)
+            .iter()
+            .map(|change| change.op)
+            .collect()
     };
-    assert_eq!(ops(&[tool("a", "x"), tool("a", "y")], &[tool("a", "y")]), [Op::Removed]);
-    assert_eq!(ops(&[tool("a", "x")], &[tool("a", "x"), tool("a", "x")]), [Op::Added]);
     assert_eq!(
-        ops(&[json!(7), json!(null)], &[json!(null), json!({}), json!([])]),
+        ops(&[tool("a", "x"), tool("a", "y")], &[tool("a", "y")]),
+        [Op::Removed]
+    );
+    assert_eq!(
+        ops(&[tool("a", "x")], &[tool("a", "x"), tool("a", "x")]),
+        [Op::Added]
+    );
+    assert_eq!(
+        ops(
+            &[json!(7), json!(null)],
+            &[json!(null), json!({}), json!([])]
+        ),
         [Op::Added, Op::Modified]
     );
-    assert_eq!(ops(&[tool("get-page", "One.")], &[tool("getPage", "Two.")]), [Op::Renamed]);
-    assert_eq!(ops(&[tool("run_code", "One.")], &[tool("run_code_unsafe", "Two.")]), [Op::Renamed]);
+    assert_eq!(
+        ops(&[tool("get-page", "One.")], &[tool("getPage", "Two.")]),
+        [Op::Renamed]
+    );
+    assert_eq!(
+        ops(
+            &[tool("run_code", "One.")],
+            &[tool("run_code_unsafe", "Two.")]
+        ),
+        [Op::Renamed]
+    );
     assert_eq!(
         ops(
             &[tool("get_page", "Get the page with this id.")],
@@ -83,7 +111,10 @@ fn items_are_paired_by_what_they_are() {
         ),
         [Op::Added, Op::Removed]
     );
-    assert_eq!(ops(&[json!({"name": "a"})], &[json!({"name": "b"})]), [Op::Removed, Op::Added]);
+    assert_eq!(
+        ops(&[json!({"name": "a"})], &[json!({"name": "b"})]),
+        [Op::Removed, Op::Added]
+    );
 }
 
 #[test]
@@ -95,15 +126,27 @@ fn a_part_covered_on_one_side_only_is_not_compared() {
 
 #[test]
 fn a_diff_omits_an_absent_side_and_keeps_a_null() {
-    let changes = between(&[json!({"name": "a"})], &[json!({"name": "a", "x/y": null})]);
-    assert_eq!(json!(changes[0].diffs), json!([{"op": "add", "path": "/x~1y", "after": null}]));
+    let changes = between(
+        &[json!({"name": "a"})],
+        &[json!({"name": "a", "x/y": null})],
+    );
+    assert_eq!(
+        json!(changes[0].diffs),
+        json!([{"op": "add", "path": "/x~1y", "after": null}])
+    );
 }
 
 #[test]
 fn a_set_changes_by_its_members() {
     let tool = |values: Value| json!({"name": "a", "inputSchema": {"enum": values}});
-    let changes = between(&[tool(json!(["c", "a", "d"]))], &[tool(json!(["d", "b", "c", "a"]))]);
-    assert_eq!(json!(changes[0].diffs), json!([{"op": "add", "path": "/inputSchema/enum/1", "after": "b"}]));
+    let changes = between(
+        &[tool(json!(["c", "a", "d"]))],
+        &[tool(json!(["d", "b", "c", "a"]))],
+    );
+    assert_eq!(
+        json!(changes[0].diffs),
+        json!([{"op": "add", "path": "/inputSchema/enum/1", "after": "b"}])
+    );
 }
 
 #[test]

@@ -17,9 +17,13 @@ static BLANK: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn parse(text: &str) -> Result<Url, Failure> {
     let untestable = |detail: &str| Failure::new(Status::NotTestable, detail);
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let is_placeholder =
-        url.as_ref().map_or(text, |url| url.host_str().unwrap_or_default()).contains(PLACEHOLDER);
+    let url = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    let is_placeholder = url
+        .as_ref()
+        .map_or(text, |url| url.host_str().unwrap_or_default())
+        .contains(PLACEHOLDER);
     if BLANK.is_match(text) || is_placeholder {
         return Err(untestable("its address has a blank to fill in"));
     }
@@ -57,9 +61,21 @@ pub fn is_plainly_private(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => !is_public(address.into()),
         Some(Host::Ipv6(address)) => !is_public(address.into()),
-        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit_once('.').is_none_or(|(_, top)| {
-            ["localhost", "local", "internal", "lan", "localdomain", "arpa"].contains(&top)
-        }),
+        Some(Host::Domain(name)) => {
+            name.trim_end_matches('.')
+                .rsplit_once('.')
+                .is_none_or(|(_, top)| {
+                    [
+                        "localhost",
+                        "local",
+                        "internal",
+                        "lan",
+                        "localdomain",
+                        "arpa",
+                    ]
+                    .contains(&top)
+                })
+        }
         None => true,
     }
 }
@@ -68,8 +84,12 @@ pub async fn is_private(url: &Url) -> bool {
     if is_plainly_private(url) {
         return true;
     }
-    let Some(name) = url.domain() else { return false };
-    tokio::net::lookup_host((name, 0)).await.is_ok_and(|mut found| found.any(|one| !is_public(one.ip())))
+    let Some(name) = url.domain() else {
+        return false;
+    };
+    tokio::net::lookup_host((name, 0))
+        .await
+        .is_ok_and(|mut found| found.any(|one| !is_public(one.ip())))
 }
 
 /// Checks again as the connection is made, since a name can resolve differently the second time.
@@ -79,8 +99,10 @@ impl Resolve for PublicOnly {
     fn resolve(&self, name: Name) -> Resolving {
         Box::pin(async move {
             let allowed = |one: &SocketAddr| is_public(one.ip()) || is_proxy(name.as_str());
-            let found: Vec<SocketAddr> =
-                tokio::net::lookup_host((name.as_str(), 0)).await?.filter(allowed).collect();
+            let found: Vec<SocketAddr> = tokio::net::lookup_host((name.as_str(), 0))
+                .await?
+                .filter(allowed)
+                .collect();
             Ok(Box::new(found.into_iter()) as _)
         })
     }
@@ -88,11 +110,25 @@ impl Resolve for PublicOnly {
 
 /// The user's own proxy is often private.
 fn is_proxy(name: &str) -> bool {
-    let variables = ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
-    variables.iter().filter_map(|variable| std::env::var(variable).ok()).any(|proxy| {
-        let proxy = if proxy.contains("://") { proxy } else { format!("http://{proxy}") };
-        Url::parse(&proxy).is_ok_and(|proxy| proxy.host_str() == Some(name))
-    })
+    let variables = [
+        "http_proxy",
+        "https_proxy",
+        "all_proxy",
+        "HTTP_PROXY",
+        "HTTPS_PROXY",
+        "ALL_PROXY",
+    ];
+    variables
+        .iter()
+        .filter_map(|variable| std::env::var(variable).ok())
+        .any(|proxy| {
+            let proxy = if proxy.contains("://") {
+                proxy
+            } else {
+                format!("http://{proxy}")
+            };
+            Url::parse(&proxy).is_ok_and(|proxy| proxy.host_str() == Some(name))
+        })
 }
 
 #[cfg(test)]
@@ -104,7 +140,8 @@ mod tests {
         let private = "localhost a.localhost. db.internal intranet 127.1 0x7f000001 2130706433 0.0.0.0 10.1.2.3 \
             172.31.0.1 192.168.0.1 169.254.169.254 100.64.0.1 224.0.0.1 [::1] [::] [::ffff:10.0.0.1] [fd00::1] \
             [fe80::1] [64:ff9b::a00:1] [2002:7f00:1::]";
-        let public = "mcp.example.com 8.8.8.8 172.32.0.1 100.128.0.1 [2606:4700::1] [64:ff9b::808:808]";
+        let public =
+            "mcp.example.com 8.8.8.8 172.32.0.1 100.128.0.1 [2606:4700::1] [64:ff9b::808:808]";
         for (hosts, expected) in [(private, true), (public, false)] {
             for host in hosts.split_whitespace() {
                 assert_eq!(
@@ -127,7 +164,11 @@ mod tests {
             PLACEHOLDER,
             &placeholder_host,
         ] {
-            assert_eq!(parse(text).unwrap_err().status, Status::NotTestable, "{text}");
+            assert_eq!(
+                parse(text).unwrap_err().status,
+                Status::NotTestable,
+                "{text}"
+            );
         }
         assert!(parse(&format!("https://h.com/m?key={PLACEHOLDER}")).is_ok());
     }

@@ -30,11 +30,18 @@ const MAX_HOPS: usize = 8;
 
 /// A client that names driftlog and its operator's contact, and follows the user's proxy settings.
 pub fn client_builder(contact: Option<&str>) -> ClientBuilder {
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let contact = contact.map(|contact| format!(" (+{contact})")).unwrap_or_default();
+    let contact = contact
+        .map(|contact| format!(" (+{contact})"))
+        .unwrap_or_default();
     let agent = format!("driftlog/{}{contact}", env!("CARGO_PKG_VERSION"));
-    Client::builder().user_agent(agent).redirect(redirect::Policy::none())
+    Client::builder()
+        .user_agent(agent)
+        .redirect(redirect::Policy::none())
 }
 
 /// How long a 429 or 503 asks to be left alone. A date is read against the server's own clock.
@@ -42,7 +49,13 @@ pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| headers.get(name)?.to_str().ok();
     let asked = text(RETRY_AFTER)?.trim();
     let date = |text| DateTime::parse_from_rfc2822(text).ok();
-    let until = || Some((date(asked)? - date(text(DATE)?)?).to_std().unwrap_or_default());
+    let until = || {
+        Some(
+            (date(asked)? - date(text(DATE)?)?)
+                .to_std()
+                .unwrap_or_default(),
+        )
+    };
     asked.parse().ok().map(Duration::from_secs).or_else(until)
 }
 
@@ -97,7 +110,10 @@ pub struct Site<'w> {
 
 impl Web {
     pub fn new(contact: Option<String>) -> Self {
-        Self { contact, ..Self::default() }
+        Self {
+            contact,
+            ..Self::default()
+        }
     }
 
     /// Waits until no other probe is using the endpoint's host.
@@ -110,16 +126,28 @@ impl Web {
         let url = address::parse(&endpoint.url)?;
         let mut headers = HeaderMap::new();
         for (name, value) in &endpoint.headers {
-            let header =
-                HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(value.trim().as_bytes()).ok());
+            let header = HeaderName::try_from(name)
+                .ok()
+                .zip(HeaderValue::from_bytes(value.trim().as_bytes()).ok());
             let invalid = || {
-                Failure::new(Status::NotTestable, format!("header {:?} is not valid HTTP", shorten(name, 80)))
+                Failure::new(
+                    Status::NotTestable,
+                    format!("header {:?} is not valid HTTP", shorten(name, 80)),
+                )
             };
             let (name, value) = header.ok_or_else(invalid)?;
             headers.insert(name, value);
         }
         let _alone = self.pace(&url).probe.clone().lock_owned().await;
-        Ok(Site { web: self, moved_to: url.clone().into(), url, headers, from_registry, patience, _alone })
+        Ok(Site {
+            web: self,
+            moved_to: url.clone().into(),
+            url,
+            headers,
+            from_registry,
+            patience,
+            _alone,
+        })
     }
 
     fn pace(&self, url: &Url) -> Rc<Pace> {
@@ -131,44 +159,69 @@ impl Web {
             requests: Semaphore::new(REQUESTS_PER_HOST),
             next: Instant::now().into(),
         };
-        self.hosts.borrow_mut().entry(host).or_insert_with(|| Rc::new(fresh())).clone()
+        self.hosts
+            .borrow_mut()
+            .entry(host)
+            .or_insert_with(|| Rc::new(fresh()))
+            .clone()
     }
 
     fn client(&self, allows_private: bool) -> Result<&Client, Failure> {
         let builder = || client_builder(self.contact.as_deref());
         let built = match allows_private {
-            true => self.any_address.get_or_init(|| builder().build().map_err(|error| cause(&error))),
-            false => self
-                .public_only
-                .get_or_init(|| builder().dns_resolver(address::PublicOnly).build().map_err(|e| cause(&e))),
+            true => self
+                .any_address
+                .get_or_init(|| builder().build().map_err(|error| cause(&error))),
+            false => self.public_only.get_or_init(|| {
+                builder()
+                    .dns_resolver(address::PublicOnly)
+                    .build()
+                    .map_err(|e| cause(&e))
+            }),
         };
-        built.as_ref().map_err(|why| Failure::new(Status::Unreachable, format!("no HTTP client: {why}")))
+        built
+            .as_ref()
+            .map_err(|why| Failure::new(Status::Unreachable, format!("no HTTP client: {why}")))
     }
 }
 
 impl Site<'_> {
     /// The maintainer may write a private URL. A registry may not, and a public host may not redirect to one.
     async fn allows_private(&self, url: &Url) -> bool {
-        !self.from_registry && (url.origin() == self.url.origin() || address::is_private(&self.url).await)
+        !self.from_registry
+            && (url.origin() == self.url.origin() || address::is_private(&self.url).await)
     }
 
-    pub(super) async fn send(&self, mut request: Request<'_>, meter: &Meter) -> Result<Response, Failure> {
+    pub(super) async fn send(
+        &self,
+        mut request: Request<'_>,
+        meter: &Meter,
+    ) -> Result<Response, Failure> {
         let is_endpoint = request.url.is_none();
-        let mut url = request.url.take().unwrap_or_else(|| self.moved_to.borrow().clone());
+        let mut url = request
+            .url
+            .take()
+            .unwrap_or_else(|| self.moved_to.borrow().clone());
         let mut patience = self.patience;
         for _ in 0..MAX_HOPS {
             let response = self.hop(&request, &url, meter).await?;
             let status = response.status().as_u16();
-            let location = response.headers().get(LOCATION).and_then(|to| url.join(to.to_str().ok()?).ok());
+            let location = response
+                .headers()
+                .get(LOCATION)
+                .and_then(|to| url.join(to.to_str().ok()?).ok());
             match (status, location, retry_after(response.headers())) {
-                (301..=303 | 307 | 308, Some(next), _) if matches!(next.scheme(), "http" | "https") => {
+                (301..=303 | 307 | 308, Some(next), _)
+                    if matches!(next.scheme(), "http" | "https") =>
+                {
                     if next.origin() != url.origin() {
                         request.headers.remove("mcp-session-id");
                     }
                     url = next;
                 }
                 (429 | 503, _, Some(wait)) => {
-                    let too_long = || format!("HTTP {status}, with a Retry-After beyond the time limit");
+                    let too_long =
+                        || format!("HTTP {status}, with a Retry-After beyond the time limit");
                     patience = patience
                         .checked_sub(wait)
                         .ok_or_else(|| Failure::new(Status::Unreachable, too_long()))?;
@@ -183,19 +236,34 @@ impl Site<'_> {
                 }
             }
         }
-        Err(Failure::new(Status::Unreachable, format!("more than {MAX_HOPS} redirects or requests to wait")))
+        Err(Failure::new(
+            Status::Unreachable,
+            format!("more than {MAX_HOPS} redirects or requests to wait"),
+        ))
     }
 
-    async fn hop(&self, request: &Request<'_>, url: &Url, meter: &Meter) -> Result<Response, Failure> {
+    async fn hop(
+        &self,
+        request: &Request<'_>,
+        url: &Url,
+        meter: &Meter,
+    ) -> Result<Response, Failure> {
         let allows_private = self.allows_private(url).await;
         if !allows_private && address::is_private(url).await {
-            let how = if *url == self.url { "a registry gave" } else { "it redirects to" };
+            let how = if *url == self.url {
+                "a registry gave"
+            } else {
+                "it redirects to"
+            };
             return Err(Failure::new(
                 Status::NotTestable,
                 format!("{how} a private address, which is never connected to"),
             ));
         }
-        let mut builder = self.web.client(allows_private)?.request(request.method.clone(), url.clone());
+        let mut builder = self
+            .web
+            .client(allows_private)?
+            .request(request.method.clone(), url.clone());
         if url.origin() == self.url.origin() {
             builder = builder.headers(self.headers.clone());
         }
@@ -205,8 +273,9 @@ impl Site<'_> {
             builder = builder.body(body.to_string());
         }
         let pace = self.web.pace(url);
-        let _slot =
-            meter.off_the_clock(async { (pace.requests.acquire().await, pace.take_turn().await) }).await;
+        let _slot = meter
+            .off_the_clock(async { (pace.requests.acquire().await, pace.take_turn().await) })
+            .await;
         let response = builder.headers(headers).send().await;
         // Counted from the answer too, since connecting may have held this request back.
         pace.hold_off(SPACING);
@@ -215,24 +284,39 @@ impl Site<'_> {
                 Status::Unreachable,
                 format!("cannot connect: {}", cause(&error.without_url())),
             ),
-            false => Failure::transient(Status::ProtocolError, "it hung up, or its answer is not HTTP"),
+            false => Failure::transient(
+                Status::ProtocolError,
+                "it hung up, or its answer is not HTTP",
+            ),
         })
     }
 }
 
 fn sign_in(response: &Response) -> Failure {
-    let header = response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
+    let header = response
+        .headers()
+        .get(WWW_AUTHENTICATE)
+        .and_then(|value| value.to_str().ok());
     let scheme = header
         .and_then(|value| value.split([' ', ',']).next())
         .map(|scheme| shorten(scheme, 40).into_owned());
-    let asking = scheme.as_ref().map(|scheme| format!(", asking for {scheme}")).unwrap_or_default();
+    let asking = scheme
+        .as_ref()
+        .map(|scheme| format!(", asking for {scheme}"))
+        .unwrap_or_default();
     let detail = format!("HTTP {}{asking}", response.status().as_u16());
-    Failure { challenge: scheme, ..Failure::new(Status::NeedsCredentials, detail) }
+    Failure {
+        challenge: scheme,
+        ..Failure::new(Status::NeedsCredentials, detail)
+    }
 }
 
 /// The innermost reason: the outer ones only repeat the request.
 pub fn cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+    std::iter::successors(Some(error), |&error| error.source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
 }
 
 #[cfg(test)]
@@ -253,9 +337,15 @@ mod tests {
                 url: written.into(),
                 headers: [].into(),
             };
-            let site = web.visit(&endpoint, from_registry, Duration::ZERO).await.unwrap();
+            let site = web
+                .visit(&endpoint, from_registry, Duration::ZERO)
+                .await
+                .unwrap();
             assert_eq!(
-                (site.allows_private(&site.url).await, site.allows_private(&elsewhere).await),
+                (
+                    site.allows_private(&site.url).await,
+                    site.allows_private(&elsewhere).await
+                ),
                 (own, redirected)
             );
         }
@@ -265,8 +355,10 @@ mod tests {
     fn retry_after_is_seconds_or_a_date() {
         let date = HeaderValue::from_static("Tue, 01 Jan 2030 00:00:00 GMT");
         for asked in ["7", "Tue, 01 Jan 2030 00:00:07 GMT"] {
-            let headers =
-                HeaderMap::from_iter([(RETRY_AFTER, HeaderValue::from_static(asked)), (DATE, date.clone())]);
+            let headers = HeaderMap::from_iter([
+                (RETRY_AFTER, HeaderValue::from_static(asked)),
+                (DATE, date.clone()),
+            ]);
             assert_eq!(retry_after(&headers), Some(Duration::from_secs(7)));
         }
     }

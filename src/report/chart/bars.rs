@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::{Canvas, Chart, Plot, ROW, UNSEEN, block, keep_first, px, row_middle, row_name, thousands};
+use super::{
+    Canvas, Chart, Plot, ROW, UNSEEN, block, keep_first, px, row_middle, row_name, thousands,
+};
 use crate::analysis::Figures;
 use crate::drift::{Severity, rule};
 
@@ -32,8 +34,11 @@ fn plot(bars: &[Bar], more_room_for_names: f64) -> Plot {
 fn draw(bars: &[Bar], left: f64, canvas: Canvas) -> Markup {
     let has_ids = !canvas.is_narrow && bars.iter().any(|bar| bar.id.is_some());
     let right = canvas.right() - ROOM_FOR_A_FIGURE - if has_ids { ROOM_FOR_AN_ID } else { 0.0 };
-    let longest =
-        bars.iter().map(|bar| bar.parts.iter().map(|(_, count)| count).sum()).max().unwrap_or(1_usize);
+    let longest = bars
+        .iter()
+        .map(|bar| bar.parts.iter().map(|(_, count)| count).sum())
+        .max()
+        .unwrap_or(1_usize);
     let unit = (right - left) / longest.max(1) as f64;
     let draw = |row: usize, bar: &Bar| {
         let mut end = left;
@@ -69,7 +74,11 @@ pub fn rules(figures: &Figures) -> Chart {
 pub fn release_rules(counts: &BTreeMap<String, usize>, changes: usize) -> Chart {
     let (name, title) = ("release-rules", "What past releases changed");
     if counts.is_empty() {
-        return Chart::empty(name, title, "No reconstructed release changed a definition.");
+        return Chart::empty(
+            name,
+            title,
+            "No reconstructed release changed a definition.",
+        );
     }
     let note = format!(
         "Reconstructed, not observed. Changes between releases that fired each rule, of {}.",
@@ -78,13 +87,23 @@ pub fn release_rules(counts: &BTreeMap<String, usize>, changes: usize) -> Chart 
     by_rule(name, title, note, counts)
 }
 
-fn by_rule(name: &'static str, title: &'static str, note: String, counts: &BTreeMap<String, usize>) -> Chart {
+fn by_rule(
+    name: &'static str,
+    title: &'static str,
+    note: String,
+    counts: &BTreeMap<String, usize>,
+) -> Chart {
     let mut ranked: Vec<_> = counts.iter().collect();
     ranked.sort_by_key(|(_, count)| Reverse(**count));
     let bar = |(id, count): &(&String, &usize)| Bar {
         name: rule(id).map_or(id.to_string(), |rule| rule.name.replace('-', " ")),
         id: rule(id).map(|rule| rule.id),
-        parts: vec![(rule(id).map_or(Severity::Info, |rule| rule.severity).as_str(), **count)],
+        parts: vec![(
+            rule(id)
+                .map_or(Severity::Info, |rule| rule.severity)
+                .as_str(),
+            **count,
+        )],
         figure: thousands(**count),
     };
     let bars: Vec<Bar> = ranked.iter().take(MAX_RULES).map(bar).collect();
@@ -93,8 +112,9 @@ fn by_rule(name: &'static str, title: &'static str, note: String, counts: &BTree
         caveat += &format!(" The {MAX_RULES} commonest of {} are drawn.", ranked.len());
     }
     let classes = Severity::ALL.into_iter().rev().map(Severity::as_str);
-    let legend =
-        classes.filter(|class| bars.iter().any(|bar| bar.parts[0].0 == *class)).map(|class| (class, class));
+    let legend = classes
+        .filter(|class| bars.iter().any(|bar| bar.parts[0].0 == *class))
+        .map(|class| (class, class));
     Chart {
         name,
         title,
@@ -168,5 +188,11 @@ pub fn releases(mut packages: Vec<(&str, ReleaseCounts)>) -> Chart {
         ("partly", "not compared"),
         ("unseen", "would not start"),
     ];
-    Chart { name, title, notes, legend, plot: Some(plot(&packages.iter().map(bar).collect::<Vec<_>>(), 0.0)) }
+    Chart {
+        name,
+        title,
+        notes,
+        legend,
+        plot: Some(plot(&packages.iter().map(bar).collect::<Vec<_>>(), 0.0)),
+    }
 }

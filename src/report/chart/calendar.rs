@@ -34,7 +34,11 @@ impl Cell {
         match self {
             Cell { listed: 0, .. } => None,
             Cell { changed: true, .. } => Some("changed"),
-            Cell { observed: 0, opening: 0, .. } => Some(UNSEEN),
+            Cell {
+                observed: 0,
+                opening: 0,
+                ..
+            } => Some(UNSEEN),
             Cell { observed: 0, .. } => Some("first"),
             _ if self.observed + self.opening < self.listed => Some("partly"),
             _ => Some("quiet"),
@@ -62,7 +66,10 @@ fn fills(days: &[ServerDay], period: Period) -> Fills {
 }
 
 /// Rows with empty names get the whole width.
-pub fn calendar(mut servers: Vec<(&str, &ServerFigures)>, period: Option<(NaiveDate, NaiveDate)>) -> Chart {
+pub fn calendar(
+    mut servers: Vec<(&str, &ServerFigures)>,
+    period: Option<(NaiveDate, NaiveDate)>,
+) -> Chart {
     let (name, title) = ("calendar", "Quiet, changed or unobserved");
     let Some(period) = period.filter(|_| !servers.is_empty()) else {
         return Chart::empty(name, title, "Nothing has been recorded yet.");
@@ -70,39 +77,72 @@ pub fn calendar(mut servers: Vec<(&str, &ServerFigures)>, period: Option<(NaiveD
     let period = Period::new(period);
     let column = match period.days_each {
         1 => "One column a day.".to_owned(),
-        _ => format!("One column per {}, marked changed if any of its days was.", period.unit()),
+        _ => format!(
+            "One column per {}, marked changed if any of its days was.",
+            period.unit()
+        ),
     };
     let mut notes = vec![column + " An unobserved day is not a quiet one: it is in no rate."];
-    servers
-        .sort_by_key(|(_, server)| (Reverse(server.figures.change_days), server.figures.observed_days == 0));
+    servers.sort_by_key(|(_, server)| {
+        (
+            Reverse(server.figures.change_days),
+            server.figures.observed_days == 0,
+        )
+    });
     keep_first(&mut servers, &mut notes);
 
-    let rows: Vec<_> = servers.iter().map(|(name, server)| (*name, fills(&server.days, period))).collect();
+    let rows: Vec<_> = servers
+        .iter()
+        .map(|(name, server)| (*name, fills(&server.days, period)))
+        .collect();
     let is_used = |class| rows.iter().any(|(_, fills)| fills.contains(&Some(class)));
-    let legend =
-        FILLS.into_iter().filter(|(class, _)| !["partly", "first"].contains(class) || is_used(*class));
-    let plot = Plot::new(ROW * rows.len() as f64 + 26.0, |canvas| draw(&rows, period, canvas));
-    Chart { name, title, notes, legend: legend.collect(), plot: Some(plot) }
+    let legend = FILLS
+        .into_iter()
+        .filter(|(class, _)| !["partly", "first"].contains(class) || is_used(*class));
+    let plot = Plot::new(ROW * rows.len() as f64 + 26.0, |canvas| {
+        draw(&rows, period, canvas)
+    });
+    Chart {
+        name,
+        title,
+        notes,
+        legend: legend.collect(),
+        plot: Some(plot),
+    }
 }
 
 fn draw(rows: &[(&str, Fills)], period: Period, canvas: Canvas) -> Markup {
     let is_named = rows.iter().any(|(name, _)| !name.is_empty());
-    let columns = period.across(canvas, if is_named { canvas.names_end } else { canvas.margin });
+    let columns = period.across(
+        canvas,
+        if is_named {
+            canvas.names_end
+        } else {
+            canvas.margin
+        },
+    );
     let mut paths = BTreeMap::<&str, String>::new();
     for (row, (_, fills)) in rows.iter().enumerate() {
         let mut column = 0;
         for run in fills.chunk_by(|a, b| a == b) {
             if let Some(class) = run[0] {
-                let (width, height) =
-                    (columns.width * run.len() as f64, if class == UNSEEN { 3.0 } else { ROW - 4.0 });
-                *paths.entry(class).or_default() +=
-                    &block(columns.start(column), row_middle(row) - height / 2.0, width, height);
+                let (width, height) = (
+                    columns.width * run.len() as f64,
+                    if class == UNSEEN { 3.0 } else { ROW - 4.0 },
+                );
+                *paths.entry(class).or_default() += &block(
+                    columns.start(column),
+                    row_middle(row) - height / 2.0,
+                    width,
+                    height,
+                );
             }
             column += run.len();
         }
     }
     let floor = ROW * rows.len() as f64;
-    let gaps = (1..period.columns).map(|column| format!("M{} 0V{floor}", px(columns.start(column))));
+    let gaps =
+        (1..period.columns).map(|column| format!("M{} 0V{floor}", px(columns.start(column))));
     html! {
         @if is_named {
             @for (row, (name, _)) in rows.iter().enumerate() { (row_name(row, name, canvas.names_end)) }

@@ -35,9 +35,19 @@ impl Canvas {
     }
 }
 
-const WIDE: Canvas = Canvas { width: 880.0, margin: 24.0, names_end: 230.0, is_narrow: false };
+const WIDE: Canvas = Canvas {
+    width: 880.0,
+    margin: 24.0,
+    names_end: 230.0,
+    is_narrow: false,
+};
 /// For a phone, where the wide one would be too small to read, or hide half of its data.
-const NARROW: Canvas = Canvas { width: 400.0, margin: 6.0, names_end: 150.0, is_narrow: true };
+const NARROW: Canvas = Canvas {
+    width: 400.0,
+    margin: 6.0,
+    names_end: 150.0,
+    is_narrow: true,
+};
 const ROW: f64 = 20.0;
 /// More would fit on no slide. The site's table has every server.
 const MAX_ROWS: usize = 60;
@@ -63,13 +73,23 @@ struct Plot {
 
 impl Plot {
     fn new(height: f64, draw: impl Fn(Canvas) -> Markup) -> Self {
-        Self { height, wide: draw(WIDE), narrow: draw(NARROW) }
+        Self {
+            height,
+            wide: draw(WIDE),
+            narrow: draw(NARROW),
+        }
     }
 }
 
 impl Chart {
     fn empty(name: &'static str, title: &'static str, why: &str) -> Self {
-        Self { name, title, notes: vec![why.to_owned()], legend: Vec::new(), plot: None }
+        Self {
+            name,
+            title,
+            notes: vec![why.to_owned()],
+            legend: Vec::new(),
+            plot: None,
+        }
     }
 
     /// A whole SVG file, with `source` as its last line.
@@ -102,7 +122,10 @@ impl Chart {
                 text.soft x=(WIDE.margin) y=(height - 14.0) { (source) }
             }
         };
-        svg.into_string().replace("><path", ">\n<path").replace("><text", ">\n<text") + "\n"
+        svg.into_string()
+            .replace("><path", ">\n<path")
+            .replace("><text", ">\n<text")
+            + "\n"
     }
 
     /// For a page, whose style shows the plot that fits. `None` where there is nothing to draw.
@@ -128,7 +151,11 @@ impl Chart {
 }
 
 fn swatch(class: &str) -> Markup {
-    let (y, height) = if class == UNSEEN { (4.5, 3.0) } else { (0.0, 12.0) };
+    let (y, height) = if class == UNSEEN {
+        (4.5, 3.0)
+    } else {
+        (0.0, 12.0)
+    };
     html! { rect class=(class) y=(y) width="12" height=(height) {} }
 }
 
@@ -174,5 +201,9 @@ pub fn thousands(number: usize) -> String {
 
 /// A share that is not zero never reads as zero.
 pub fn percent(share: f64) -> String {
-    if share > 0.0 && share < 0.0005 { "<0.1%".to_owned() } else { format!("{:.1}%", 100.0 * share) }
+    if share > 0.0 && share < 0.0005 {
+        "<0.1%".to_owned()
+    } else {
+        format!("{:.1}%", 100.0 * share)
+    }
 }

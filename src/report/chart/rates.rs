@@ -13,10 +13,14 @@ const ROOM_FOR_DAYS: f64 = 98.0;
 
 pub fn rates(analysis: &Analysis) -> Chart {
     let (name, title) = ("rates", "How often each server changes");
-    let rated = analysis
-        .servers
-        .iter()
-        .filter_map(|(name, server)| Some((*name, server, server.figures.rate?, server.figures.interval?)));
+    let rated = analysis.servers.iter().filter_map(|(name, server)| {
+        Some((
+            *name,
+            server,
+            server.figures.rate?,
+            server.figures.interval?,
+        ))
+    });
     let mut rows: Vec<_> = rated.collect();
     if rows.is_empty() {
         return Chart::empty(
@@ -30,7 +34,10 @@ pub fn rates(analysis: &Analysis) -> Chart {
             .to_owned(),
     ];
     if let unrated @ 1.. = analysis.servers.len() - rows.len() {
-        notes.push(format!("Left out, with no observed day and so no rate: {}.", count(unrated, "server")));
+        notes.push(format!(
+            "Left out, with no observed day and so no rate: {}.",
+            count(unrated, "server")
+        ));
     }
     rows.sort_by(|a, b| b.2.total_cmp(&a.2));
     keep_first(&mut rows, &mut notes);
@@ -63,9 +70,18 @@ pub fn rates(analysis: &Analysis) -> Chart {
             }
         }
     });
-    let legend = match rows.iter().any(|(_, server, ..)| is_control(server.tier.as_deref())) {
+    let legend = match rows
+        .iter()
+        .any(|(_, server, ..)| is_control(server.tier.as_deref()))
+    {
         true => vec![("changed", "watched server"), ("first", "frozen control")],
         false => Vec::new(),
     };
-    Chart { name, title, notes, legend, plot: Some(plot) }
+    Chart {
+        name,
+        title,
+        notes,
+        legend,
+        plot: Some(plot),
+    }
 }

@@ -14,7 +14,9 @@ const FLOOR: f64 = HEIGHT + 10.0;
 pub fn tokens(title: &'static str, costs: &[(NaiveDate, usize)]) -> Chart {
     let name = "tokens";
     let from = costs.iter().map(|(date, _)| *date).min();
-    let period = from.zip(costs.iter().map(|(date, _)| *date).max()).filter(|(from, to)| from < to);
+    let period = from
+        .zip(costs.iter().map(|(date, _)| *date).max())
+        .filter(|(from, to)| from < to);
     let (Some(period), [(start, first), .., (end, last)]) = (period, costs) else {
         return Chart::empty(name, title, "One date is no curve.");
     };
@@ -23,8 +25,10 @@ pub fn tokens(title: &'static str, costs: &[(NaiveDate, usize)]) -> Chart {
     let y = |cost: usize| px(FLOOR - HEIGHT * scale.share(cost));
     let plot = Plot::new(FLOOR + 26.0, |canvas| {
         let columns = Period::new(period).across(canvas, canvas.margin + ROOM_FOR_COUNTS);
-        let steps: String =
-            costs[1..].iter().map(|(date, cost)| format!("H{}V{}", columns.x(*date), y(*cost))).collect();
+        let steps: String = costs[1..]
+            .iter()
+            .map(|(date, cost)| format!("H{}V{}", columns.x(*date), y(*cost)))
+            .collect();
         let curve = format!("M{} {}{steps}", columns.x(*start), y(*first));
         html! {
             (scale.upright(&columns, FLOOR, HEIGHT))
@@ -39,5 +43,11 @@ pub fn tokens(title: &'static str, costs: &[(NaiveDate, usize)]) -> Chart {
         thousands(*first),
         thousands(*last)
     );
-    Chart { name, title, notes: vec![note], legend: Vec::new(), plot: Some(plot) }
+    Chart {
+        name,
+        title,
+        notes: vec![note],
+        legend: Vec::new(),
+        plot: Some(plot),
+    }
 }

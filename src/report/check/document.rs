@@ -20,10 +20,22 @@ fn rows(verdict: &Verdict) -> Vec<[String; 5]> {
     servers.sort_by_key(|(_, seen)| seen.surface.is_some());
     (servers.into_iter())
         .map(|(name, seen)| {
-            let tools = seen.tools.map(|tools| tools.to_string()).unwrap_or_default();
-            let detail = seen.fetch_detail.clone().unwrap_or_else(|| seen.warnings.join("; "));
+            let tools = seen
+                .tools
+                .map(|tools| tools.to_string())
+                .unwrap_or_default();
+            let detail = seen
+                .fetch_detail
+                .clone()
+                .unwrap_or_else(|| seen.warnings.join("; "));
             let version = label(seen.version.as_deref().unwrap_or_default());
-            [label(name), seen.fetch_status.to_string(), version, tools, inert(&shorten(&detail, 600))]
+            [
+                label(name),
+                seen.fetch_status.to_string(),
+                version,
+                tools,
+                inert(&shorten(&detail, 600)),
+            ]
         })
         .collect()
 }
@@ -35,19 +47,29 @@ pub fn markdown(verdict: &Verdict) -> String {
         summary(verdict),
         conclusion(verdict)
     )];
-    sections.extend(news(verdict).iter().map(|line| format!("- {}\n", code(line))));
+    sections.extend(
+        news(verdict)
+            .iter()
+            .map(|line| format!("- {}\n", code(line))),
+    );
     for pending in &verdict.changes {
         let change = &pending.change;
-        let (severity, headline) = (change.severity().as_str(), code(&headline_of(&pending.server, change)));
-        let diffs =
-            places(change).into_iter().map(|(path, spans)| format!("{path}  {}", marked(&spans, false)));
+        let (severity, headline) = (
+            change.severity().as_str(),
+            code(&headline_of(&pending.server, change)),
+        );
+        let diffs = places(change)
+            .into_iter()
+            .map(|(path, spans)| format!("{path}  {}", marked(&spans, false)));
         let details = block(reasons(change).into_iter().chain(diffs));
         sections.push(format!(
             "\n### {severity}: {headline}\n\n{}\n\n{details}",
             code(&background(verdict, pending))
         ));
     }
-    sections.push("\n| server | status | version | tools | detail |\n|---|---|---|---|---|\n".to_owned());
+    sections.push(
+        "\n| server | status | version | tools | detail |\n|---|---|---|---|---|\n".to_owned(),
+    );
     for [name, status, version, tools, detail] in rows(verdict) {
         sections.push(format!(
             "| {} | {status} | {} | {tools} | {} |\n",
@@ -59,7 +81,10 @@ pub fn markdown(verdict: &Verdict) -> String {
     let mut out = String::new();
     for section in sections {
         if out.len() + section.len() > MAX_SUMMARY_BYTES {
-            let _ = writeln!(out, "\nThe rest does not fit here. The day's files have all of it.");
+            let _ = writeln!(
+                out,
+                "\nThe rest does not fit here. The day's files have all of it."
+            );
             break;
         }
         out += &section;

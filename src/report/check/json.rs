@@ -59,14 +59,22 @@ struct PendingJson<'a> {
 
 pub fn json(verdict: &Verdict) -> String {
     let observed = verdict.observed;
-    let servers =
-        observed.run.servers.iter().zip(observed.findings.servers.values()).map(|((name, seen), finding)| {
+    let servers = observed
+        .run
+        .servers
+        .iter()
+        .zip(observed.findings.servers.values())
+        .map(|((name, seen), finding)| {
             let server = ServerJson {
                 fetch_status: seen.fetch_status,
                 fetch_detail: seen.fetch_detail.as_deref(),
                 tools: seen.tools.unwrap_or(0),
                 version: seen.version.as_deref(),
-                protocol: finding.capture.session.as_ref().map(|session| session.protocol.as_str()),
+                protocol: finding
+                    .capture
+                    .session
+                    .as_ref()
+                    .map(|session| session.protocol.as_str()),
                 attempts: &seen.attempts,
                 warnings: &seen.warnings,
                 moved: &seen.moved,
@@ -75,7 +83,9 @@ pub fn json(verdict: &Verdict) -> String {
             (name.as_str(), server)
         });
     let changes = verdict.changes.iter().map(|pending| {
-        let reason = verdict.exception(pending).map(|exception| exception.reason.as_str());
+        let reason = verdict
+            .exception(pending)
+            .map(|exception| exception.reason.as_str());
         let change = ChangeJson::new(&pending.server, &pending.change, Some(pending.cause));
         PendingJson {
             change,
@@ -101,19 +111,20 @@ pub fn json(verdict: &Verdict) -> String {
 }
 
 pub fn sarif(verdict: &Verdict, watchlist: &Watchlist) -> String {
-    let finding = |server: &str, rule: &'static crate::drift::Rule, subject: String, message, identity| {
-        Some(Finding {
-            rule_id: rule.id,
-            rule_name: rule.name,
-            rule_summary: rule.summary,
-            severity: rule.severity,
-            place: &watchlist.get(server)?.place,
-            suppressed: None,
-            message,
-            subject,
-            identity,
-        })
-    };
+    let finding =
+        |server: &str, rule: &'static crate::drift::Rule, subject: String, message, identity| {
+            Some(Finding {
+                rule_id: rule.id,
+                rule_name: rule.name,
+                rule_summary: rule.summary,
+                severity: rule.severity,
+                place: &watchlist.get(server)?.place,
+                suppressed: None,
+                message,
+                subject,
+                identity,
+            })
+        };
     let changes = verdict.changes.iter().filter_map(|pending| {
         let (server, change) = (&pending.server, &pending.change);
         let message = format!(
@@ -122,24 +133,40 @@ pub fn sarif(verdict: &Verdict, watchlist: &Watchlist) -> String {
             pending.cause,
             reasons(change).join("; ")
         );
-        let identity = json!([server, change.kind, change.name, change.after.as_ref().map(Item::digest)]);
-        let found = finding(server, change.rule(), format!("{server}/{}", change.name), message, identity)?;
+        let identity = json!([
+            server,
+            change.kind,
+            change.name,
+            change.after.as_ref().map(Item::digest)
+        ]);
+        let found = finding(
+            server,
+            change.rule(),
+            format!("{server}/{}", change.name),
+            message,
+            identity,
+        )?;
         Some(Finding {
-            suppressed: verdict.exception(pending).map(|exception| exception.reason.as_str()),
+            suppressed: verdict
+                .exception(pending)
+                .map(|exception| exception.reason.as_str()),
             ..found
         })
     });
-    let republished =
-        verdict.observed.run.alarms.iter().filter(|alarm| alarm.alarm == REPUBLISHED.name).filter_map(
-            |alarm| {
-                finding(
-                    &alarm.server,
-                    REPUBLISHED,
-                    alarm.server.clone(),
-                    inert(&alarm.detail),
-                    json!([alarm.server, verdict.observed.date]),
-                )
-            },
-        );
+    let republished = verdict
+        .observed
+        .run
+        .alarms
+        .iter()
+        .filter(|alarm| alarm.alarm == REPUBLISHED.name)
+        .filter_map(|alarm| {
+            finding(
+                &alarm.server,
+                REPUBLISHED,
+                alarm.server.clone(),
+                inert(&alarm.detail),
+                json!([alarm.server, verdict.observed.date]),
+            )
+        });
     sarif::render(&changes.chain(republished).collect::<Vec<_>>())
 }

@@ -8,9 +8,21 @@ use crate::text::count;
 
 type Rows = Vec<(String, String)>;
 
-fn of_servers(Share { count, of, share, interval }: &Share) -> String {
-    let range = interval.map(|[low, high]| format!(" ({} to {})", percent(Some(low)), percent(Some(high))));
-    format!("{count} of {of}, {}{}", percent(*share), range.unwrap_or_default())
+fn of_servers(
+    Share {
+        count,
+        of,
+        share,
+        interval,
+    }: &Share,
+) -> String {
+    let range =
+        interval.map(|[low, high]| format!(" ({} to {})", percent(Some(low)), percent(Some(high))));
+    format!(
+        "{count} of {of}, {}{}",
+        percent(*share),
+        range.unwrap_or_default()
+    )
 }
 
 fn of_tools(OfTools { count, of, share }: &OfTools) -> String {
@@ -18,14 +30,23 @@ fn of_tools(OfTools { count, of, share }: &OfTools) -> String {
 }
 
 pub fn overview(summary: &Summary) -> String {
-    let answered = summary.outcomes.get(&Status::Ok).map_or(0, |share| share.count);
-    let mut line = format!("{answered} of {} answered", count(summary.servers - summary.skipped, "server"));
+    let answered = summary
+        .outcomes
+        .get(&Status::Ok)
+        .map_or(0, |share| share.count);
+    let mut line = format!(
+        "{answered} of {} answered",
+        count(summary.servers - summary.skipped, "server")
+    );
     if summary.skipped > 0 {
         line += &format!(", and {} more skipped", summary.skipped);
     }
     if let Some((tools, tokens)) = summary.tools.as_ref().zip(summary.tokens.as_ref()) {
-        let (context, tools, tokens) =
-            (&summary.context, count(tools.total, "tool"), count(tokens.total, "token"));
+        let (context, tools, tokens) = (
+            &summary.context,
+            count(tools.total, "tool"),
+            count(tokens.total, "token"),
+        );
         line += &format!(
             ": {tools} and {tokens}, {} of a context of {}",
             percent(Some(context.share)),
@@ -43,20 +64,36 @@ fn coverage(coverage: &Coverage) -> Rows {
         ("servers with none", &coverage.none),
     ];
     let servers = servers.map(|(name, share)| (name.to_owned(), of_servers(share)));
-    std::iter::once(("tools".to_owned(), of_tools(&coverage.tools))).chain(servers).collect()
+    std::iter::once(("tools".to_owned(), of_tools(&coverage.tools)))
+        .chain(servers)
+        .collect()
 }
 
 /// Those that have anything to say, each with its title.
 pub fn tables(summary: &Summary) -> Vec<(&'static str, Rows)> {
-    let outcomes = summary.outcomes.iter().map(|(status, share)| (status.to_string(), of_servers(share)));
-    let hosted = summary.hosted.iter().map(|(class, share)| (class.in_words().to_owned(), of_servers(share)));
+    let outcomes = summary
+        .outcomes
+        .iter()
+        .map(|(status, share)| (status.to_string(), of_servers(share)));
+    let hosted = summary
+        .hosted
+        .iter()
+        .map(|(class, share)| (class.in_words().to_owned(), of_servers(share)));
     let mut tables = vec![
         ("Outcomes, with exact 95% intervals", outcomes.collect()),
         ("Hosted endpoints", hosted.collect()),
     ];
     if let Some((tools, tokens)) = summary.tools.as_ref().zip(summary.tokens.as_ref()) {
-        let spread = |(name, Spread { median, p90, max, .. }): (&str, &Spread)| {
-            (name.to_owned(), format!("median {median}, p90 {p90}, maximum {max}"))
+        let spread = |(
+            name,
+            Spread {
+                median, p90, max, ..
+            },
+        ): (&str, &Spread)| {
+            (
+                name.to_owned(),
+                format!("median {median}, p90 {p90}, maximum {max}"),
+            )
         };
         let duplicates = &summary.duplicates;
         let duplicates = [
@@ -66,12 +103,17 @@ pub fn tables(summary: &Summary) -> Vec<(&'static str, Rows)> {
             ("near, another server", &duplicates.near_across),
         ];
         tables.extend([
-            ("For each server that answered", [("tools", tools), ("tokens", tokens)].map(spread).to_vec()),
+            (
+                "For each server that answered",
+                [("tools", tools), ("tokens", tokens)].map(spread).to_vec(),
+            ),
             ("Conforming schemas", coverage(&summary.conformance)),
             ("Annotations", coverage(&summary.annotations)),
             (
                 "Tools with a duplicate (near includes exact)",
-                duplicates.map(|(name, tools)| (name.to_owned(), of_tools(tools))).to_vec(),
+                duplicates
+                    .map(|(name, tools)| (name.to_owned(), of_tools(tools)))
+                    .to_vec(),
             ),
         ]);
     }

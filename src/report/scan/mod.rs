@@ -73,7 +73,11 @@ impl Report<'_> {
 
     pub fn text(&self) -> String {
         let mut out = String::new();
-        let least = if self.as_sample { Severity::High } else { Severity::Info };
+        let least = if self.as_sample {
+            Severity::High
+        } else {
+            Severity::Info
+        };
         for one in &self.scan.servers {
             let _ = writeln!(out, "{}", headline(one));
             for line in notes(one) {
@@ -81,11 +85,19 @@ impl Report<'_> {
             }
             for flag in one.flags.iter().filter(|flag| flag.severity >= least) {
                 let style = severity_style(flag.severity);
-                let _ = writeln!(out, "  {style}{}{style:#} {}", flag.severity.as_str(), describe(flag));
+                let _ = writeln!(
+                    out,
+                    "  {style}{}{style:#} {}",
+                    flag.severity.as_str(),
+                    describe(flag)
+                );
             }
         }
         let _ = writeln!(out, "\n{}", figures::overview(&self.summary));
-        for (title, rows) in figures::tables(&self.summary).into_iter().filter(|_| self.as_sample) {
+        for (title, rows) in figures::tables(&self.summary)
+            .into_iter()
+            .filter(|_| self.as_sample)
+        {
             let _ = writeln!(out, "\n{title}");
             for (name, figure) in rows {
                 let _ = writeln!(out, "  {name:24} {figure}");
@@ -145,8 +157,12 @@ impl Report<'_> {
 }
 
 fn headline(one: &Scanned) -> String {
-    let version =
-        one.finding.capture.version().map(|version| format!(" {}", label(version))).unwrap_or_default();
+    let version = one
+        .finding
+        .capture
+        .version()
+        .map(|version| format!(" {}", label(version)))
+        .unwrap_or_default();
     let what = match one.surface().zip(one.finding.assessment.as_ref()) {
         Some((surface, found)) => {
             let how = match one.finding.auth {
@@ -154,11 +170,23 @@ fn headline(one: &Scanned) -> String {
                 Some(Auth::Placeholder) => "with placeholders",
                 _ => "without credentials",
             };
-            format!("{}, {}, {how}", count(surface.tools().len(), "tool"), count(found.tokens, "token"))
+            format!(
+                "{}, {}, {how}",
+                count(surface.tools().len(), "tool"),
+                count(found.tokens, "token")
+            )
         }
-        None => shorten(one.trial.probed.fetch_detail.as_deref().unwrap_or_default(), 600).into_owned(),
+        None => shorten(
+            one.trial.probed.fetch_detail.as_deref().unwrap_or_default(),
+            600,
+        )
+        .into_owned(),
     };
-    inert(&format!("{}{version}: {}: {what}", label(one.name()), one.finding.fetch_status))
+    inert(&format!(
+        "{}{version}: {}: {what}",
+        label(one.name()),
+        one.finding.fetch_status
+    ))
 }
 
 fn notes(one: &Scanned) -> Vec<String> {
@@ -167,8 +195,15 @@ fn notes(one: &Scanned) -> Vec<String> {
         .repairs
         .iter()
         .map(|round| format!("after {}, given {}", round.after, round.supplied.join(", ")));
-    let mut notes: Vec<String> =
-        repairs.chain(trial.probed.warnings.iter().map(|warning| format!("warning: {warning}"))).collect();
+    let mut notes: Vec<String> = repairs
+        .chain(
+            trial
+                .probed
+                .warnings
+                .iter()
+                .map(|warning| format!("warning: {warning}")),
+        )
+        .collect();
     // A bare spec has no file, so its entry is news even with no repair.
     if one.surface().is_some() && (!trial.repairs.is_empty() || trial.entry.place.line == 0) {
         notes.push(format!(
@@ -177,13 +212,25 @@ fn notes(one: &Scanned) -> Vec<String> {
             serde_json::to_string(&trial.entry.written()).unwrap_or_default()
         ));
     }
-    let more: usize = one.finding.assessment.iter().flat_map(|found| found.more_flags.values()).sum();
-    notes.extend((more > 0).then(|| format!("{} of the same kinds not shown", count(more, "flag"))));
+    let more: usize = one
+        .finding
+        .assessment
+        .iter()
+        .flat_map(|found| found.more_flags.values())
+        .sum();
+    notes
+        .extend((more > 0).then(|| format!("{} of the same kinds not shown", count(more, "flag"))));
     notes.iter().map(|note| inert(note)).collect()
 }
 
 fn describe(flag: &Flag) -> String {
-    inert(&format!("{} at {}{}: {}", flag.id, label(&flag.name), flag.path, flag.text))
+    inert(&format!(
+        "{} at {}{}: {}",
+        flag.id,
+        label(&flag.name),
+        flag.path,
+        flag.text
+    ))
 }
 
 /// What `--dry-run` prints: each entry before expansion, so that no passed value shows.
@@ -192,17 +239,33 @@ pub fn plan(entries: &[&Entry]) -> String {
         let what = match &entry.target {
             _ if entry.disabled => "disabled".to_owned(),
             Target::Program(program) => {
-                let words = std::iter::once(&program.command).chain(&program.args).map(String::as_str);
-                format!("start {}", shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default())
+                let words = std::iter::once(&program.command)
+                    .chain(&program.args)
+                    .map(String::as_str);
+                format!(
+                    "start {}",
+                    shlex::Quoter::new()
+                        .allow_nul(true)
+                        .join(words)
+                        .unwrap_or_default()
+                )
             }
             Target::Endpoint(endpoint) => format!("contact {}", endpoint.url),
             Target::Unusable { reason } => format!("not testable: {reason}"),
         };
-        let given =
-            entry.target.supplied_names().into_iter().chain(entry.network.then(|| "the network".into()));
-        let given: Vec<String> =
-            given.chain(entry.mounts.iter().map(|mount| format!("mount {mount}"))).collect();
-        let with = if given.is_empty() { String::new() } else { format!(", with {}", given.join(", ")) };
+        let given = entry
+            .target
+            .supplied_names()
+            .into_iter()
+            .chain(entry.network.then(|| "the network".into()));
+        let given: Vec<String> = given
+            .chain(entry.mounts.iter().map(|mount| format!("mount {mount}")))
+            .collect();
+        let with = if given.is_empty() {
+            String::new()
+        } else {
+            format!(", with {}", given.join(", "))
+        };
         inert(&format!("{}: {what}{with}", label(&entry.name))) + "\n"
     };
     entries.iter().map(line).collect()

@@ -26,7 +26,12 @@ pub fn cards(report: &Report) -> Markup {
 
 fn how_often(report: &Report) -> Markup {
     let (all, figures) = (&report.analysis.all, &report.analysis.headline);
-    let past = ReleaseCounts::sum(report.release_counts().into_iter().map(|(_, counts)| counts));
+    let past = ReleaseCounts::sum(
+        report
+            .release_counts()
+            .into_iter()
+            .map(|(_, counts)| counts),
+    );
     html! {
         @if let Some((rate, interval)) = figures.rate.zip(figures.interval) {
             p.big { (percent(rate)) }
@@ -61,7 +66,10 @@ fn how_often(report: &Report) -> Markup {
 
 /// Each row is a name, the length of its bar, and its figure.
 fn ranking(rows: &[(Markup, f64, String)]) -> Markup {
-    let longest = rows.iter().map(|(_, length, _)| *length).fold(f64::MIN_POSITIVE, f64::max);
+    let longest = rows
+        .iter()
+        .map(|(_, length, _)| *length)
+        .fold(f64::MIN_POSITIVE, f64::max);
     html! {
         ol.ranking {
             @for (name, length, figure) in rows.iter().take(RANKED) {
@@ -77,18 +85,32 @@ fn ranking(rows: &[(Markup, f64, String)]) -> Markup {
 }
 
 fn who(report: &Report) -> Markup {
-    let link = |server: &super::Server| html! { a href=(server.link(INDEX)) { (name(server.name())) } };
-    let live = || report.servers.iter().filter(|server| !is_control(server.rates.tier.as_deref()));
-    let mut changed: Vec<_> = live().filter(|server| server.rates.figures.change_days > 0).collect();
+    let link =
+        |server: &super::Server| html! { a href=(server.link(INDEX)) { (name(server.name())) } };
+    let live = || {
+        report
+            .servers
+            .iter()
+            .filter(|server| !is_control(server.rates.tier.as_deref()))
+    };
+    let mut changed: Vec<_> = live()
+        .filter(|server| server.rates.figures.change_days > 0)
+        .collect();
     changed.sort_by_key(|server| Reverse(server.rates.figures.change_days));
-    let observed = live().filter(|server| server.rates.figures.observed_days > 0).count();
+    let observed = live()
+        .filter(|server| server.rates.figures.observed_days > 0)
+        .count();
     if !changed.is_empty() {
         let rows = changed.iter().map(|server| {
             let figures = &server.rates.figures;
             (
                 link(server),
                 figures.change_days as f64,
-                format!("{} of {}", thousands(figures.change_days), thousands(figures.observed_days)),
+                format!(
+                    "{} of {}",
+                    thousands(figures.change_days),
+                    thousands(figures.observed_days)
+                ),
             )
         });
         return html! {
@@ -96,11 +118,19 @@ fn who(report: &Report) -> Markup {
             (ranking(&rows.collect::<Vec<_>>()))
         };
     }
-    let mut past: Vec<_> = report.servers.iter().map(|server| (server, server.release_counts())).collect();
+    let mut past: Vec<_> = report
+        .servers
+        .iter()
+        .map(|server| (server, server.release_counts()))
+        .collect();
     past.sort_by_key(|(_, counts)| Reverse((counts.changed, counts.compared())));
     let rows: Vec<_> = (past.iter().filter(|(_, counts)| counts.changed > 0))
         .map(|(server, counts)| {
-            (link(server), counts.changed as f64, format!("{} of {}", counts.changed, counts.compared()))
+            (
+                link(server),
+                counts.changed as f64,
+                format!("{} of {}", counts.changed, counts.compared()),
+            )
         })
         .collect();
     html! {
@@ -130,10 +160,15 @@ fn why(report: &Report) -> Markup {
     let figures = &report.analysis.headline;
     let ranked = |mut counts: Vec<(String, usize)>| {
         counts.sort_by_key(|(_, count)| Reverse(*count));
-        let row = |(name, count): &(String, usize)| (html! { (name) }, *count as f64, thousands(*count));
+        let row =
+            |(name, count): &(String, usize)| (html! { (name) }, *count as f64, thousands(*count));
         ranking(&counts.iter().map(row).collect::<Vec<_>>())
     };
-    let apart: usize = figures.apart.values().flat_map(|by_severity| by_severity.values()).sum();
+    let apart: usize = figures
+        .apart
+        .values()
+        .flat_map(|by_severity| by_severity.values())
+        .sum();
     let past = report.release_rules();
     html! {
         @if figures.changes > 0 {

@@ -46,13 +46,20 @@ impl PastRelease {
 }
 
 impl<'a> Report<'a> {
-    pub fn gather(archive: &Archive, history: &'a History, analysis: &'a Analysis<'a>) -> Result<Self> {
+    pub fn gather(
+        archive: &Archive,
+        history: &'a History,
+        analysis: &'a Analysis<'a>,
+    ) -> Result<Self> {
         let analysed = history
             .servers
             .iter()
             .filter_map(|series| Some((series, analysis.servers.get(series.name.as_str())?)));
         let servers = analysed.map(|(series, rates)| Server::gather(archive, series, rates));
-        Ok(Self { analysis, servers: servers.collect::<Result<_>>()? })
+        Ok(Self {
+            analysis,
+            servers: servers.collect::<Result<_>>()?,
+        })
     }
 
     pub fn period(&self) -> Option<(NaiveDate, NaiveDate)> {
@@ -61,20 +68,30 @@ impl<'a> Report<'a> {
 
     /// The steps in which a server's own drift was seen, newest first.
     pub fn drift(&self) -> Vec<(&Server<'a>, usize)> {
-        let mut all: Vec<_> =
-            self.servers.iter().flat_map(|server| server.drift().map(move |step| (server, step))).collect();
+        let mut all: Vec<_> = self
+            .servers
+            .iter()
+            .flat_map(|server| server.drift().map(move |step| (server, step)))
+            .collect();
         all.sort_by_key(|(server, step)| std::cmp::Reverse(server.revisions[*step].date));
         all
     }
 
     pub fn release_counts(&self) -> Vec<(&str, ReleaseCounts)> {
-        let reconstructed = self.servers.iter().filter(|server| !server.releases.is_empty());
-        reconstructed.map(|server| (server.name(), server.release_counts())).collect()
+        let reconstructed = self
+            .servers
+            .iter()
+            .filter(|server| !server.releases.is_empty());
+        reconstructed
+            .map(|server| (server.name(), server.release_counts()))
+            .collect()
     }
 
     pub fn release_edits(&self) -> impl Iterator<Item = &Edit> {
         let releases = self.servers.iter().flat_map(|server| &server.releases);
-        releases.filter_map(PastRelease::step).flat_map(|step| &step.edits)
+        releases
+            .filter_map(PastRelease::step)
+            .flat_map(|step| &step.edits)
     }
 
     pub fn release_rules(&self) -> BTreeMap<String, usize> {
@@ -92,7 +109,10 @@ impl<'a> Server<'a> {
         let (mut costs, mut finding) = (Vec::new(), None);
         // A findings file holds every server, so only those that can say something new are read.
         for (index, look) in answers.iter().enumerate() {
-            if index == 0 || index + 1 == answers.len() || answers[index - 1].surface != look.surface {
+            if index == 0
+                || index + 1 == answers.len()
+                || answers[index - 1].surface != look.surface
+            {
                 finding = archive.finding(look)?;
                 costs.extend(
                     finding
@@ -103,7 +123,14 @@ impl<'a> Server<'a> {
             }
         }
         let (revisions, releases) = (archive.revisions(series)?, past_releases(archive, series)?);
-        Ok(Self { series, rates, revisions, costs, finding, releases })
+        Ok(Self {
+            series,
+            rates,
+            revisions,
+            costs,
+            finding,
+            releases,
+        })
     }
 
     pub fn name(&self) -> &'a str {
@@ -119,7 +146,14 @@ impl<'a> Server<'a> {
     }
 
     pub fn tools(&self) -> Option<usize> {
-        Some(self.assessment()?.effects.values().flat_map(BTreeMap::values).map(|tools| tools.count).sum())
+        Some(
+            self.assessment()?
+                .effects
+                .values()
+                .flat_map(BTreeMap::values)
+                .map(|tools| tools.count)
+                .sum(),
+        )
     }
 
     /// The places in `revisions` of its own drift, newest first.
@@ -127,7 +161,10 @@ impl<'a> Server<'a> {
         (0..self.revisions.len()).rev().filter(|step| {
             let revision = &self.revisions[*step];
             revision.occasion == Occasion::Change
-                && revision.edits.iter().any(|edit| edit.recorded.cause.counts_as_drift())
+                && revision
+                    .edits
+                    .iter()
+                    .any(|edit| edit.recorded.cause.counts_as_drift())
         })
     }
 
@@ -146,22 +183,35 @@ impl<'a> Server<'a> {
 }
 
 fn past_releases(archive: &Archive, series: &Series) -> Result<Vec<PastRelease>> {
-    let Some(releases) = archive.releases(series)? else { return Ok(Vec::new()) };
+    let Some(releases) = archive.releases(series)? else {
+        return Ok(Vec::new());
+    };
     let revisions = archive.reconstructed(&releases)?;
     let steps = steps(&releases, &revisions);
     let mut revisions = revisions.into_iter();
     let cost = |item: &Option<Item>| {
-        item.as_ref().filter(|item| item.kind() == Kind::Tool).map_or(0, assess::tokens)
+        item.as_ref()
+            .filter(|item| item.kind() == Kind::Tool)
+            .map_or(0, assess::tokens)
     };
     // The earliest release's edits add everything, so a running sum counts each definition once.
     let mut total = 0_usize;
     let past = |release: Release| {
         let revision = release.surface.and_then(|_| revisions.next());
-        for change in revision.iter().flat_map(|revision| &revision.edits).flat_map(|edit| &edit.change) {
+        for change in revision
+            .iter()
+            .flat_map(|revision| &revision.edits)
+            .flat_map(|edit| &edit.change)
+        {
             total = (total + cost(&change.after)).saturating_sub(cost(&change.before));
         }
         let is_step = steps.iter().any(|step| step.to == release.version);
-        PastRelease { release, is_step, tokens: revision.is_some().then_some(total), revision }
+        PastRelease {
+            release,
+            is_step,
+            tokens: revision.is_some().then_some(total),
+            revision,
+        }
     };
     Ok(releases.releases.into_iter().map(past).collect())
 }

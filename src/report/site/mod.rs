@@ -48,7 +48,11 @@ struct Charts {
 
 pub fn build(report: &Report, base: Option<&Url>) -> Site {
     let analysis = report.analysis;
-    let rows = report.servers.iter().map(|server| (server.name(), server.rates)).collect();
+    let rows = report
+        .servers
+        .iter()
+        .map(|server| (server.name(), server.rates))
+        .collect();
     let charts = Charts {
         observed: [
             chart::daily(analysis),
@@ -68,23 +72,28 @@ pub fn build(report: &Report, base: Option<&Url>) -> Site {
         ("data/tiers.csv".to_owned(), table::tiers(analysis)),
         ("data/days.csv".to_owned(), table::days(analysis)),
         ("data/changes.csv".to_owned(), table::changes(analysis)),
-        ("data/analysis.json".to_owned(), pretty(&Versioned::from(analysis))),
+        (
+            "data/analysis.json".to_owned(),
+            pretty(&Versioned::from(analysis)),
+        ),
     ];
     for server in &report.servers {
         let folder = server.folder();
         others.push((format!("{folder}{INDEX}"), server::page(report, server)));
         others.push((format!("{folder}{FEED}"), feed(report, Some(server), base)));
-        others.extend(
-            server
-                .years()
-                .into_iter()
-                .map(|year| (format!("{folder}{year}.html"), server::year(report, server, year))),
-        );
+        others.extend(server.years().into_iter().map(|year| {
+            (
+                format!("{folder}{year}.html"),
+                server::year(report, server, year),
+            )
+        }));
     }
-    let observed = report.period().map_or("driftlog".to_owned(), |(first, last)| match first == last {
-        true => format!("driftlog · recorded on {last}"),
-        false => format!("driftlog · recorded from {first} to {last}"),
-    });
+    let observed = report
+        .period()
+        .map_or("driftlog".to_owned(), |(first, last)| match first == last {
+            true => format!("driftlog · recorded on {last}"),
+            false => format!("driftlog · recorded from {first} to {last}"),
+        });
     let published = || {
         report
             .servers
@@ -100,7 +109,12 @@ pub fn build(report: &Report, base: Option<&Url>) -> Site {
         .observed
         .iter()
         .map(|chart| (chart, &observed))
-        .chain(charts.reconstructed.iter().map(|chart| (chart, &reconstructed)));
+        .chain(
+            charts
+                .reconstructed
+                .iter()
+                .map(|chart| (chart, &reconstructed)),
+        );
     Site {
         charts: sourced
             .map(|(chart, source)| (format!("{CHARTS}/{}.svg", chart.name), chart.file(source)))
@@ -122,7 +136,12 @@ impl Server<'_> {
 
     /// Each has a page, so that no page grows without end and a link to a step stays good.
     fn years(&self) -> Vec<i32> {
-        let mut years: Vec<i32> = self.revisions.iter().rev().map(|revision| revision.date.year()).collect();
+        let mut years: Vec<i32> = self
+            .revisions
+            .iter()
+            .rev()
+            .map(|revision| revision.date.year())
+            .collect();
         years.dedup();
         years
     }
@@ -130,14 +149,23 @@ impl Server<'_> {
     /// A step's date, numbered if it is not the first of that date.
     fn anchor(&self, step: usize) -> String {
         let date = self.revisions[step].date;
-        match self.revisions[..step].iter().rev().take_while(|earlier| earlier.date == date).count() {
+        match self.revisions[..step]
+            .iter()
+            .rev()
+            .take_while(|earlier| earlier.date == date)
+            .count()
+        {
             0 => date.to_string(),
             earlier => format!("{date}-{}", earlier + 1),
         }
     }
 
     fn link_to_step(&self, step: usize) -> String {
-        self.link(&format!("{}.html#{}", self.revisions[step].date.year(), self.anchor(step)))
+        self.link(&format!(
+            "{}.html#{}",
+            self.revisions[step].date.year(),
+            self.anchor(step)
+        ))
     }
 
     /// Its first look, which outlasts a rename and a move of the site.
@@ -145,7 +173,9 @@ impl Server<'_> {
         self.series
             .looks
             .first()
-            .map_or(self.name().to_owned(), |look| format!("{} {} {}", look.date, look.run, look.key))
+            .map_or(self.name().to_owned(), |look| {
+                format!("{} {} {}", look.date, look.run, look.key)
+            })
     }
 }
 
@@ -154,15 +184,19 @@ fn feed(report: &Report, of: Option<&Server>, base: Option<&Url>) -> String {
     let to_top = if of.is_some() { "../../" } else { "" };
     let address = |link: &str| format!("{}{link}", base.map_or(to_top, Url::as_str));
     let own = |file: &str| address(&of.map_or(file.to_owned(), |server| server.link(file)));
-    let steps =
-        of.map_or_else(|| report.drift(), |server| server.drift().map(|step| (server, step)).collect());
+    let steps = of.map_or_else(
+        || report.drift(),
+        |server| server.drift().map(|step| (server, step)).collect(),
+    );
     let entry = |(server, step): (&Server, usize)| {
         let revision = &server.revisions[step];
         Entry {
             id: Digest::of_bytes(format!("{} {}", server.origin(), server.anchor(step))),
             title: format!(
                 "{}: {}",
-                [page::name(server.name()), steps::versions(revision)].join(" ").trim_end(),
+                [page::name(server.name()), steps::versions(revision)]
+                    .join(" ")
+                    .trim_end(),
                 steps::tally(&revision.edits)
             ),
             link: address(&server.link_to_step(step)),
@@ -172,7 +206,15 @@ fn feed(report: &Report, of: Option<&Server>, base: Option<&Url>) -> String {
     };
     let identity = match of {
         Some(server) => server.origin(),
-        None => format!("all since {}", report.servers.iter().map(Server::origin).min().unwrap_or_default()),
+        None => format!(
+            "all since {}",
+            report
+                .servers
+                .iter()
+                .map(Server::origin)
+                .min()
+                .unwrap_or_default()
+        ),
     };
     feed::atom(&Feed {
         id: Digest::of_bytes(identity),

@@ -12,10 +12,16 @@ const TITLE: &str = "How often do MCP servers change their tool definitions?";
 const LATEST: usize = 10;
 
 const DATA: [(&str, &str); 5] = [
-    ("servers.csv", "a row for each server: its rate, interval and denominators"),
+    (
+        "servers.csv",
+        "a row for each server: its rate, interval and denominators",
+    ),
     ("tiers.csv", "the same for each tier"),
     ("days.csv", "a row for each server and date"),
-    ("changes.csv", "a row for each change, with its rules and cause"),
+    (
+        "changes.csv",
+        "a row for each change, with its rules and cause",
+    ),
     ("analysis.json", "every figure"),
 ];
 
@@ -134,9 +140,15 @@ fn servers(report: &Report) -> Markup {
     let has_rates = report.analysis.all.observed_days > 0;
     let mut servers: Vec<&Server> = report.servers.iter().collect();
     servers.sort_by_key(|server| Reverse(server.rates.figures.change_days));
-    let rated = ["Days observed", "Days changed", "Rate", "95% interval", "Changes"]
-        .into_iter()
-        .filter(|_| has_rates);
+    let rated = [
+        "Days observed",
+        "Days changed",
+        "Rate",
+        "95% interval",
+        "Changes",
+    ]
+    .into_iter()
+    .filter(|_| has_rates);
     let table = html! {
         table.sortable {
             thead {

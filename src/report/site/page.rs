@@ -17,7 +17,8 @@ use crate::text::{escape_invisible, shorten};
 pub const GENERATOR: &str = r#"<meta name="generator" content="driftlog">"#;
 
 const SCRIPT: &str = include_str!("site.js");
-static STYLE: LazyLock<String> = LazyLock::new(|| [chart::STYLE, include_str!("site.css")].concat());
+static STYLE: LazyLock<String> =
+    LazyLock::new(|| [chart::STYLE, include_str!("site.css")].concat());
 
 /// Allows our own script and style by their hashes, and nothing else: no request, to anywhere.
 static POLICY: LazyLock<String> = LazyLock::new(|| {
@@ -77,7 +78,10 @@ pub fn name(text: &str) -> String {
 
 /// Longer text from outside, with its line breaks.
 pub fn prose(text: &str) -> String {
-    text.split('\n').map(escape_invisible).collect::<Vec<_>>().join("\n")
+    text.split('\n')
+        .map(escape_invisible)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// An identifier such as `needs_credentials`, as words.
@@ -86,7 +90,11 @@ pub fn words(identifier: impl ToString) -> String {
 }
 
 pub fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        thousands(number),
+        if number == 1 { "" } else { "s" }
+    )
 }
 
 pub fn range([low, high]: Interval) -> String {

@@ -16,8 +16,11 @@ const LATEST: usize = 12;
 
 pub fn page(report: &Report, server: &Server) -> String {
     let days = &server.rates.days;
-    let period =
-        days.first().map(|day| day.date).zip(report.analysis.last_date).filter(|(first, last)| first < last);
+    let period = days
+        .first()
+        .map(|day| day.date)
+        .zip(report.analysis.last_date)
+        .filter(|(first, last)| first < last);
     let newest = server.revisions.len().saturating_sub(1);
     let body = html! {
         h1 { (name(server.name())) }
@@ -47,14 +50,23 @@ pub fn page(report: &Report, server: &Server) -> String {
 }
 
 pub fn year(report: &Report, server: &Server, year: i32) -> String {
-    let steps =
-        server.revisions.iter().enumerate().rev().filter(|(_, revision)| revision.date.year() == year);
+    let steps = server
+        .revisions
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|(_, revision)| revision.date.year() == year);
     let body = html! {
         h1 { a href=(INDEX) { (name(server.name())) } " in " (year) }
         p.years { "Years:" (years(server)) }
         div.card.steps { @for (at, revision) in steps { (step(revision, &server.anchor(at), false)) } }
     };
-    frame(report, &format!("{} in {year}", name(server.name())), TO_TOP, body)
+    frame(
+        report,
+        &format!("{} in {year}", name(server.name())),
+        TO_TOP,
+        body,
+    )
 }
 
 fn years(server: &Server) -> Markup {
@@ -66,12 +78,22 @@ fn figure(chart: &Chart) -> Markup {
 }
 
 fn identity(server: &Server) -> Markup {
-    let package = server.finding.as_ref().and_then(|finding| finding.capture.package.as_ref());
+    let package = server
+        .finding
+        .as_ref()
+        .and_then(|finding| finding.capture.package.as_ref());
     let facts = [
         package.map(|package| format!("{} {}", name(&package.name), name(&package.version))),
-        server.finding.as_ref().filter(|finding| finding.capture.is_hosted()).map(|_| "hosted".to_owned()),
+        server
+            .finding
+            .as_ref()
+            .filter(|finding| finding.capture.is_hosted())
+            .map(|_| "hosted".to_owned()),
         server.rates.tier.as_deref().map(name),
-        server.rates.first_observed.map(|date| format!("adopted {date}")),
+        server
+            .rates
+            .first_observed
+            .map(|date| format!("adopted {date}")),
     ];
     html! {
         p.lead { (facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")) }
@@ -138,7 +160,11 @@ fn figures(server: &Server) -> Markup {
 fn findings(server: &Server, assessment: &Assessment) -> Markup {
     let tools = server.tools().unwrap_or(0);
     let effects = assessment.effects.iter().map(|(effect, by_evidence)| {
-        format!("{} {}", by_evidence.values().map(|tools| tools.count).sum::<usize>(), effect.as_str())
+        format!(
+            "{} {}",
+            by_evidence.values().map(|tools| tools.count).sum::<usize>(),
+            effect.as_str()
+        )
     });
     let flags = html! {
         table {

@@ -21,26 +21,54 @@ const MAX_CHARACTERS: usize = 4000;
 
 /// `0.0.41 → 0.0.42`, one version where it did not move, or nothing.
 pub fn versions(revision: &Revision) -> String {
-    let from = revision.from_version.as_ref().filter(|_| revision.from_version != revision.version);
-    from.into_iter().chain(&revision.version).map(|version| name(version)).collect::<Vec<_>>().join(" → ")
+    let from = revision
+        .from_version
+        .as_ref()
+        .filter(|_| revision.from_version != revision.version);
+    from.into_iter()
+        .chain(&revision.version)
+        .map(|version| name(version))
+        .collect::<Vec<_>>()
+        .join(" → ")
 }
 
 /// `1 added, 2 modified`.
 pub fn tally(edits: &[Edit]) -> String {
     let mut by_op = BTreeMap::<_, usize>::new();
-    edits.iter().for_each(|edit| *by_op.entry(edit.recorded.op).or_default() += 1);
-    by_op.iter().map(|(op, count)| format!("{count} {}", op.as_str())).collect::<Vec<_>>().join(", ")
+    edits
+        .iter()
+        .for_each(|edit| *by_op.entry(edit.recorded.op).or_default() += 1);
+    by_op
+        .iter()
+        .map(|(op, count)| format!("{count} {}", op.as_str()))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub fn worst(revision: &Revision) -> Option<Severity> {
-    revision.edits.iter().map(|edit| edit.recorded.severity).max()
+    revision
+        .edits
+        .iter()
+        .map(|edit| edit.recorded.severity)
+        .max()
 }
 
 pub fn causes(revision: &Revision) -> String {
-    let causes: BTreeSet<_> = revision.edits.iter().map(|edit| edit.recorded.cause).collect();
-    let named = causes
+    let causes: BTreeSet<_> = revision
+        .edits
         .iter()
-        .map(|cause| format!("{cause}{}", if cause.counts_as_drift() { "" } else { " (not drift)" }));
+        .map(|edit| edit.recorded.cause)
+        .collect();
+    let named = causes.iter().map(|cause| {
+        format!(
+            "{cause}{}",
+            if cause.counts_as_drift() {
+                ""
+            } else {
+                " (not drift)"
+            }
+        )
+    });
     named.collect::<Vec<_>>().join(", ")
 }
 
@@ -114,7 +142,11 @@ fn edits(revision: &Revision, limit: usize) -> Markup {
 }
 
 fn description(change: &Change) -> Markup {
-    let definition = change.after.as_ref().map(|item| item.definition()).unwrap_or_default();
+    let definition = change
+        .after
+        .as_ref()
+        .map(|item| item.definition())
+        .unwrap_or_default();
     let text = definition.as_str().or(definition["description"].as_str());
     html! { @if let Some(text) = text { pre { (prose(&shorten(text, MAX_CHARACTERS))) } } }
 }
@@ -127,13 +159,15 @@ fn places(change: &Change) -> Markup {
             (Some(Value::Object(fields)), None) | (None, Some(Value::Object(fields)))
                 if diff.path.is_empty() =>
             {
-                places.extend(fields.iter().filter(|(key, _)| *key != "name").map(|(key, value)| {
-                    (
-                        pointer("", key),
-                        diff.before.as_ref().and(Some(value)),
-                        diff.after.as_ref().and(Some(value)),
-                    )
-                }));
+                places.extend(fields.iter().filter(|(key, _)| *key != "name").map(
+                    |(key, value)| {
+                        (
+                            pointer("", key),
+                            diff.before.as_ref().and(Some(value)),
+                            diff.after.as_ref().and(Some(value)),
+                        )
+                    },
+                ));
             }
             (before, after) => places.push((diff.path.clone(), before.as_ref(), after.as_ref())),
         }

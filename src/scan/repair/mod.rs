@@ -77,7 +77,12 @@ pub struct Repair {
 
 impl Repair {
     /// Changes the program and returns the names of what it was given, or leaves it where there is nothing to try.
-    pub fn mend(&mut self, program: &mut Program, status: Status, printed: &str) -> Option<Vec<String>> {
+    pub fn mend(
+        &mut self,
+        program: &mut Program,
+        status: Status,
+        printed: &str,
+    ) -> Option<Vec<String>> {
         use Status::*;
         if !matches!(
             status,
@@ -85,14 +90,24 @@ impl Repair {
         ) {
             return None;
         }
-        let bare = program.env.iter().filter(|(_, value)| *value == PLACEHOLDER_REFERENCE);
-        self.ours.extend(bare.map(|(name, _)| Slot::Variable(name.clone())));
+        let bare = program
+            .env
+            .iter()
+            .filter(|(_, value)| *value == PLACEHOLDER_REFERENCE);
+        self.ours
+            .extend(bare.map(|(name, _)| Slot::Variable(name.clone())));
         self.tried.push(program.clone());
 
         type Step = fn(&mut Repair, &mut Program, &Printed) -> Vec<String>;
         let steps: &[Step] = match status {
             StartedHttpServer => &[Self::select_stdio],
-            _ => &[Self::reshape, Self::add_variables, Self::add_flags, Self::add_operands, Self::add_verb],
+            _ => &[
+                Self::reshape,
+                Self::add_variables,
+                Self::add_flags,
+                Self::add_operands,
+                Self::add_verb,
+            ],
         };
         let printed = Printed::new(printed);
         steps.iter().find_map(|step| {
@@ -110,10 +125,19 @@ impl Repair {
 
     fn reshape(&mut self, program: &mut Program, printed: &Printed) -> Vec<String> {
         let mut reshaped = Vec::new();
-        for complaint in printed.complaints.iter().filter(|line| MISSHAPEN.is_match(line)) {
-            let Some(shape) = shape_asked(complaint) else { continue };
-            let named: Vec<&Slot> =
-                self.ours.iter().filter(|slot| mentions(complaint, slot.name())).collect();
+        for complaint in printed
+            .complaints
+            .iter()
+            .filter(|line| MISSHAPEN.is_match(line))
+        {
+            let Some(shape) = shape_asked(complaint) else {
+                continue;
+            };
+            let named: Vec<&Slot> = self
+                .ours
+                .iter()
+                .filter(|slot| mentions(complaint, slot.name()))
+                .collect();
             // "Invalid URL" names nothing, and is about a value that is not one yet.
             let is_meant = |slot: &&Slot| match named.is_empty() {
                 true => {
@@ -123,9 +147,12 @@ impl Repair {
                 false => named.contains(slot),
             };
             for slot in self.ours.iter().filter(is_meant) {
-                let may_change = |value: &&mut String| !named.is_empty() || *value == PLACEHOLDER_REFERENCE;
-                if let Some(value) =
-                    slot.value(program).filter(may_change).filter(|value| **value != shape.value())
+                let may_change =
+                    |value: &&mut String| !named.is_empty() || *value == PLACEHOLDER_REFERENCE;
+                if let Some(value) = slot
+                    .value(program)
+                    .filter(may_change)
+                    .filter(|value| **value != shape.value())
                 {
                     *value = shape.value();
                     reshaped.push(slot.name().to_owned());
@@ -138,14 +165,25 @@ impl Repair {
     fn add_variables(&mut self, program: &mut Program, printed: &Printed) -> Vec<String> {
         let mut named = Vec::new();
         for line in &printed.complaints {
-            let new = variables(line).filter(|name| is_settable(name) && !program.env.contains_key(*name));
-            named.extend(new.take(names_wanted(line)).map(|name| (name.to_owned(), &**line)));
+            let new = variables(line)
+                .filter(|name| is_settable(name) && !program.env.contains_key(*name));
+            named.extend(
+                new.take(names_wanted(line))
+                    .map(|name| (name.to_owned(), &**line)),
+            );
         }
-        let fields = PYDANTIC_FIELD.captures_iter(printed.text).map(|found| (found[1].to_uppercase(), ""));
+        let fields = PYDANTIC_FIELD
+            .captures_iter(printed.text)
+            .map(|found| (found[1].to_uppercase(), ""));
         let mut added = Vec::new();
         for (name, line) in named.into_iter().chain(fields) {
-            if is_settable(&name) && !program.env.contains_key(&name) && added.len() < MAX_NAMES_A_ROUND {
-                program.env.insert(name.clone(), first_shape(&name, line).value());
+            if is_settable(&name)
+                && !program.env.contains_key(&name)
+                && added.len() < MAX_NAMES_A_ROUND
+            {
+                program
+                    .env
+                    .insert(name.clone(), first_shape(&name, line).value());
                 self.ours.insert(Slot::Variable(name.clone()));
                 added.push(name);
             }
@@ -154,16 +192,25 @@ impl Repair {
     }
 
     fn add_flags(&mut self, program: &mut Program, printed: &Printed) -> Vec<String> {
-        let marked = printed.text.lines().filter(|line| REQUIRED_ROW.is_match(line));
+        let marked = printed
+            .text
+            .lines()
+            .filter(|line| REQUIRED_ROW.is_match(line));
         let mut added = Vec::new();
         for line in printed.complaints.iter().map(String::as_str).chain(marked) {
             let flags = FLAG.captures_iter(line).map(|found| found[1].to_owned());
-            let is_new =
-                |flag: &String| !["--help", "--version"].contains(&&**flag) && !has_flag(program, flag);
-            let mut new: Vec<String> =
-                flags.filter(is_new).take(names_wanted(line).min(MAX_NAMES_A_ROUND - added.len())).collect();
+            let is_new = |flag: &String| {
+                !["--help", "--version"].contains(&&**flag) && !has_flag(program, flag)
+            };
+            let mut new: Vec<String> = flags
+                .filter(is_new)
+                .take(names_wanted(line).min(MAX_NAMES_A_ROUND - added.len()))
+                .collect();
             new.dedup();
-            added.extend(new.iter().map(|flag| self.add_argument(program, Some(flag), flag, line)));
+            added.extend(
+                new.iter()
+                    .map(|flag| self.add_argument(program, Some(flag), flag, line)),
+            );
         }
         added
     }
@@ -171,19 +218,27 @@ impl Repair {
     fn add_operands(&mut self, program: &mut Program, printed: &Printed) -> Vec<String> {
         let mut wanted: Vec<(Option<String>, String)> = Vec::new();
         if let Some(found) = POSITIONAL.captures(printed.text) {
-            let names = found.iter().skip(1).flatten().flat_map(|names| names.as_str().split(", "));
+            let names = found
+                .iter()
+                .skip(1)
+                .flatten()
+                .flat_map(|names| names.as_str().split(", "));
             wanted.extend(names.map(|name| (None, name.to_owned())));
         } else if let Some(usage) = USAGE.captures(printed.text) {
             let required = OPTIONAL_PART.replace_all(&usage[1], "");
             let operand = |found: regex::Captures| {
-                (found.name("flag").map(|flag| flag.as_str().to_owned()), found["name"].to_owned())
+                (
+                    found.name("flag").map(|flag| flag.as_str().to_owned()),
+                    found["name"].to_owned(),
+                )
             };
             wanted.extend(OPERAND.captures_iter(&required).map(operand));
         }
         wanted.retain(|(flag, name)| {
             let is_given = self.ours.iter().any(|slot| slot.name() == name)
                 || flag.as_ref().is_some_and(|flag| has_flag(program, flag));
-            !is_given && !["command", "subcommand", "cmd", "options"].contains(&&*name.to_lowercase())
+            !is_given
+                && !["command", "subcommand", "cmd", "options"].contains(&&*name.to_lowercase())
         });
         wanted.truncate(MAX_NAMES_A_ROUND);
         wanted
@@ -205,7 +260,8 @@ impl Repair {
             "--stdio" => {}
             "--transport" => program.args.push("stdio".into()),
             _ => {
-                self.ours.insert(Slot::Argument(program.args.len(), name.to_owned()));
+                self.ours
+                    .insert(Slot::Argument(program.args.len(), name.to_owned()));
                 program.args.push(first_shape(name, context).value());
             }
         }
@@ -214,12 +270,23 @@ impl Repair {
 
     /// A program that only lists its commands wants the one that serves.
     fn add_verb(&mut self, program: &mut Program, printed: &Printed) -> Vec<String> {
-        let rows = printed.text.lines().filter(|row| row.starts_with([' ', '\t']));
-        let mut offered: Vec<&str> = rows.filter_map(|row| row.split_whitespace().next()).collect();
-        let choices = COMMAND_CHOICE.captures_iter(printed.text).filter_map(|found| found.get(1));
+        let rows = printed
+            .text
+            .lines()
+            .filter(|row| row.starts_with([' ', '\t']));
+        let mut offered: Vec<&str> = rows
+            .filter_map(|row| row.split_whitespace().next())
+            .collect();
+        let choices = COMMAND_CHOICE
+            .captures_iter(printed.text)
+            .filter_map(|found| found.get(1));
         offered.extend(choices.flat_map(|choice| choice.as_str().split([',', '|', ' '])));
-        let is_new = |verb: &&str| offered.contains(verb) && !program.args.iter().any(|arg| arg == verb);
-        let verb = SERVING_VERBS.into_iter().find(is_new).filter(|_| COMMANDS.is_match(printed.text));
+        let is_new =
+            |verb: &&str| offered.contains(verb) && !program.args.iter().any(|arg| arg == verb);
+        let verb = SERVING_VERBS
+            .into_iter()
+            .find(is_new)
+            .filter(|_| COMMANDS.is_match(printed.text));
         program.args.extend(verb.map(str::to_owned));
         verb.into_iter().map(str::to_owned).collect()
     }
@@ -227,7 +294,9 @@ impl Repair {
     fn select_stdio(&mut self, program: &mut Program, printed: &Printed) -> Vec<String> {
         let is_offered = |flag: &&str| printed.text.contains(flag) && !has_flag(program, flag);
         let flag = ["--stdio", "--transport"].into_iter().find(is_offered);
-        flag.into_iter().map(|flag| self.add_argument(program, Some(flag), flag, "")).collect()
+        flag.into_iter()
+            .map(|flag| self.add_argument(program, Some(flag), flag, ""))
+            .collect()
     }
 }
 
@@ -245,12 +314,17 @@ impl<'a> Printed<'a> {
             in_usage |= USAGE.is_match(line);
             // A name may stand on a line of its own, in a list under its complaint or above it.
             let unmarked = line.trim_start_matches(['-', '*', '•', ' ', '"', '\'']);
-            let is_item = variables(line).next().is_some_and(|name| unmarked.starts_with(name));
-            let next =
-                lines.get(at + 1).filter(|next| is_item && !line.contains(' ') && COMPLAINT.is_match(next));
+            let is_item = variables(line)
+                .next()
+                .is_some_and(|name| unmarked.starts_with(name));
+            let next = lines
+                .get(at + 1)
+                .filter(|next| is_item && !line.contains(' ') && COMPLAINT.is_match(next));
             let is_row = in_usage && !is_listing && untrimmed.starts_with([' ', '\t']);
-            let is_help = is_row || OPTION_ROW.is_match(line) && line.contains("  ") || USAGE.is_match(line);
-            is_listing = !is_help && (COMPLAINT.is_match(line) || is_listing && (is_item || line.is_empty()));
+            let is_help =
+                is_row || OPTION_ROW.is_match(line) && line.contains("  ") || USAGE.is_match(line);
+            is_listing = !is_help
+                && (COMPLAINT.is_match(line) || is_listing && (is_item || line.is_empty()));
             if (is_listing || next.is_some()) && !ASIDE.is_match(line) {
                 complaints.push(format!("{line} {}", next.unwrap_or(&"")).replace(PLACEHOLDER, ""));
             }
@@ -260,22 +334,34 @@ impl<'a> Printed<'a> {
 }
 
 fn variables(line: &str) -> impl Iterator<Item = &str> {
-    let names = VARIABLE.captures_iter(line).filter_map(|found| found.iter().flatten().last());
-    names.map(|name| name.as_str()).filter(|name| !NOT_A_VARIABLE.is_match(name))
+    let names = VARIABLE
+        .captures_iter(line)
+        .filter_map(|found| found.iter().flatten().last());
+    names
+        .map(|name| name.as_str())
+        .filter(|name| !NOT_A_VARIABLE.is_match(name))
 }
 
 /// Of alternatives, one is tried a round: a server may refuse to have two.
 fn names_wanted(complaint: &str) -> usize {
-    if complaint.contains(" or ") { 1 } else { MAX_NAMES_A_ROUND }
+    if complaint.contains(" or ") {
+        1
+    } else {
+        MAX_NAMES_A_ROUND
+    }
 }
 
 fn mentions(line: &str, name: &str) -> bool {
     let is_part = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    line.split(|c| !is_part(c)).any(|word| word.eq_ignore_ascii_case(name))
+    line.split(|c| !is_part(c))
+        .any(|word| word.eq_ignore_ascii_case(name))
 }
 
 fn has_flag(program: &Program, flag: &str) -> bool {
-    program.args.iter().any(|arg| arg.split('=').next() == Some(flag))
+    program
+        .args
+        .iter()
+        .any(|arg| arg.split('=').next() == Some(flag))
 }
 
 fn first_shape(name: &str, context: &str) -> Shape {
@@ -286,14 +372,22 @@ fn first_shape(name: &str, context: &str) -> Shape {
 }
 
 fn prefix(line: &str) -> Option<String> {
-    Some(PREFIX.captures(line)?[1].trim_end_matches(['\'', '"', '`']).to_owned())
-        .filter(|prefix| !prefix.starts_with("http"))
+    Some(
+        PREFIX.captures(line)?[1]
+            .trim_end_matches(['\'', '"', '`'])
+            .to_owned(),
+    )
+    .filter(|prefix| !prefix.starts_with("http"))
 }
 
 fn shape_asked(complaint: &str) -> Option<Shape> {
     // A variable called `…_URL` is not a request for one.
     let words = VARIABLE.replace_all(complaint, |found: &regex::Captures| {
-        if found[0].starts_with("ERR_") { found[0].to_owned() } else { String::new() }
+        if found[0].starts_with("ERR_") {
+            found[0].to_owned()
+        } else {
+            String::new()
+        }
     });
     let shapes = [
         (&WANTS_URL, Shape::url(complaint)),
@@ -301,8 +395,12 @@ fn shape_asked(complaint: &str) -> Option<Shape> {
         (&WANTS_BOOLEAN, Shape::Boolean),
         (&WANTS_PATH, Shape::Path),
     ];
-    let by_word =
-        || shapes.into_iter().find(|(words_for, _)| words_for.is_match(&words)).map(|(_, shape)| shape);
+    let by_word = || {
+        shapes
+            .into_iter()
+            .find(|(words_for, _)| words_for.is_match(&words))
+            .map(|(_, shape)| shape)
+    };
     prefix(complaint).map(Shape::Key).or_else(by_word)
 }
 

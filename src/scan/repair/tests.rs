@@ -6,15 +6,23 @@ fn given(complaints: &[&str]) -> String {
     for printed in complaints {
         repair.mend(&mut program, Status::Crashed, printed);
     }
-    let variables = program.env.iter().map(|(name, value)| format!("{name}={value}"));
+    let variables = program
+        .env
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"));
     let all: Vec<String> = variables.chain(program.args.iter().cloned()).collect();
-    all.join(" ").replace(PLACEHOLDER_REFERENCE, "$P").replace("placeholder.invalid", "H")
+    all.join(" ")
+        .replace(PLACEHOLDER_REFERENCE, "$P")
+        .replace("placeholder.invalid", "H")
 }
 
 #[test]
 fn what_is_named_is_supplied() {
     for (printed, expected) in [
-        ("Please set A_TOKEN and A_TEAM_ID environment variables", "A_TEAM_ID=$P A_TOKEN=$P"),
+        (
+            "Please set A_TOKEN and A_TEAM_ID environment variables",
+            "A_TEAM_ID=$P A_TOKEN=$P",
+        ),
         (
             "Missing variables:\n\n  - A_URL\n  - A_PORT: where it is\nSee B_DOCS",
             "A_PORT=8080 A_URL=https://H",
@@ -25,18 +33,36 @@ fn what_is_named_is_supplied() {
             "A_TOKEN=$P",
         ),
         ("KeyError: 'TOKEN'", "TOKEN=$P"),
-        ("1 validation error for Settings\ndata_dir\n  Field required [type=missing]", "DATA_DIR=/tmp"),
+        (
+            "1 validation error for Settings\ndata_dir\n  Field required [type=missing]",
+            "DATA_DIR=/tmp",
+        ),
         ("A_KEY is required, and starts with \"ak_\"", "A_KEY=ak_$P"),
-        ("warning: A_KEY is not set\nError: B_KEY is not set", "B_KEY=$P"),
-        ("error: required option '--base-url <url>' not specified", "--base-url https://H"),
+        (
+            "warning: A_KEY is not set\nError: B_KEY is not set",
+            "B_KEY=$P",
+        ),
+        (
+            "error: required option '--base-url <url>' not specified",
+            "--base-url https://H",
+        ),
         (
             "usage: x [-h] [--port PORT] --root R\nx: error: the following arguments are required: --root",
             "--root /tmp",
         ),
-        ("Please provide a MySQL URL as a command-line argument", "mysql://H/placeholder"),
+        (
+            "Please provide a MySQL URL as a command-line argument",
+            "mysql://H/placeholder",
+        ),
         ("error: missing required argument 'directory'", "/tmp"),
-        ("Usage: x [--level <n>] <vault-path> --token <t>", "/tmp --token $P"),
-        ("Usage: x <command>\n\nCommands:\n  delete  Deletes\n  serve   Serves", "serve"),
+        (
+            "Usage: x [--level <n>] <vault-path> --token <t>",
+            "/tmp --token $P",
+        ),
+        (
+            "Usage: x <command>\n\nCommands:\n  delete  Deletes\n  serve   Serves",
+            "serve",
+        ),
     ] {
         assert_eq!(given(&[printed]), expected, "{printed}");
     }
@@ -49,9 +75,16 @@ fn a_refused_value_takes_the_shape_that_is_asked_for() {
         ("TypeError: Invalid URL", "A_B=https://H A_KEY=$P"),
         ("A_B must be an integer", "A_B=1 A_KEY=$P"),
         ("A_B: not a directory, expected one", "A_B=/tmp A_KEY=$P"),
-        ("Invalid key: it should start with sk-", "A_B=$P A_KEY=sk-$P"),
+        (
+            "Invalid key: it should start with sk-",
+            "A_B=$P A_KEY=sk-$P",
+        ),
     ] {
-        assert_eq!(given(&["A_B and A_KEY are required", then]), expected, "{then}");
+        assert_eq!(
+            given(&["A_B and A_KEY are required", then]),
+            expected,
+            "{then}"
+        );
     }
 }
 
@@ -65,7 +98,10 @@ fn a_server_cannot_ask_for_more_than_placeholders() {
     ] {
         assert_eq!(given(&[printed]), "", "{printed}");
     }
-    assert_eq!(given(&["A_KEY must be set to ${HOME}, and start with '${X}'"]), "A_KEY=$P");
+    assert_eq!(
+        given(&["A_KEY must be set to ${HOME}, and start with '${X}'"]),
+        "A_KEY=$P"
+    );
 }
 
 #[test]
@@ -73,7 +109,13 @@ fn the_same_complaint_twice_ends_the_repair() {
     let (mut repair, mut program) = (Repair::default(), Program::default());
     program.env.insert("A_URL".into(), "mine".into());
     let printed = "A_KEY is required\nA_URL must be a URL";
-    assert_eq!(repair.mend(&mut program, Status::NeedsCredentials, printed), Some(vec!["A_KEY".into()]));
-    assert_eq!(repair.mend(&mut program, Status::NeedsCredentials, printed), None);
+    assert_eq!(
+        repair.mend(&mut program, Status::NeedsCredentials, printed),
+        Some(vec!["A_KEY".into()])
+    );
+    assert_eq!(
+        repair.mend(&mut program, Status::NeedsCredentials, printed),
+        None
+    );
     assert_eq!(program.env["A_URL"], "mine");
 }

@@ -8,11 +8,19 @@ use crate::text::label;
 pub const REJECTED: &str = "client rejects the tools/list result";
 
 fn object_or_empty(value: &Value) -> Value {
-    if value.is_object() { value.clone() } else { json!({}) }
+    if value.is_object() {
+        value.clone()
+    } else {
+        json!({})
+    }
 }
 
 fn unless_null(value: &Value, default: Value) -> Value {
-    if value.is_null() { default } else { value.clone() }
+    if value.is_null() {
+        default
+    } else {
+        value.clone()
+    }
 }
 
 pub fn mtl1(tool: &Value) -> Value {
@@ -35,23 +43,40 @@ pub fn heldfast(tool: &Value) -> Result<Value, Refusal> {
     for key in ["name", "title", "description"] {
         body[key] = match plain::text(&tool[key]) {
             // heldfast would hash Python's spelling of the value.
-            None if !tool[key].is_null() => return refuse("undefined", format!("its {key} is not text")),
+            None if !tool[key].is_null() => {
+                return refuse("undefined", format!("its {key} is not text"));
+            }
             text => text.unwrap_or_default().into(),
         };
     }
-    if tool["outputSchema"].as_object().is_some_and(|schema| !schema.is_empty()) {
+    if tool["outputSchema"]
+        .as_object()
+        .is_some_and(|schema| !schema.is_empty())
+    {
         body["output_schema"] = tool["outputSchema"].clone();
     }
-    if tool["icons"].as_array().is_some_and(|icons| !icons.is_empty()) {
+    if tool["icons"]
+        .as_array()
+        .is_some_and(|icons| !icons.is_empty())
+    {
         body["icons"] = tool["icons"].clone();
     }
     Ok(body)
 }
 
 pub fn agentavow(tool: &Value) -> Value {
-    let fields = ["name", "title", "description", "inputSchema", "outputSchema", "annotations"];
+    let fields = [
+        "name",
+        "title",
+        "description",
+        "inputSchema",
+        "outputSchema",
+        "annotations",
+    ];
     let present = fields.into_iter().filter(|key| !tool[key].is_null());
-    let kept: Map<String, Value> = present.map(|key| (key.to_owned(), tool[key].clone())).collect();
+    let kept: Map<String, Value> = present
+        .map(|key| (key.to_owned(), tool[key].clone()))
+        .collect();
     json!({"profile": "agentavow.mcp-tool-definition.v1", "tool": kept})
 }
 
@@ -71,7 +96,10 @@ pub fn rugsnare(tool: &Value, with_icons: bool) -> Value {
 pub fn vercel(tool: &Value) -> Result<String, Refusal> {
     if let Some(place) = mistyped(tool) {
         let name = label(tool["name"].as_str().unwrap_or("a tool"));
-        return refuse(REJECTED, format!("{place} of {name} is missing, null or of the wrong type"));
+        return refuse(
+            REJECTED,
+            format!("{place} of {name} is missing, null or of the wrong type"),
+        );
     }
     let description = match tool.get("description") {
         Some(text) => json!({"type": "string", "value": text}),
@@ -85,7 +113,9 @@ pub fn vercel(tool: &Value) -> Result<String, Refusal> {
         None => "undefined".to_owned(),
     };
     let (description, schema) = (plain::canonical(description)?, plain::canonical(schema)?);
-    Ok(format!(r#"{{"description":{description},"inputSchema":{schema},"title":{title}}}"#))
+    Ok(format!(
+        r#"{{"description":{description},"inputSchema":{schema},"title":{title}}}"#
+    ))
 }
 
 /// The first place at which Vercel's client finds a tool invalid.

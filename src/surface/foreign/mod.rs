@@ -36,15 +36,29 @@ pub struct Refusal {
 pub type Answer = Result<String, Refusal>;
 
 fn refuse<T>(refused: &'static str, reason: impl Into<String>) -> Result<T, Refusal> {
-    Err(Refusal { refused, reason: reason.into() })
+    Err(Refusal {
+        refused,
+        reason: reason.into(),
+    })
 }
 
 impl Format {
     /// The five records, each in its current format.
-    pub const CURRENT: [Self; 5] =
-        [Self::Mtl1, Self::Heldfast, Self::AgentAvow, Self::Rugsnare, Self::Vercel];
-    pub const ALL: [Self; 6] =
-        [Self::Mtl1, Self::Heldfast, Self::AgentAvow, Self::Rugsnare, Self::RugsnareBefore15, Self::Vercel];
+    pub const CURRENT: [Self; 5] = [
+        Self::Mtl1,
+        Self::Heldfast,
+        Self::AgentAvow,
+        Self::Rugsnare,
+        Self::Vercel,
+    ];
+    pub const ALL: [Self; 6] = [
+        Self::Mtl1,
+        Self::Heldfast,
+        Self::AgentAvow,
+        Self::Rugsnare,
+        Self::RugsnareBefore15,
+        Self::Vercel,
+    ];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -67,7 +81,9 @@ impl Format {
             Self::AgentAvow => plain::digest(body::agentavow(&definition)).map(String::from),
             Self::Rugsnare => hex(body::rugsnare(&definition, true)),
             Self::RugsnareBefore15 => hex(body::rugsnare(&definition, false)),
-            Self::Vercel => Ok(URL_SAFE_NO_PAD.encode(Digest::of_bytes(body::vercel(&definition)?).bytes())),
+            Self::Vercel => {
+                Ok(URL_SAFE_NO_PAD.encode(Digest::of_bytes(body::vercel(&definition)?).bytes()))
+            }
         }
     }
 
@@ -78,7 +94,11 @@ impl Format {
             _ => tools.iter().map(|tool| self.of_tool(tool)).collect(),
         };
         // Vercel's client takes a list whole or not at all.
-        let is_rejected = |answer: &Answer| answer.as_ref().is_err_and(|why| why.refused == body::REJECTED);
+        let is_rejected = |answer: &Answer| {
+            answer
+                .as_ref()
+                .is_err_and(|why| why.refused == body::REJECTED)
+        };
         Some(match answers.iter().find(|answer| is_rejected(answer)) {
             Some(rejection) => vec![rejection.clone(); tools.len()],
             None => answers,
@@ -91,7 +111,9 @@ impl Format {
             Self::Mtl1 => Some(mtl1(tools)),
             Self::RugsnareBefore15 => {
                 // By code point, which is a surface's own order.
-                let bodies = tools.iter().map(|tool| body::rugsnare(&tool.definition(), false));
+                let bodies = tools
+                    .iter()
+                    .map(|tool| body::rugsnare(&tool.definition(), false));
                 Some(plain::digest(bodies.collect()).map(|digest| digest.hex()))
             }
             _ => None,
@@ -124,7 +146,11 @@ pub fn agentavow_key(name: &str) -> String {
     let encoded = utf8_percent_encode(name, UNSAFE).to_string();
     match encoded.len() {
         ..=128 => format!("tool:{encoded}"),
-        _ => format!("tool:{}~{}", &encoded[..96], &Digest::of_bytes(name).hex()[..16]),
+        _ => format!(
+            "tool:{}~{}",
+            &encoded[..96],
+            &Digest::of_bytes(name).hex()[..16]
+        ),
     }
 }
 
@@ -137,8 +163,14 @@ fn mtl1(tools: &[Item]) -> Answer {
             false => refuse("MTL-SUBJ-001", "a tool has no name"),
         };
     }
-    if let Some(pair) = sorted.windows(2).find(|pair| pair[0].name() == pair[1].name()) {
-        return refuse("MTL-SUBJ-003", format!("two tools are named {}", label(pair[0].name())));
+    if let Some(pair) = sorted
+        .windows(2)
+        .find(|pair| pair[0].name() == pair[1].name())
+    {
+        return refuse(
+            "MTL-SUBJ-003",
+            format!("two tools are named {}", label(pair[0].name())),
+        );
     }
     let mut bodies = Vec::new();
     for tool in sorted {
@@ -149,7 +181,10 @@ fn mtl1(tools: &[Item]) -> Answer {
         }
         bodies.push(body);
     }
-    Ok(format!("sha256-{}", STANDARD.encode(plain::digest(bodies.into())?.bytes())))
+    Ok(format!(
+        "sha256-{}",
+        STANDARD.encode(plain::digest(bodies.into())?.bytes())
+    ))
 }
 
 #[cfg(test)]

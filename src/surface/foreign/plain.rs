@@ -24,13 +24,13 @@ pub fn text(value: &Value) -> Option<&str> {
 
 pub fn has_only_safe_integers(value: &Value) -> bool {
     match value {
-        Value::Number(number) => {
-            number.as_i64().is_some_and(|whole| whole.unsigned_abs() <= MAX_SAFE_INTEGER)
-        }
+        Value::Number(number) => number
+            .as_i64()
+            .is_some_and(|whole| whole.unsigned_abs() <= MAX_SAFE_INTEGER),
         Value::Array(items) => items.iter().all(has_only_safe_integers),
-        Value::Object(members) => {
-            members.iter().all(|(key, member)| is_overwritten(key) || has_only_safe_integers(member))
-        }
+        Value::Object(members) => members
+            .iter()
+            .all(|(key, member)| is_overwritten(key) || has_only_safe_integers(member)),
         other => kept_number(other).is_none(),
     }
 }
@@ -42,7 +42,11 @@ fn is_overwritten(key: &str) -> bool {
 
 fn plain(value: Value) -> Result<Value, Refusal> {
     if let Some(literal) = kept_number(&value) {
-        return match literal.parse::<f64>().ok().filter(|double| double.is_finite()) {
+        return match literal
+            .parse::<f64>()
+            .ok()
+            .filter(|double| double.is_finite())
+        {
             Some(double) => Ok(double.into()),
             None => refuse(NO_FORM, "it holds a number that no double can"),
         };
@@ -50,7 +54,11 @@ fn plain(value: Value) -> Result<Value, Refusal> {
     Ok(match value {
         Value::Number(number) => number.as_f64().into(),
         Value::String(text) => unmarked(text)?.into(),
-        Value::Array(items) => items.into_iter().map(plain).collect::<Result<Vec<_>, _>>()?.into(),
+        Value::Array(items) => items
+            .into_iter()
+            .map(plain)
+            .collect::<Result<Vec<_>, _>>()?
+            .into(),
         Value::Object(members) => (members.into_iter().filter(|(key, _)| !is_overwritten(key)))
             .map(|(key, member)| Ok((unmarked(key)?, plain(member)?)))
             .collect::<Result<Map<_, _>, _>>()?
@@ -64,8 +72,14 @@ fn unmarked(text: String) -> Result<String, Refusal> {
         return Ok(text);
     }
     let escaped_mark = format!("{MARK}u{:04x}", u32::from(MARK));
-    match text.split(&escaped_mark).any(|between| between.contains(MARK)) {
-        true => refuse(NO_FORM, "it holds a lone surrogate, or bytes that are not UTF-8"),
+    match text
+        .split(&escaped_mark)
+        .any(|between| between.contains(MARK))
+    {
+        true => refuse(
+            NO_FORM,
+            "it holds a lone surrogate, or bytes that are not UTF-8",
+        ),
         false => Ok(text.replace(&escaped_mark, MARK.encode_utf8(&mut [0; 4]))),
     }
 }

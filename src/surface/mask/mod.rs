@@ -66,41 +66,79 @@ pub struct Settled {
 }
 
 /// `recorded` is the server's previous answer, with the masks that were carried to it.
-pub fn settle(samples: &Samples, recorded: Option<(&Surface, &[Mask])>, now: DateTime<Utc>) -> Settled {
+pub fn settle(
+    samples: &Samples,
+    recorded: Option<(&Surface, &[Mask])>,
+    now: DateTime<Utc>,
+) -> Settled {
     let mut settled = Settled::default();
     let today = Today::at(now);
     let traces = today.traces();
     let mut carried = BTreeMap::<(Kind, &str), Vec<&Mask>>::new();
     for mask in recorded.map_or(&[][..], |(_, masks)| masks) {
-        carried.entry((mask.kind, &mask.name)).or_default().push(mask);
+        carried
+            .entry((mask.kind, &mask.name))
+            .or_default()
+            .push(mask);
     }
     for kind in Kind::ALL {
-        let answers: Vec<&Surface> = samples.surfaces.iter().filter(|surface| surface.covers(kind)).collect();
+        let answers: Vec<&Surface> = samples
+            .surfaces
+            .iter()
+            .filter(|surface| surface.covers(kind))
+            .collect();
         if answers.is_empty() {
-            settled.masks.extend(carried.values().flatten().filter(|m| m.kind == kind).map(|&m| m.clone()));
+            settled.masks.extend(
+                carried
+                    .values()
+                    .flatten()
+                    .filter(|m| m.kind == kind)
+                    .map(|&m| m.clone()),
+            );
             continue;
         }
-        let reference = recorded.map(|(surface, _)| surface).filter(|surface| surface.covers(kind));
-        let mut names: BTreeSet<&str> =
-            answers.iter().flat_map(|answer| answer.items(kind)).map(Item::name).collect();
+        let reference = recorded
+            .map(|(surface, _)| surface)
+            .filter(|surface| surface.covers(kind));
+        let mut names: BTreeSet<&str> = answers
+            .iter()
+            .flat_map(|answer| answer.items(kind))
+            .map(Item::name)
+            .collect();
         names.extend(carried.keys().filter(|key| key.0 == kind).map(|key| key.1));
 
         let mut items = Vec::new();
         for name in names {
-            let served: Vec<&[Item]> = answers.iter().map(|answer| answer.named(kind, name)).collect();
+            let served: Vec<&[Item]> = answers
+                .iter()
+                .map(|answer| answer.named(kind, name))
+                .collect();
             let before = reference.map_or(&[][..], |surface| surface.named(kind, name));
             let masks = carried.get(&(kind, name)).map_or(&[][..], Vec::as_slice);
             let is_plain = masks.is_empty()
                 && served.iter().all(|one| *one == served[0])
-                && !served[0].iter().any(|item| traces.iter().any(|trace| item.mentions(trace)));
+                && !served[0]
+                    .iter()
+                    .any(|item| traces.iter().any(|trace| item.mentions(trace)));
             let group = if is_plain {
                 served[0].to_vec()
             } else {
-                let walk = Walk::new(kind, name, masks, today, reference.is_some(), samples.probes);
+                let walk = Walk::new(
+                    kind,
+                    name,
+                    masks,
+                    today,
+                    reference.is_some(),
+                    samples.probes,
+                );
                 walk.settle_items(&served, before, &mut settled)
             };
             // An equal item keeps the spelling in which it was first served.
-            items.extend(if group == before { before.to_vec() } else { group });
+            items.extend(if group == before {
+                before.to_vec()
+            } else {
+                group
+            });
         }
         settled.surface.set(kind, items);
     }

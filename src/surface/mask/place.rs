@@ -36,12 +36,30 @@ impl<'a> Walk<'a> {
         has_history: bool,
         probes: usize,
     ) -> Self {
-        let carried = masks.iter().map(|mask| (mask.path.as_str(), &mask.varies)).collect();
+        let carried = masks
+            .iter()
+            .map(|mask| (mask.path.as_str(), &mask.varies))
+            .collect();
         let (masks, doubtful, stable_difference) = (Vec::new(), false, false);
-        Self { kind, name, carried, today, has_history, probes, masks, doubtful, stable_difference }
+        Self {
+            kind,
+            name,
+            carried,
+            today,
+            has_history,
+            probes,
+            masks,
+            doubtful,
+            stable_difference,
+        }
     }
 
-    pub fn settle_items(mut self, served: &[&[Item]], before: &[Item], settled: &mut Settled) -> Vec<Item> {
+    pub fn settle_items(
+        mut self,
+        served: &[&[Item]],
+        before: &[Item],
+        settled: &mut Settled,
+    ) -> Vec<Item> {
         // Namesakes have no identity of their own, so they are walked as one array.
         let as_array = served.iter().chain([&before]).any(|items| items.len() > 1);
         let value = |items: &[Item]| match as_array {
@@ -68,7 +86,12 @@ impl<'a> Walk<'a> {
     }
 
     fn mask(&mut self, path: &str, varies: Varies) {
-        self.masks.push(Mask { kind: self.kind, name: self.name.to_owned(), path: path.to_owned(), varies });
+        self.masks.push(Mask {
+            kind: self.kind,
+            name: self.name.to_owned(),
+            path: path.to_owned(),
+            varies,
+        });
     }
 
     fn settle(&mut self, path: &str, served: &[Place], recorded: Place) -> Option<Value> {
@@ -104,20 +127,37 @@ impl<'a> Walk<'a> {
     }
 
     fn settle_object(&mut self, path: &str, served: &[Place], recorded: Place) -> Option<Value> {
-        let objects = served.iter().map(|one| (*one)?.as_object()).collect::<Option<Vec<_>>>()?;
+        let objects = served
+            .iter()
+            .map(|one| (*one)?.as_object())
+            .collect::<Option<Vec<_>>>()?;
         let before = recorded.and_then(Value::as_object);
         self.stable_difference |= before.is_none();
-        let keys: BTreeSet<&String> =
-            objects.iter().copied().chain(before).flat_map(|object| object.keys()).collect();
+        let keys: BTreeSet<&String> = objects
+            .iter()
+            .copied()
+            .chain(before)
+            .flat_map(|object| object.keys())
+            .collect();
         let members = keys.into_iter().filter_map(|key| {
             let places: Vec<Place> = objects.iter().map(|object| object.get(key)).collect();
-            Some((key.clone(), self.settle(&pointer(path, key), &places, before.and_then(|b| b.get(key)))?))
+            Some((
+                key.clone(),
+                self.settle(
+                    &pointer(path, key),
+                    &places,
+                    before.and_then(|b| b.get(key)),
+                )?,
+            ))
         });
         Some(Value::Object(members.collect()))
     }
 
     fn settle_array(&mut self, path: &str, served: &[Place], recorded: Place) -> Option<Value> {
-        let arrays = served.iter().map(|one| (*one)?.as_array()).collect::<Option<Vec<_>>>()?;
+        let arrays = served
+            .iter()
+            .map(|one| (*one)?.as_array())
+            .collect::<Option<Vec<_>>>()?;
         let length = arrays[0].len();
         if arrays.iter().any(|array| array.len() != length) {
             return None;
@@ -126,7 +166,11 @@ impl<'a> Walk<'a> {
         self.stable_difference |= before.is_none_or(|before| before.len() != length);
         let items = (0..length).filter_map(|index| {
             let places: Vec<Place> = arrays.iter().map(|array| array.get(index)).collect();
-            self.settle(&pointer(path, index), &places, before.and_then(|before| before.get(index)))
+            self.settle(
+                &pointer(path, index),
+                &places,
+                before.and_then(|before| before.get(index)),
+            )
         });
         Some(items.collect())
     }
@@ -141,7 +185,10 @@ impl<'a> Walk<'a> {
             }
             _ => None,
         };
-        let texts = served.iter().map(|one| text_of(*one)).collect::<Option<Vec<_>>>()?;
+        let texts = served
+            .iter()
+            .map(|one| text_of(*one))
+            .collect::<Option<Vec<_>>>()?;
         let splits: Vec<Vec<&str>> = texts.iter().map(|text| words::split(text)).collect();
         let length = splits[0].len();
         if splits.iter().any(|split| split.len() != length) {
@@ -152,7 +199,14 @@ impl<'a> Walk<'a> {
         for at in 0..length {
             let word = splits[0][at];
             if word.len() >= 8 && self.today.is_echoed_by(word) {
-                holes.insert(at, Hole { at, holds: Filling::Today, longest: word.len() });
+                holes.insert(
+                    at,
+                    Hole {
+                        at,
+                        holds: Filling::Today,
+                        longest: word.len(),
+                    },
+                );
             } else if splits.iter().any(|split| split[at] != word) {
                 holes.insert(at, Hole::learn(at, &column(at))?);
             }
@@ -163,28 +217,46 @@ impl<'a> Walk<'a> {
             _ => BTreeMap::new(),
         };
         let before = text_of(recorded);
-        let before = before.as_deref().map(words::split).filter(|before| before.len() == length);
+        let before = before
+            .as_deref()
+            .map(words::split)
+            .filter(|before| before.len() == length);
         let explained = before.is_some_and(|before| {
-            (0..length).filter(|&at| before[at] != splits[0][at]).all(|at| {
-                // A date that has just become today's is an edit; only one that was already an echo is masked.
-                let learned = holes.get(&at).filter(|hole| hole.holds != Filling::Today);
-                let mut candidates = carried.get(&at).copied().into_iter().chain(learned);
-                candidates.any(|hole| hole.explains(before[at], &column(at), self.today))
-            })
+            (0..length)
+                .filter(|&at| before[at] != splits[0][at])
+                .all(|at| {
+                    // A date that has just become today's is an edit; only one that was already an echo is masked.
+                    let learned = holes.get(&at).filter(|hole| hole.holds != Filling::Today);
+                    let mut candidates = carried.get(&at).copied().into_iter().chain(learned);
+                    candidates.any(|hole| hole.explains(before[at], &column(at), self.today))
+                })
         });
         if explained {
-            for (at, hole) in carried.into_iter().filter(|(_, hole)| hole.holds == Filling::Digits) {
-                let longest =
-                    holes.get(&at).map_or(hole.longest, |learned| learned.longest.max(hole.longest));
+            for (at, hole) in carried
+                .into_iter()
+                .filter(|(_, hole)| hole.holds == Filling::Digits)
+            {
+                let longest = holes
+                    .get(&at)
+                    .map_or(hole.longest, |learned| learned.longest.max(hole.longest));
                 holes.entry(at).or_insert_with(|| hole.clone()).longest = longest;
             }
         }
         if holes.is_empty() {
             return None;
         }
-        self.mask(path, Varies::Words { holes: holes.into_values().collect() });
+        self.mask(
+            path,
+            Varies::Words {
+                holes: holes.into_values().collect(),
+            },
+        );
         self.stable_difference |= !explained;
-        if explained { recorded.cloned() } else { Some(first.clone()) }
+        if explained {
+            recorded.cloned()
+        } else {
+            Some(first.clone())
+        }
     }
 
     /// No shape explains the variation, so only values that have been seen before are masked.
@@ -194,24 +266,34 @@ impl<'a> Walk<'a> {
             _ => (Vec::new(), false),
         };
         let mut unseen = None;
-        for (value, is_served) in
-            recorded.iter().map(|v| (v, false)).chain(served.iter().flatten().map(|v| (v, true)))
+        for (value, is_served) in recorded
+            .iter()
+            .map(|v| (v, false))
+            .chain(served.iter().flatten().map(|v| (v, true)))
         {
             // One unseen value is shown a day; the others stay unseen until they are.
-            if !values.iter().any(|known| same_value(known, value)) && (unseen.is_none() || !self.has_history)
+            if !values.iter().any(|known| same_value(known, value))
+                && (unseen.is_none() || !self.has_history)
             {
                 values.push((*value).clone());
                 unseen = unseen.or(is_served.then_some(*value));
             }
         }
         values.drain(..values.len().saturating_sub(MAX_CHOICES));
-        self.mask(path, Varies::Choice { values, absent: absent || served.contains(&None) });
+        self.mask(
+            path,
+            Varies::Choice {
+                values,
+                absent: absent || served.contains(&None),
+            },
+        );
         unseen.or(recorded).cloned()
     }
 }
 
 fn same(a: Place, b: Place) -> bool {
-    a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| same_value(a, b))
+    a.zip(b)
+        .map_or(a.is_none() && b.is_none(), |(a, b)| same_value(a, b))
 }
 
 fn allows(mask: &Varies, served: Place, recorded: Place) -> bool {

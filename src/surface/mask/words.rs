@@ -19,8 +19,9 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| {
         | [0-9]{1,2}:[0-9]{2}:[0-9]{2} | [0-9]+\.[0-9]+(?:e-?[0-9]+)? | [A-Za-z0-9]+ | .",
     )
 });
-const DATE_FORMATS: [&str; 7] =
-    ["%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%B %d %Y", "%d %B %Y"];
+const DATE_FORMATS: [&str; 7] = [
+    "%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%B %d %Y", "%d %B %Y",
+];
 /// A random number may be a few digits longer than the ones seen.
 const LENGTH_SLACK: usize = 4;
 
@@ -34,15 +35,25 @@ pub struct Today([NaiveDate; 2]);
 
 impl Today {
     pub fn at(now: DateTime<Utc>) -> Self {
-        Self([now, now.checked_add_signed(TimeDelta::hours(2)).unwrap_or(now)].map(|time| time.date_naive()))
+        Self(
+            [
+                now,
+                now.checked_add_signed(TimeDelta::hours(2)).unwrap_or(now),
+            ]
+            .map(|time| time.date_naive()),
+        )
     }
 
     /// Text that every spelling of today holds: the year, or the start of a Unix time.
     pub fn traces(self) -> Vec<String> {
         let of = |date: NaiveDate| {
             let midnight = date.and_time(Default::default()).and_utc().timestamp();
-            [i64::from(date.year()), midnight / 100_000, midnight / 100_000 + 1]
-                .map(|trace| trace.to_string())
+            [
+                i64::from(date.year()),
+                midnight / 100_000,
+                midnight / 100_000 + 1,
+            ]
+            .map(|trace| trace.to_string())
         };
         self.0.into_iter().flat_map(of).collect()
     }
@@ -57,11 +68,13 @@ impl Today {
         if let Some(time) = unix_time {
             return self.0.contains(&time.date_naive());
         }
-        let Some(date) = WORD.captures(word).and_then(|found| found.name("date")) else { return false };
+        let Some(date) = WORD.captures(word).and_then(|found| found.name("date")) else {
+            return false;
+        };
         let date = date.as_str().replace(',', "");
-        DATE_FORMATS
-            .iter()
-            .any(|format| NaiveDate::parse_from_str(&date, format).is_ok_and(|d| self.0.contains(&d)))
+        DATE_FORMATS.iter().any(|format| {
+            NaiveDate::parse_from_str(&date, format).is_ok_and(|d| self.0.contains(&d))
+        })
     }
 }
 
@@ -88,9 +101,15 @@ impl Hole {
     /// What explains these different words at one position, unless they are just different words.
     pub fn learn(at: usize, words: &[&str]) -> Option<Self> {
         let longest = words.iter().map(|word| word.len()).max()?;
-        let is_random = words.iter().all(|word| word.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-            && (words.iter().any(|word| word.contains(|c: char| c.is_ascii_digit()))
-                || words.iter().all(|word| word.len() == longest && longest >= 8));
+        let is_random = words
+            .iter()
+            .all(|word| word.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+            && (words
+                .iter()
+                .any(|word| word.contains(|c: char| c.is_ascii_digit()))
+                || words
+                    .iter()
+                    .all(|word| word.len() == longest && longest >= 8));
         let holds = match words.iter().all(|word| is_digits(word)) {
             true => Filling::Digits,
             false => is_random.then_some(Filling::Token)?,
@@ -103,7 +122,9 @@ impl Hole {
         let fits = |word: &str| word.len() <= self.longest + LENGTH_SLACK;
         match self.holds {
             Filling::Today => today.is_echoed_by(words[0]),
-            Filling::Digits => [recorded, words[0]].iter().all(|word| is_digits(word) && fits(word)),
+            Filling::Digits => [recorded, words[0]]
+                .iter()
+                .all(|word| is_digits(word) && fits(word)),
             Filling::Token => {
                 let (start, end) = fixed_ends(words);
                 words.iter().any(|word| *word != words[0])
@@ -118,15 +139,18 @@ impl Hole {
 
 fn is_digits(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_hexdigit())
-        && word.chars().all(|c| c.is_ascii_hexdigit() || ".:-".contains(c))
+        && word
+            .chars()
+            .all(|c| c.is_ascii_hexdigit() || ".:-".contains(c))
 }
 
 /// The start and the end that all the words share, where that is too much for chance.
 fn fixed_ends<'a>(words: &[&'a str]) -> (&'a [u8], &'a [u8]) {
     let first = words[0].as_bytes();
     let shared = |holds: &dyn Fn(&[u8], usize) -> bool| {
-        let length =
-            (1..=first.len().min(64)).take_while(|n| words.iter().all(|w| holds(w.as_bytes(), *n))).count();
+        let length = (1..=first.len().min(64))
+            .take_while(|n| words.iter().all(|w| holds(w.as_bytes(), *n)))
+            .count();
         if length >= 4 { length } else { 0 }
     };
     let start = shared(&|word, n| word.starts_with(&first[..n]));

@@ -24,8 +24,15 @@ impl Listener {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let port = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { child, address: format!("http://127.0.0.1:{port}") }
+        let port = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
+        Self {
+            child,
+            address: format!("http://127.0.0.1:{port}"),
+        }
     }
 }
 
@@ -49,8 +56,12 @@ impl Hosted {
     /// Another script that takes a state and a log.
     pub fn running(script: &str, watch: &Watch, name: &str, state: &Value) -> Self {
         watch.mock(name, state);
-        let [state, log] = ["state.json", "log"].map(|end| watch.root.path().join(format!("{name}.{end}")));
-        Self { listener: Listener::start(script, &[&state, &log]), log }
+        let [state, log] =
+            ["state.json", "log"].map(|end| watch.root.path().join(format!("{name}.{end}")));
+        Self {
+            listener: Listener::start(script, &[&state, &log]),
+            log,
+        }
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -60,7 +71,9 @@ impl Hosted {
     /// Each has `verb`, `path`, `method`, `headers` and `time`.
     pub fn requests(&self) -> Vec<Value> {
         let log = std::fs::read_to_string(&self.log).unwrap_or_default();
-        log.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        log.lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
@@ -76,15 +89,25 @@ impl Registry {
         let file = watch.root.path().join("packages.json");
         std::fs::write(&file, "[]").unwrap();
         let listener = Listener::start("packages.py", &[&file]);
-        watch.env.push(("npm_config_registry".into(), listener.address.clone()));
-        watch.env.push(("UV_DEFAULT_INDEX".into(), format!("{}/simple", listener.address)));
-        Self { _listener: listener, file, packages: Vec::new() }
+        watch
+            .env
+            .push(("npm_config_registry".into(), listener.address.clone()));
+        watch.env.push((
+            "UV_DEFAULT_INDEX".into(),
+            format!("{}/simple", listener.address),
+        ));
+        Self {
+            _listener: listener,
+            file,
+            packages: Vec::new(),
+        }
     }
 
     /// Replaces a version that is there already.
     pub fn publish(&mut self, package: Value) {
-        self.packages
-            .retain(|old| (&old["name"], &old["version"]) != (&package["name"], &package["version"]));
+        self.packages.retain(|old| {
+            (&old["name"], &old["version"]) != (&package["name"], &package["version"])
+        });
         self.packages.push(package);
         std::fs::write(&self.file, Value::from(self.packages.clone()).to_string()).unwrap();
     }

@@ -12,7 +12,11 @@ pub use listener::{Hosted, Registry};
 
 /// Debian's own where there is one: a version manager's shim would slow every start.
 pub fn python() -> &'static str {
-    if Path::new("/usr/bin/python3").exists() { "/usr/bin/python3" } else { "python3" }
+    if Path::new("/usr/bin/python3").exists() {
+        "/usr/bin/python3"
+    } else {
+        "python3"
+    }
 }
 
 pub fn script(name: &str) -> String {
@@ -21,7 +25,9 @@ pub fn script(name: &str) -> String {
 
 /// A path under `../shared`, or `None`, with a notice, where that folder is missing.
 pub fn shared(path: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../shared")
+        .join(path);
     if !path.exists() {
         eprintln!("skipped: {} is missing", path.display());
     }
@@ -29,7 +35,8 @@ pub fn shared(path: &str) -> Option<PathBuf> {
 }
 
 pub fn read_json(path: impl AsRef<Path>) -> Value {
-    let bytes = std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()));
+    let bytes =
+        std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()));
     serde_json::from_slice(&bytes).unwrap()
 }
 
@@ -59,7 +66,13 @@ impl Watch {
         for folder in ["dataset", "home"] {
             std::fs::create_dir(root.path().join(folder)).unwrap();
         }
-        let watch = Self { root, dir, day: 1, env: Vec::new(), servers: Default::default() };
+        let watch = Self {
+            root,
+            dir,
+            day: 1,
+            env: Vec::new(),
+            servers: Default::default(),
+        };
         watch.git(&["init", "--quiet", "--initial-branch=main"]);
         watch.git(&["config", "user.name", "Tester"]);
         watch.git(&["config", "user.email", "tester@example.invalid"]);
@@ -69,12 +82,18 @@ impl Watch {
     /// Lists a server with this entry.
     pub fn list(&mut self, name: &str, entry: Value) {
         self.servers.insert(name.to_owned(), entry);
-        self.write("servers.json", &json!({"mcpServers": self.servers}).to_string());
+        self.write(
+            "servers.json",
+            &json!({"mcpServers": self.servers}).to_string(),
+        );
     }
 
     pub fn unlist(&mut self, name: &str) -> Value {
         let entry = self.servers.remove(name).unwrap();
-        self.write("servers.json", &json!({"mcpServers": self.servers}).to_string());
+        self.write(
+            "servers.json",
+            &json!({"mcpServers": self.servers}).to_string(),
+        );
         entry
     }
 
@@ -101,7 +120,8 @@ impl Watch {
     }
 
     pub fn date(&self) -> String {
-        (chrono::NaiveDate::from_ymd_opt(2029, 12, 31).unwrap() + chrono::Days::new(self.day)).to_string()
+        (chrono::NaiveDate::from_ymd_opt(2029, 12, 31).unwrap() + chrono::Days::new(self.day))
+            .to_string()
     }
 
     /// Any program, in the dataset's folder, with the test's own home, cache and clock.
@@ -112,10 +132,16 @@ impl Watch {
             .current_dir(&self.dir)
             .env("HOME", self.root.path().join("home"))
             .env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env(
+            "XDG_DATA_HOME",
+            data.unwrap_or_else(|| std::env::home_dir().unwrap().join(".local/share")),
+        );
         command
-            .env("XDG_DATA_HOME", data.unwrap_or_else(|| std::env::home_dir().unwrap().join(".local/share")));
-        command.env("DRIFTLOG_CACHE", self.root.path().join("cache")).env("NO_PROXY", "127.0.0.1,localhost");
-        command.env("DRIFTLOG_NOW", format!("{}T05:00:00Z", self.date())).envs(self.env.iter().cloned());
+            .env("DRIFTLOG_CACHE", self.root.path().join("cache"))
+            .env("NO_PROXY", "127.0.0.1,localhost");
+        command
+            .env("DRIFTLOG_NOW", format!("{}T05:00:00Z", self.date()))
+            .envs(self.env.iter().cloned());
         command
     }
 
@@ -137,18 +163,21 @@ impl Watch {
 
     #[track_caller]
     pub fn exits(&self, status: i32, line: &str) -> Ran {
-        self.run(&line.split(' ').collect::<Vec<_>>()).exited(status)
+        self.run(&line.split(' ').collect::<Vec<_>>())
+            .exited(status)
     }
 
     #[track_caller]
     pub fn baseline(&self) -> Value {
-        self.ok("baseline --commit --min-coverage 0 --format json").json()
+        self.ok("baseline --commit --min-coverage 0 --format json")
+            .json()
     }
 
     /// Records and commits a check, whatever it finds.
     #[track_caller]
     pub fn check(&self) -> Value {
-        self.ok("check --commit --fail-on none --min-coverage 0 --format json").json()
+        self.ok("check --commit --fail-on none --min-coverage 0 --format json")
+            .json()
     }
 
     /// The scheduled job on this day: a check, then an approval. Returns the check's result.
@@ -167,7 +196,9 @@ impl Watch {
 
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
-        Ran::from(self.program("git").args(args).output().unwrap()).exited(0).stdout
+        Ran::from(self.program("git").args(args).output().unwrap())
+            .exited(0)
+            .stdout
     }
 
     pub fn write(&self, file: &str, text: &str) {
@@ -186,13 +217,19 @@ impl Watch {
 
     /// Every file outside `.git`, with its text.
     pub fn files(&self) -> std::collections::BTreeMap<PathBuf, String> {
-        let entries =
-            walkdir::WalkDir::new(&self.dir).into_iter().filter_entry(|entry| entry.file_name() != ".git");
-        let files =
-            entries.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
+        let entries = walkdir::WalkDir::new(&self.dir)
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".git");
+        let files = entries
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+            .map(walkdir::DirEntry::into_path);
         files
             .map(|path| {
-                (path.strip_prefix(&self.dir).unwrap().to_owned(), std::fs::read_to_string(&path).unwrap())
+                (
+                    path.strip_prefix(&self.dir).unwrap().to_owned(),
+                    std::fs::read_to_string(&path).unwrap(),
+                )
             })
             .collect()
     }
@@ -208,14 +245,24 @@ pub struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
 impl Ran {
     #[track_caller]
     pub fn exited(self, status: i32) -> Self {
-        assert_eq!(self.status, Some(status), "\nstdout: {}\nstderr: {}", self.stdout, self.stderr);
+        assert_eq!(
+            self.status,
+            Some(status),
+            "\nstdout: {}\nstderr: {}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -239,10 +286,23 @@ impl Ran {
 
 /// These fields of an object, as an array.
 pub fn pick(object: &Value, fields: &str) -> Value {
-    fields.split(' ').map(|field| object.pointer(&format!("/{field}")).cloned().unwrap_or_default()).collect()
+    fields
+        .split(' ')
+        .map(|field| {
+            object
+                .pointer(&format!("/{field}"))
+                .cloned()
+                .unwrap_or_default()
+        })
+        .collect()
 }
 
 /// These fields of each object in an array.
 pub fn pluck(objects: &Value, fields: &str) -> Value {
-    objects.as_array().unwrap().iter().map(|object| pick(object, fields)).collect()
+    objects
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|object| pick(object, fields))
+        .collect()
 }

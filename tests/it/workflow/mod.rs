@@ -29,10 +29,17 @@ fn pull(watch: &Watch) {
 fn started(init: &[&str]) -> Watch {
     let mut watch = Watch::new();
     watch.run(&[&["init"], init].concat()).exited(0);
-    SERVERS.iter().for_each(|name| watch.serve(name, saying("One.")));
+    SERVERS
+        .iter()
+        .for_each(|name| watch.serve(name, saying("One.")));
     let remote = watch.root.path().join("remote.git");
     watch.git(&["init", "--quiet", "--bare", remote.to_str().unwrap()]);
-    watch.git(&["remote", "add", "origin", &format!("file://{}", remote.display())]);
+    watch.git(&[
+        "remote",
+        "add",
+        "origin",
+        &format!("file://{}", remote.display()),
+    ]);
     commit_and_push(&watch, "refs/heads/main");
     watch
 }
@@ -66,14 +73,21 @@ fn probed(watch: &Watch) -> Run<'_> {
 fn days(watch: &Watch) -> Vec<String> {
     pull(watch);
     let tally = watch.read("observations.csv");
-    tally.lines().skip(1).map(|row| row.split(',').take(3).collect::<Vec<_>>().join(" ")).collect()
+    tally
+        .lines()
+        .skip(1)
+        .map(|row| row.split(',').take(3).collect::<Vec<_>>().join(" "))
+        .collect()
 }
 
 #[test]
 fn five_days_with_a_change_a_racing_push_a_lost_shard_and_midnight() {
     let ([first, second], mut watch) = (SERVERS, own());
     let mut run = probed(&watch);
-    assert_eq!(["record", "publish", "review"].map(|job| run.job(job)), ["success", "success", "skipped"]);
+    assert_eq!(
+        ["record", "publish", "review"].map(|job| run.job(job)),
+        ["success", "success", "skipped"]
+    );
     let cache_key = run.cache_key.clone();
     drop(run);
 
@@ -81,7 +95,11 @@ fn five_days_with_a_change_a_racing_push_a_lost_shard_and_midnight() {
     watch.serve(first, release("Two"));
     let mut run = probed(&watch);
     assert_eq!(run.job("record"), "success");
-    assert!(run.summary.contains(first) && run.summary.contains("Two"), "{}", run.summary);
+    assert!(
+        run.summary.contains(first) && run.summary.contains("Two"),
+        "{}",
+        run.summary
+    );
     drop(run);
 
     // The maintainer adds a server at the moment that the job pushes.
@@ -91,8 +109,10 @@ fn five_days_with_a_change_a_racing_push_a_lost_shard_and_midnight() {
     watch.serve("late", saying("One."));
     watch.git(&["commit", "--quiet", "--all", "--message=Watch one more"]);
     let mut run = probed(&watch);
-    run.before_push =
-        Some(format!("rm \"$0\"; unset GIT_DIR; git -C '{}' push --quiet origin main", watch.dir.display()));
+    run.before_push = Some(format!(
+        "rm \"$0\"; unset GIT_DIR; git -C '{}' push --quiet origin main",
+        watch.dir.display()
+    ));
     // Nothing has probed the new one, so coverage is low.
     assert_eq!(run.job("record"), "failure");
     assert!(run.log.contains("failed to push"));
@@ -103,7 +123,10 @@ fn five_days_with_a_change_a_racing_push_a_lost_shard_and_midnight() {
     watch.serve(second, release("Four"));
     let mut run = built(&watch);
     assert_eq!(run.job_losing("probe", Some(2)), "failure");
-    assert_eq!([run.job("record"), run.job("publish")], ["failure", "success"]);
+    assert_eq!(
+        [run.job("record"), run.job("publish")],
+        ["failure", "success"]
+    );
     drop(run);
 
     watch.day = 5;
@@ -115,17 +138,40 @@ fn five_days_with_a_change_a_racing_push_a_lost_shard_and_midnight() {
     // Running the job again records nothing twice.
     let tip = watch.git(&["ls-remote", "origin", "main"]);
     std::fs::remove_dir_all(run.artifact("github-pages")).unwrap();
-    assert_eq!((run.job("record"), watch.git(&["ls-remote", "origin", "main"])), ("success", tip));
-    assert_eq!(run.cache_key, cache_key, "new data does not build the binary again");
+    assert_eq!(
+        (
+            run.job("record"),
+            watch.git(&["ls-remote", "origin", "main"])
+        ),
+        ("success", tip)
+    );
+    assert_eq!(
+        run.cache_key, cache_key,
+        "new data does not build the binary again"
+    );
 
     assert_eq!(
         days(&watch),
-        ["2030-01-01 2 2", "2030-01-02 2 2", "2030-01-03 3 2", "2030-01-04 3 2", "2030-01-05 3 3"]
+        [
+            "2030-01-01 2 2",
+            "2030-01-02 2 2",
+            "2030-01-03 3 2",
+            "2030-01-04 3 2",
+            "2030-01-05 3 3"
+        ]
     );
-    let figures = SERVERS.map(|name| pick(&watch.analyse()["servers"][name], "observed_days change_days"));
+    let figures = SERVERS.map(|name| {
+        pick(
+            &watch.analyse()["servers"][name],
+            "observed_days change_days",
+        )
+    });
     assert_eq!(figures, [json!([4, 2]), json!([3, 2])]);
     assert_eq!(watch.git(&["log", "--merges", "--oneline"]), "");
-    assert_eq!(watch.git(&["log", "--format=%an", "--grep=Watch one more"]), "Tester\n");
+    assert_eq!(
+        watch.git(&["log", "--format=%an", "--grep=Watch one more"]),
+        "Tester\n"
+    );
     watch.ok("verify");
 }
 
@@ -153,8 +199,14 @@ fn an_alarm_turns_the_run_red_after_the_change_is_pushed() {
 fn a_replaced_binary_is_never_run() {
     let watch = own();
     let (mut run, mark) = (probed(&watch), watch.root.path().join("mark"));
-    write_script(&run.artifact("driftlog/driftlog"), &format!("touch '{}'", mark.display()));
-    assert_eq!([run.job("record"), run.job("publish")], ["failure", "skipped"]);
+    write_script(
+        &run.artifact("driftlog/driftlog"),
+        &format!("touch '{}'", mark.display()),
+    );
+    assert_eq!(
+        [run.job("record"), run.job("publish")],
+        ["failure", "skipped"]
+    );
     assert!(run.log.contains("did NOT match") && !mark.exists());
 }
 
@@ -164,7 +216,10 @@ fn a_bad_capture_costs_its_own_shard_and_a_planted_site_is_not_published() {
     let mut run = probed(&watch);
     std::fs::write(run.artifact("capture-2/capture.json"), "{").unwrap();
     write_script(&run.artifact("github-pages/index.html"), "");
-    assert_eq!([run.job("record"), run.job("publish")], ["failure", "skipped"]);
+    assert_eq!(
+        [run.job("record"), run.job("publish")],
+        ["failure", "skipped"]
+    );
     assert!(run.log.contains("it is not a capture"));
     assert_eq!(days(&watch), ["2030-01-01 2 1"]);
 }
@@ -178,13 +233,19 @@ fn a_servers_text_issues_no_workflow_command() {
         SERVERS[0],
         json!({"tools": [tool(hostile, hostile)], "instructions": hostile, "version": hostile}),
     );
-    watch.serve(SERVERS[1], json!({"said": hostile, "on": {"start": "sys.exit(state['said'])"}}));
+    watch.serve(
+        SERVERS[1],
+        json!({"said": hostile, "on": {"start": "sys.exit(state['said'])"}}),
+    );
     let mut run = probed(&watch);
     assert_eq!(run.job("record"), "failure");
     assert!(run.log.contains("add-mask"), "the text reaches the log");
     assert!(
         !run.log.contains("##[")
-            && !run.log.split(['\n', '\r']).any(|line| line.trim_start().starts_with("::"))
+            && !run
+                .log
+                .split(['\n', '\r'])
+                .any(|line| line.trim_start().starts_with("::"))
     );
 }
 
@@ -207,7 +268,10 @@ fn a_pull_request_gets_a_probe_of_the_entries_that_it_edits() {
     watch.baseline();
     watch.serve("proposed", saying("One."));
     let (result, said) = review(&watch, 2);
-    assert!(result == "success" && said.contains("proposed") && !said.contains(SERVERS[0]), "{said}");
+    assert!(
+        result == "success" && said.contains("proposed") && !said.contains(SERVERS[0]),
+        "{said}"
+    );
 
     watch.edit("proposed", "watch", json!({"tier": "other"}));
     assert_eq!(review(&watch, 3).0, "success");
@@ -223,17 +287,29 @@ fn a_pull_request_gets_a_probe_of_the_entries_that_it_edits() {
 fn another_repository_builds_from_the_source_that_it_names() {
     let watch = started(&[]);
     let mut run = Run::new(&watch, "schedule", "refs/heads/main");
-    assert_eq!(["build", "probe", "record"].map(|job| run.job(job)), ["failure", "skipped", "skipped"]);
-    assert!(run.log.contains("Set the repository variable DRIFTLOG_SOURCE"));
+    assert_eq!(
+        ["build", "probe", "record"].map(|job| run.job(job)),
+        ["failure", "skipped", "skipped"]
+    );
+    assert!(
+        run.log
+            .contains("Set the repository variable DRIFTLOG_SOURCE")
+    );
 
     let source = own();
-    let (url, pinned) = (format!("file://{}", source.dir.display()), source.git(&["rev-parse", "HEAD"]));
+    let (url, pinned) = (
+        format!("file://{}", source.dir.display()),
+        source.git(&["rev-parse", "HEAD"]),
+    );
     let key = |watch: &Watch| built(watch).cache_key;
     let old = key(&source);
     add_source(&source, "// newer");
     commit_and_push(&source, "refs/heads/main");
     assert_ne!(key(&source), old);
-    assert_eq!(key(&started(&["--source", &url, "--rev", pinned.trim()])), old);
+    assert_eq!(
+        key(&started(&["--source", &url, "--rev", pinned.trim()])),
+        old
+    );
     assert_eq!(key(&started(&["--source", &url])), key(&source));
 }
 
@@ -243,7 +319,10 @@ fn jobs_that_run_servers_hold_no_write_permission_secret_or_cache() {
     let workflow: Value = yaml_serde::from_str(text).unwrap();
     assert!(!text.contains("secrets.") && !text.contains("github.token"));
     for job in ["probe", "review"] {
-        let held = pick(&workflow["jobs"][job], "permissions cache-mode steps/0/with/persist-credentials");
+        let held = pick(
+            &workflow["jobs"][job],
+            "permissions cache-mode steps/0/with/persist-credentials",
+        );
         assert_eq!(held, json!([{"contents": "read"}, "none", false]));
     }
     assert_eq!(workflow["jobs"]["record"]["cache-mode"], "none");

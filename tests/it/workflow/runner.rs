@@ -66,13 +66,19 @@ impl<'w> Run<'w> {
     /// As [`Self::job`], but one shard's machine dies.
     pub fn job_losing(&mut self, name: &str, lost: Option<u64>) -> &'static str {
         let job = self.workflow["jobs"][name].clone();
-        let needs =
-            job["needs"].as_array().cloned().unwrap_or(job.get("needs").cloned().into_iter().collect());
-        let is_fine =
-            needs.iter().all(|need| self.context["needs"][need.as_str().unwrap()]["result"] == "success");
+        let needs = job["needs"]
+            .as_array()
+            .cloned()
+            .unwrap_or(job.get("needs").cloned().into_iter().collect());
+        let is_fine = needs
+            .iter()
+            .all(|need| self.context["needs"][need.as_str().unwrap()]["result"] == "success");
         let mut result = "skipped";
         if self.holds(&job["if"], is_fine) {
-            let shards = job["strategy"]["matrix"]["shard"].as_array().cloned().unwrap_or(vec![json!(0)]);
+            let shards = job["strategy"]["matrix"]["shard"]
+                .as_array()
+                .cloned()
+                .unwrap_or(vec![json!(0)]);
             self.context["strategy"] = json!({"job-total": shards.len()});
             result = "success";
             for shard in shards {
@@ -90,7 +96,9 @@ impl<'w> Run<'w> {
     fn steps(&mut self, job: &Value) -> bool {
         let machine = tempfile::tempdir_in(self.folder.path()).unwrap();
         let [work, temp] = ["work", "temp"].map(|name| machine.path().join(name));
-        [&work, &temp].iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+        [&work, &temp]
+            .iter()
+            .for_each(|folder| std::fs::create_dir(folder).unwrap());
         (self.context["runner"], self.context["steps"]) = (json!({"temp": temp}), json!({}));
 
         let mut is_fine = true;
@@ -104,7 +112,11 @@ impl<'w> Run<'w> {
                 None => self.script(step, machine.path()),
             };
             is_fine &= outputs.is_some() || step["continue-on-error"] == true;
-            let outcome = if outputs.is_some() { "success" } else { "failure" };
+            let outcome = if outputs.is_some() {
+                "success"
+            } else {
+                "failure"
+            };
             self.context["steps"][id] = json!({"outcome": outcome, "outputs": outputs});
         }
         is_fine
@@ -112,7 +124,10 @@ impl<'w> Run<'w> {
 
     fn script(&mut self, step: &Value, machine: &Path) -> Option<Value> {
         let script = step["run"].as_str().unwrap();
-        assert!(!script.contains("${{"), "an expression in a script could inject code");
+        assert!(
+            !script.contains("${{"),
+            "an expression in a script could inject code"
+        );
         let read = |file: &str| std::fs::read_to_string(machine.join(file)).unwrap_or_default();
         let path = read("GITHUB_PATH").replace('\n', ":") + &std::env::var("PATH").unwrap();
         let mut bash = self.watch.program("bash");
@@ -121,11 +136,14 @@ impl<'w> Run<'w> {
         bash.env("PATH", path)
             .env("RUNNER_TEMP", machine.join("temp"))
             .env("GITHUB_REF", self.value("github.ref"));
-        bash.env("GITHUB_REPOSITORY", "Owner/watch").env("GITHUB_REPOSITORY_OWNER", "Owner");
+        bash.env("GITHUB_REPOSITORY", "Owner/watch")
+            .env("GITHUB_REPOSITORY_OWNER", "Owner");
         bash.envs(
-            ["GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"].map(|name| (name, machine.join(name))),
+            ["GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"]
+                .map(|name| (name, machine.join(name))),
         );
-        bash.envs(self.expand_all(&self.workflow["env"])).envs(self.expand_all(&step["env"]));
+        bash.envs(self.expand_all(&self.workflow["env"]))
+            .envs(self.expand_all(&step["env"]));
         bash.envs(self.now.iter().map(|now| ("DRIFTLOG_NOW", now)));
 
         let ran = Ran::from(bash.output().unwrap());
@@ -136,7 +154,12 @@ impl<'w> Run<'w> {
         for file in ["GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"] {
             std::fs::write(machine.join(file), "").unwrap();
         }
-        (ran.status == Some(0)).then(|| outputs.lines().filter_map(|line| line.split_once('=')).collect())
+        (ran.status == Some(0)).then(|| {
+            outputs
+                .lines()
+                .filter_map(|line| line.split_once('='))
+                .collect()
+        })
     }
 
     fn action(
@@ -148,7 +171,11 @@ impl<'w> Run<'w> {
     ) -> Option<Value> {
         let copy = |from: &Path, to: &Path| {
             std::fs::create_dir_all(to).unwrap();
-            let from = if from.is_dir() { from.join(".") } else { from.to_owned() };
+            let from = if from.is_dir() {
+                from.join(".")
+            } else {
+                from.to_owned()
+            };
             self.watch
                 .program("cp")
                 .arg("-r")
@@ -159,7 +186,12 @@ impl<'w> Run<'w> {
                 .then(|| json!({}))
         };
         let path = || Path::new(&with["path"]);
-        match action.split_once('@').unwrap().0.trim_start_matches("actions/") {
+        match action
+            .split_once('@')
+            .unwrap()
+            .0
+            .trim_start_matches("actions/")
+        {
             "checkout" => self.check_out(with, job, work),
             "setup-node" => {}
             "cache" => {
@@ -173,7 +205,12 @@ impl<'w> Run<'w> {
             "upload-artifact" => return copy(path(), &self.artifact(&with["name"])),
             "upload-pages-artifact" if self.artifact("github-pages").exists() => return None,
             "upload-pages-artifact" => return copy(path(), &self.artifact("github-pages")),
-            "deploy-pages" => return self.artifact("github-pages/index.html").exists().then(|| json!({})),
+            "deploy-pages" => {
+                return self
+                    .artifact("github-pages/index.html")
+                    .exists()
+                    .then(|| json!({}));
+            }
             "download-artifact" if with.contains_key("name") => {
                 return copy(&self.artifact(&with["name"]), path());
             }
@@ -181,11 +218,15 @@ impl<'w> Run<'w> {
                 let names = std::fs::read_dir(self.artifact(""))
                     .unwrap()
                     .map(|one| one.unwrap().file_name().into_string().unwrap());
-                let names: Vec<_> =
-                    names.filter(|name| name.starts_with(with["pattern"].trim_end_matches('*'))).collect();
+                let names: Vec<_> = names
+                    .filter(|name| name.starts_with(with["pattern"].trim_end_matches('*')))
+                    .collect();
                 for name in &names {
                     // A single match is extracted without its folder.
-                    copy(&self.artifact(name), &path().join(if names.len() == 1 { "" } else { name }))?;
+                    copy(
+                        &self.artifact(name),
+                        &path().join(if names.len() == 1 { "" } else { name }),
+                    )?;
                 }
             }
             other => panic!("the action {other} has no stand-in"),
@@ -194,13 +235,28 @@ impl<'w> Run<'w> {
     }
 
     fn check_out(&self, with: &BTreeMap<String, String>, job: &Value, work: &Path) {
-        let git = |args: &[&str]| self.watch.git(&[&["-C", work.to_str().unwrap()], args].concat());
+        let git = |args: &[&str]| {
+            self.watch
+                .git(&[&["-C", work.to_str().unwrap()], args].concat())
+        };
         git(&["init", "--quiet"]);
-        git(&["remote", "add", "origin", self.watch.git(&["remote", "get-url", "origin"]).trim()]);
-        let depth = format!("--depth={}", with.get("fetch-depth").map_or("1", String::as_str));
+        git(&[
+            "remote",
+            "add",
+            "origin",
+            self.watch.git(&["remote", "get-url", "origin"]).trim(),
+        ]);
+        let depth = format!(
+            "--depth={}",
+            with.get("fetch-depth").map_or("1", String::as_str)
+        );
         git(&[
             "fetch",
-            if depth == "--depth=0" { "--quiet" } else { &depth },
+            if depth == "--depth=0" {
+                "--quiet"
+            } else {
+                &depth
+            },
             "origin",
             &self.value("github.ref"),
         ]);
@@ -214,37 +270,57 @@ impl<'w> Run<'w> {
 
     /// A step's or a job's `if`. Without `!cancelled()`, all before it must have succeeded.
     fn holds(&self, condition: &Value, is_fine: bool) -> bool {
-        let Some(condition) = condition.as_str() else { return is_fine };
-        let terms: Vec<&str> =
-            condition.trim_start_matches("${{ ").trim_end_matches(" }}").split(" && ").collect();
+        let Some(condition) = condition.as_str() else {
+            return is_fine;
+        };
+        let terms: Vec<&str> = condition
+            .trim_start_matches("${{ ")
+            .trim_end_matches(" }}")
+            .split(" && ")
+            .collect();
         (is_fine || terms.contains(&"!cancelled()"))
-            && terms.iter().all(|term| match term.split(' ').collect::<Vec<_>>()[..] {
-                ["!cancelled()"] => true,
-                [name, operator @ ("==" | "!="), text] => {
-                    (self.value(name) == text.trim_matches('\'')) == (operator == "==")
-                }
-                _ => panic!("the condition {term} is not understood"),
-            })
+            && terms
+                .iter()
+                .all(|term| match term.split(' ').collect::<Vec<_>>()[..] {
+                    ["!cancelled()"] => true,
+                    [name, operator @ ("==" | "!="), text] => {
+                        (self.value(name) == text.trim_matches('\'')) == (operator == "==")
+                    }
+                    _ => panic!("the condition {term} is not understood"),
+                })
     }
 
     fn value(&self, name: &str) -> String {
-        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+        let is_name = name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
         assert!(
             is_name && self.context.get(name.split('.').next().unwrap()).is_some(),
             "{name} is not understood"
         );
-        self.context.pointer(&format!("/{}", name.replace('.', "/"))).map(text).unwrap_or_default()
+        self.context
+            .pointer(&format!("/{}", name.replace('.', "/")))
+            .map(text)
+            .unwrap_or_default()
     }
 
     fn expand_all(&self, map: &Value) -> BTreeMap<String, String> {
         let expression = Regex::new(r"\$\{\{ (.*?) \}\}").unwrap();
         let expand = |value| {
-            expression.replace_all(&text(value), |found: &Captures| self.value(&found[1])).into_owned()
+            expression
+                .replace_all(&text(value), |found: &Captures| self.value(&found[1]))
+                .into_owned()
         };
-        map.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), expand(value))).collect()
+        map.as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, value)| (key.clone(), expand(value)))
+            .collect()
     }
 }
 
 fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }

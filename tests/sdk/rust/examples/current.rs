@@ -14,7 +14,10 @@ struct Server;
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools();
+        let capabilities = ServerCapabilities::builder()
+            .enable_prompts()
+            .enable_resources()
+            .enable_tools();
         ServerConfig::new(capabilities.build()).with_instructions(part::<String>("instructions"))
     }
 
@@ -31,7 +34,9 @@ impl ServerHandler for Server {
         _: Page,
         _: Context,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        Ok(ListResourceTemplatesResult::with_all_items(part("resourceTemplates")))
+        Ok(ListResourceTemplatesResult::with_all_items(part(
+            "resourceTemplates",
+        )))
     }
 }
 
@@ -45,7 +50,11 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(!stateless)
         .with_json_response(stateless);
-    let service = StreamableHttpService::new(|| Ok(Server), Arc::new(LocalSessionManager::default()), config);
+    let service = StreamableHttpService::new(
+        || Ok(Server),
+        Arc::new(LocalSessionManager::default()),
+        config,
+    );
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
     println!("{}", listener.local_addr()?.port());
     Ok(axum::serve(listener, axum::Router::new().nest_service("/mcp", service)).await?)

@@ -11,7 +11,10 @@ struct Server;
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerInfo {
-        let capabilities = ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools();
+        let capabilities = ServerCapabilities::builder()
+            .enable_prompts()
+            .enable_resources()
+            .enable_tools();
         ServerInfo {
             capabilities: capabilities.build(),
             instructions: part("instructions"),
@@ -19,12 +22,23 @@ impl ServerHandler for Server {
         }
     }
 
-    async fn list_tools(&self, page: PaginatedRequestParam, _: Context) -> Result<ListToolsResult, Error> {
+    async fn list_tools(
+        &self,
+        page: PaginatedRequestParam,
+        _: Context,
+    ) -> Result<ListToolsResult, Error> {
         Ok(tools(page.and_then(|page| page.cursor)))
     }
 
-    async fn list_prompts(&self, _: PaginatedRequestParam, _: Context) -> Result<ListPromptsResult, Error> {
-        Ok(ListPromptsResult { prompts: part("prompts"), next_cursor: None })
+    async fn list_prompts(
+        &self,
+        _: PaginatedRequestParam,
+        _: Context,
+    ) -> Result<ListPromptsResult, Error> {
+        Ok(ListPromptsResult {
+            prompts: part("prompts"),
+            next_cursor: None,
+        })
     }
 
     async fn list_resource_templates(
@@ -32,7 +46,10 @@ impl ServerHandler for Server {
         _: PaginatedRequestParam,
         _: Context,
     ) -> Result<ListResourceTemplatesResult, Error> {
-        Ok(ListResourceTemplatesResult { resource_templates: part("resourceTemplates"), next_cursor: None })
+        Ok(ListResourceTemplatesResult {
+            resource_templates: part("resourceTemplates"),
+            next_cursor: None,
+        })
     }
 }
 
