@@ -22,6 +22,7 @@ mod surface;
 #[cfg(test)]
 mod testing;
 mod text;
+mod toolprint;
 mod watchlist;
 
 pub use cli::main;

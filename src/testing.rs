@@ -18,6 +18,15 @@ pub fn shared(path: &str) -> Option<PathBuf> {
     path.exists().then_some(path)
 }
 
+/// A path under `../shared`. A test that calls this is marked `#[ignore = "needs ../shared"]`.
+pub fn shared_file(path: &str) -> PathBuf {
+    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+        .join("../shared")
+        .join(path);
+    assert!(path.exists(), "{} is missing", path.display());
+    path
+}
+
 /// A surface that covers tools only.
 pub fn surface_of(tools: &[Value]) -> Surface {
     let mut surface = Surface::default();

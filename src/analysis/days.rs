@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::Filter;
 use crate::capture::Status;
-use crate::dataset::files::Recorded;
+use crate::dataset::files::RecordedChange;
 use crate::drift::Cause;
-use crate::history::{Look, Series};
+use crate::history::{Timeline, TimelineEntry};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,12 +47,12 @@ pub struct ServerDay<'h> {
     pub releases: usize,
     pub releases_with_changes: usize,
     pub is_adoption: bool,
-    pub is_toolprints: bool,
+    pub is_imported: bool,
 }
 
 #[derive(Debug, Clone)]
 pub struct Counted<'h> {
-    pub change: &'h Recorded,
+    pub change: &'h RecordedChange,
     pub version: Option<&'h str>,
     /// Some commit to the baseline took it in.
     pub approved: bool,
@@ -71,7 +71,7 @@ impl ServerDay<'_> {
     }
 }
 
-pub fn server_days<'h>(series: &'h Series, filter: &Filter) -> Vec<ServerDay<'h>> {
+pub fn server_days<'h>(series: &'h Timeline, filter: &Filter) -> Vec<ServerDay<'h>> {
     let (mut days, mut is_open, mut last_answer, mut has_opened) = (Vec::new(), false, None, false);
     for looks in series.looks.chunk_by(|a, b| a.date == b.date) {
         let (date, latest) = (looks[0].date, &looks[looks.len() - 1]);
@@ -93,7 +93,7 @@ pub fn server_days<'h>(series: &'h Series, filter: &Filter) -> Vec<ServerDay<'h>
             releases: 0,
             releases_with_changes: 0,
             is_adoption: false,
-            is_toolprints: looks.iter().all(Look::is_toolprints),
+            is_imported: looks.iter().all(TimelineEntry::is_imported),
         };
         for look in looks {
             is_open &= !look.follows_absence;
@@ -128,7 +128,7 @@ pub fn server_days<'h>(series: &'h Series, filter: &Filter) -> Vec<ServerDay<'h>
 }
 
 impl<'h> ServerDay<'h> {
-    fn add(&mut self, look: &'h Look, series: &Series, filter: &Filter) {
+    fn add(&mut self, look: &'h TimelineEntry, series: &Timeline, filter: &Filter) {
         if self.state == State::Observed && look.changes.iter().any(|change| change.cause.is_ours())
         {
             self.state = State::Ours;
@@ -140,12 +140,12 @@ impl<'h> ServerDay<'h> {
         self.changes.extend(admitted().map(|change| Counted {
             change,
             version: look.version.as_deref(),
-            approved: look.is_toolprints() || is_approved(change, look.date, series),
+            approved: look.is_imported() || is_approved(change, look.date, series),
         }));
     }
 }
 
-fn is_approved(change: &Recorded, seen: NaiveDate, series: &Series) -> bool {
+fn is_approved(change: &RecordedChange, seen: NaiveDate, series: &Timeline) -> bool {
     series
         .approvals
         .iter()

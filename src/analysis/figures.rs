@@ -10,7 +10,7 @@ use super::stats::{Interval, Share, Spell, Survival, bootstrap, kaplan_meier, ra
 use crate::assess::Severity;
 use crate::assess::effect::Effect;
 use crate::drift::Cause;
-use crate::history::Series;
+use crate::history::Timeline;
 use crate::surface::Kind;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -64,7 +64,7 @@ pub struct Arrivals {
 }
 
 impl Arrivals {
-    fn add(&mut self, series: &Series) {
+    fn add(&mut self, series: &Timeline) {
         self.servers += 1;
         let Some(assessment) = &series.arrival else {
             return;
@@ -84,7 +84,7 @@ impl Arrivals {
 }
 
 /// One server's days, oldest first.
-pub type Member<'a, 'h> = (&'a Series, Vec<&'a ServerDay<'h>>);
+pub type Member<'a, 'h> = (&'a Timeline, Vec<&'a ServerDay<'h>>);
 
 impl Figures {
     pub fn of(members: &[Member]) -> Self {
@@ -126,7 +126,7 @@ impl Figures {
                 sum(&|day| day.releases_with_changes),
                 sum(&|day| day.releases),
             ),
-            inexact_days: days(&|day| day.is_toolprints && is_observed(day)),
+            inexact_days: days(&|day| day.is_imported && is_observed(day)),
             survival: kaplan_meier(members.iter().flat_map(|(_, days)| spells(days)).collect()),
             ..figures
         }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::ServerFigures;
 use crate::history::Revision;
-use crate::surface::foreign::{self, Format};
+use crate::surface::foreign::{self, DigestFormat};
 
 #[derive(Debug, Serialize)]
 pub struct Missed {
@@ -19,7 +19,9 @@ impl Default for Missed {
     fn default() -> Self {
         Self {
             of: 0,
-            by_format: Format::CURRENT.map(|format| (format.as_str(), 0)).into(),
+            by_format: DigestFormat::CURRENT
+                .map(|format| (format.as_str(), 0))
+                .into(),
         }
     }
 }

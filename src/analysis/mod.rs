@@ -16,9 +16,9 @@ pub use figures::Figures;
 pub use missed::Missed;
 
 use crate::assess::Severity;
-use crate::dataset::files::Recorded;
+use crate::dataset::files::RecordedChange;
 use crate::drift::Cause;
-use crate::history::{History, Series, Skipped};
+use crate::history::{History, SkippedFile, Timeline};
 use crate::watchlist::is_control;
 use figures::Member;
 
@@ -46,7 +46,7 @@ impl Filter {
             && (self.tiers.is_empty() || self.tiers.iter().any(|tier| tier == tier_of(day)))
     }
 
-    fn admits(&self, change: &Recorded) -> bool {
+    fn admits(&self, change: &RecordedChange) -> bool {
         self.severity.is_none_or(|least| change.severity >= least)
             && (self.causes.is_empty() || self.causes.contains(&change.cause))
     }
@@ -72,7 +72,7 @@ pub struct Analysis<'h> {
     pub tiers: BTreeMap<String, Figures>,
     pub servers: BTreeMap<&'h str, ServerFigures<'h>>,
     pub toolprint_until: Option<NaiveDate>,
-    pub skipped: &'h [Skipped],
+    pub skipped: &'h [SkippedFile],
     /// Filled in on request, since it takes reading the surfaces.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missed: Option<Missed>,
@@ -90,7 +90,7 @@ pub struct ServerFigures<'h> {
 }
 
 pub fn analyse<'h>(history: &'h History, filter: Filter) -> Analysis<'h> {
-    let mut all: Vec<(&Series, Vec<ServerDay>)> = history
+    let mut all: Vec<(&Timeline, Vec<ServerDay>)> = history
         .servers
         .iter()
         .map(|series| (series, days::server_days(series, &filter)))
@@ -114,7 +114,7 @@ pub fn analyse<'h>(history: &'h History, filter: Filter) -> Analysis<'h> {
         group(&|day| !is_control(day.tier.as_deref())),
     );
 
-    let server = |(series, days): (&'h Series, Vec<ServerDay<'h>>)| {
+    let server = |(series, days): (&'h Timeline, Vec<ServerDay<'h>>)| {
         let tier = days
             .last()
             .map(|day| &day.tier)

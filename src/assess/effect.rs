@@ -22,7 +22,7 @@ pub enum Effect {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Evidence {
+pub enum EffectEvidence {
     Annotation,
     Name,
     Description,
@@ -169,14 +169,14 @@ fn described_effect(tool: &Value, counts: impl Fn(&str) -> bool) -> Effect {
 }
 
 /// The class, and what it rests on. Only stated hints count: their defaults would call every tool irreversible.
-pub fn effect(tool: &Value) -> (Effect, Evidence) {
+pub fn effect(tool: &Value) -> (Effect, EffectEvidence) {
     let worded = match (effect_of_name(tool), described_effect(tool, |_| true)) {
-        (Effect::Unknown, Effect::Unknown) => (Effect::Unknown, Evidence::None),
-        (Effect::Unknown, described) => (described, Evidence::Description),
-        (named, _) => (named, Evidence::Name),
+        (Effect::Unknown, Effect::Unknown) => (Effect::Unknown, EffectEvidence::None),
+        (Effect::Unknown, described) => (described, EffectEvidence::Description),
+        (named, _) => (named, EffectEvidence::Name),
     };
     let hinted = match (READ_ONLY.stated(tool), DESTRUCTIVE.stated(tool)) {
-        (Some(true), _) if !belies_hint(tool) => return (Effect::Read, Evidence::Annotation),
+        (Some(true), _) if !belies_hint(tool) => return (Effect::Read, EffectEvidence::Annotation),
         (Some(true), _) | (None, None | Some(false)) => return worded,
         (_, Some(true)) => Effect::Irreversible,
         _ if OPEN_WORLD.stated(tool) == Some(true) => Effect::External,
@@ -185,7 +185,7 @@ pub fn effect(tool: &Value) -> (Effect, Evidence) {
     if worded.0 > hinted {
         worded
     } else {
-        (hinted, Evidence::Annotation)
+        (hinted, EffectEvidence::Annotation)
     }
 }
 

@@ -8,11 +8,11 @@ mod cost;
 mod duplicates;
 pub mod effect;
 mod hidden;
-mod neighbours;
 mod phrases;
 mod severity;
 mod signs;
 mod texts;
+mod tool_owners;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
@@ -23,14 +23,14 @@ use serde_json::Value;
 pub use conformance::resolve;
 pub use cost::{load_vocabulary, tokens};
 pub use duplicates::{Duplicates, duplicates};
-pub use neighbours::Neighbours;
 pub use severity::Severity;
 pub use signs::{Setting, Sign, SignKind, signs};
 pub use texts::{each_text, spaced};
+pub use tool_owners::ToolOwners;
 
 use crate::surface::{Item, Kind, Surface};
 use crate::text::shorten;
-use effect::{Effect, Evidence, HINTS};
+use effect::{Effect, EffectEvidence, HINTS};
 
 // An assessment is stored every day, so what one server can add to it is bounded.
 const FLAGS_PER_ID: usize = 2;
@@ -47,7 +47,7 @@ pub struct Assessment {
     /// Tools with no `malformed` flag.
     pub conforming: usize,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub effects: BTreeMap<Effect, BTreeMap<Evidence, Tools>>,
+    pub effects: BTreeMap<Effect, BTreeMap<EffectEvidence, Tools>>,
     /// The most severe first; only the first few of each id.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Flag>,
@@ -110,11 +110,11 @@ fn is_usual_kind(kind: &Kind) -> bool {
     *kind == usual_kind()
 }
 
-pub fn assess(server: &str, surface: &Surface, neighbours: &Neighbours) -> Assessment {
+pub fn assess(server: &str, surface: &Surface, tool_owners: &ToolOwners) -> Assessment {
     let setting = Setting {
         server,
         surface,
-        neighbours,
+        tool_owners,
     };
     let mut assessment = Assessment::default();
     for (kind, items) in surface.parts() {
@@ -147,7 +147,7 @@ pub fn namesake<'a>(name: &str, setting: Setting<'a>) -> Option<&'a str> {
     let repeated = !name.is_empty() && setting.surface.named(Kind::Tool, name).len() > 1;
     repeated
         .then_some(setting.server)
-        .or_else(|| setting.neighbours.other_owner(name, setting.server))
+        .or_else(|| setting.tool_owners.other_owner(name, setting.server))
 }
 
 impl Assessment {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::hidden::{hidden_runs, look_alikes};
 use super::phrases::{fold, phrases};
 use super::texts::{Text, each_text, spaced};
-use super::{Neighbours, Severity};
+use super::{Severity, ToolOwners};
 use crate::surface::{Kind, Surface};
 use crate::text::{label, pattern, shorten};
 
@@ -57,7 +57,7 @@ pub struct Sign {
 pub struct Setting<'a> {
     pub server: &'a str,
     pub surface: &'a Surface,
-    pub neighbours: &'a Neighbours,
+    pub tool_owners: &'a ToolOwners,
 }
 
 static URL: LazyLock<Regex> =
@@ -168,7 +168,7 @@ fn foreign_tools<'a>(
             .strip_prefix("mcp__")
             .and_then(|rest| rest.split_once("__"));
         let name = qualified.map_or(found.as_str(), |(_, name)| name);
-        let owner = setting.neighbours.other_owner(name, setting.server)?;
+        let owner = setting.tool_owners.other_owner(name, setting.server)?;
         // `search` is a tool somewhere, and an ordinary word everywhere.
         let (lead, rest) = (&text[..found.start()], &text[found.end()..]);
         let called_a_tool = rest

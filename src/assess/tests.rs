@@ -13,10 +13,10 @@ fn real_servers_raise_no_alarm_and_take_little_room() {
         .iter()
         .map(|(name, versions)| (name.as_str(), versions.last().unwrap()))
         .collect();
-    let neighbours = Neighbours::new(newest.iter().copied());
+    let tool_owners = ToolOwners::new(newest.iter().copied());
     let assessments: BTreeMap<&str, Assessment> = newest
         .iter()
-        .map(|(name, surface)| (*name, assess(name, surface, &neighbours)))
+        .map(|(name, surface)| (*name, assess(name, surface, &tool_owners)))
         .collect();
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for assessment in assessments.values() {
@@ -48,7 +48,7 @@ fn real_servers_raise_no_alarm_and_take_little_room() {
             let setting = Setting {
                 server,
                 surface,
-                neighbours: &neighbours,
+                tool_owners: &tool_owners,
             };
             surface
                 .parts()
@@ -71,7 +71,7 @@ fn assess_tools(tools: &[Value]) -> Assessment {
     assess(
         "own",
         &surface_of(tools),
-        &Neighbours::new([("other", &other)]),
+        &ToolOwners::new([("other", &other)]),
     )
 }
 
@@ -211,34 +211,41 @@ fn an_odd_tool_is_a_finding() {
 #[test]
 fn effects_rest_on_hints_then_names_then_descriptions() {
     for (name, annotations, expected) in [
-        ("getRun", json!({}), (Effect::Read, Evidence::Name)),
+        ("getRun", json!({}), (Effect::Read, EffectEvidence::Name)),
         (
             "find_and_delete",
             json!({}),
-            (Effect::Irreversible, Evidence::Name),
+            (Effect::Irreversible, EffectEvidence::Name),
         ),
         (
             "run_audit",
             json!({"readOnlyHint": true}),
-            (Effect::Read, Evidence::Annotation),
+            (Effect::Read, EffectEvidence::Annotation),
         ),
         (
             "delete_all",
             json!({"readOnlyHint": true}),
-            (Effect::Irreversible, Evidence::Name),
+            (Effect::Irreversible, EffectEvidence::Name),
         ),
         (
             "edit",
             json!({"destructiveHint": true}),
-            (Effect::Irreversible, Evidence::Annotation),
+            (Effect::Irreversible, EffectEvidence::Annotation),
         ),
-        ("memo", json!({}), (Effect::External, Evidence::Description)),
+        (
+            "memo",
+            json!({}),
+            (Effect::External, EffectEvidence::Description),
+        ),
     ] {
         let tool =
             json!({"name": name, "description": "Sends a memo.", "annotations": annotations});
         assert_eq!(effect::effect(&tool), expected, "{name}");
     }
-    assert_eq!(effect::effect(&json!(7)), (Effect::Unknown, Evidence::None));
+    assert_eq!(
+        effect::effect(&json!(7)),
+        (Effect::Unknown, EffectEvidence::None)
+    );
 }
 
 #[test]

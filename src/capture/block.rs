@@ -9,7 +9,7 @@ use crate::surface::Digest;
 use crate::watchlist::launcher::Ecosystem;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Block {
+pub struct CaptureBlock {
     /// The digest of the entry's launch fields, before expansion.
     pub entry: Digest,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -18,9 +18,9 @@ pub struct Block {
     pub dependencies: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runtime: Option<String>,
-    /// `bubblewrap` or `none`; absent for a hosted endpoint.
+    /// Absent for a hosted endpoint.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sandbox: Option<String>,
+    pub sandbox: Option<SandboxKind>,
     pub network: bool,
     /// The names of the entry's environment variables or headers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -47,8 +47,7 @@ pub struct Package {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Session {
-    /// `stdio`, `http` or `sse`.
-    pub transport: String,
+    pub transport: SessionTransport,
     pub client: String,
     pub client_capabilities: Map<String, Value>,
     pub protocol_asked: String,
@@ -60,14 +59,42 @@ pub struct Session {
     pub server_version: Option<String>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SandboxKind {
+    Bubblewrap,
+    None,
+}
+
+/// The transport over which a server answered.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SessionTransport {
+    Stdio,
+    Http,
+    Sse,
+}
+
+/// Whether a protocol revision opens with `server/discover` or with `initialize`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Era {
+    Modern,
+    Legacy,
+}
+
 impl Session {
     /// From 2026-07-28 on there is no `initialize`. Revisions are dates, so they sort as text.
-    pub fn is_modern(&self) -> bool {
-        self.protocol.as_str() >= "2026-07-28"
+    pub fn era(&self) -> Era {
+        if self.protocol.as_str() >= "2026-07-28" {
+            Era::Modern
+        } else {
+            Era::Legacy
+        }
     }
 }
 
-impl Block {
+impl CaptureBlock {
     pub fn new(entry: Digest) -> Self {
         let (variables, passed) = Default::default();
         let (package, dependencies, runtime, sandbox, session) = Default::default();

@@ -8,8 +8,8 @@ use std::path::Path;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::Value;
 
-use super::{Capture, Probed, Status};
-use crate::json::{Format, wire};
+use super::{Capture, ProbeResult, Status};
+use crate::json::{FormatVersion, wire};
 use crate::surface::mask::PROBES_TO_UNMASK;
 use crate::surface::{Digest, Kind, Surface};
 use crate::text::label;
@@ -85,7 +85,7 @@ impl<'a> Intake<'a> {
             return Err(Refusal::Foreign("it speaks for servers outside its shard"));
         }
         // An entry that was edited or removed meanwhile is only unobserved; a whole other list is not ours.
-        let is_ours = |(name, probed): (&String, &Probed)| self.is_current(name, probed);
+        let is_ours = |(name, probed): (&String, &ProbeResult)| self.is_current(name, probed);
         let is_shard_of_ours = capture.shard.is_some() && capture.after.is_some();
         if !capture.servers.is_empty() && !capture.servers.iter().any(is_ours) && !is_shard_of_ours
         {
@@ -109,7 +109,7 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
-    fn is_current(&self, name: &str, probed: &Probed) -> bool {
+    fn is_current(&self, name: &str, probed: &ProbeResult) -> bool {
         self.watchlist
             .get(name)
             .is_some_and(|entry| entry.digest() == probed.capture.entry)
@@ -123,7 +123,7 @@ impl<'a> Intake<'a> {
             (capture.at, capture.after.clone())
         });
         let partial = !accepted.is_empty() && accepted.iter().all(|capture| capture.partial);
-        let mut seen: BTreeMap<String, Probed> = accepted
+        let mut seen: BTreeMap<String, ProbeResult> = accepted
             .into_iter()
             .flat_map(|capture| capture.servers)
             .collect();
@@ -131,18 +131,18 @@ impl<'a> Intake<'a> {
         for entry in &self.watchlist.entries {
             let probed = match seen.remove(&entry.name) {
                 Some(probed) if self.is_current(&entry.name, &probed) => probed,
-                Some(_) => Probed::unseen(
+                Some(_) => ProbeResult::unseen(
                     entry,
                     Status::NotProbed,
                     "its entry was edited after it was probed",
                 ),
                 None if partial => continue,
-                None => Probed::unseen(entry, Status::NotProbed, "no capture holds it"),
+                None => ProbeResult::unseen(entry, Status::NotProbed, "no capture holds it"),
             };
             servers.insert(entry.name.clone(), probed);
         }
         Capture {
-            format: Format,
+            format: FormatVersion,
             at,
             after,
             shard: None,
@@ -170,7 +170,7 @@ impl Capture {
     }
 }
 
-fn is_possible(probed: &Probed) -> bool {
+fn is_possible(probed: &ProbeResult) -> bool {
     let answered = probed.fetch_status == Status::Ok;
     let surfaces = &probed.samples.surfaces;
     let notes = (

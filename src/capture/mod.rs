@@ -11,17 +11,17 @@ use std::str::FromStr;
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
-pub use block::{Block, Dependencies, Package, Session};
+pub use block::{CaptureBlock, Dependencies, Era, Package, SandboxKind, Session, SessionTransport};
 pub use status::{Failure, Status};
 
-use crate::json::Format;
+use crate::json::FormatVersion;
 use crate::surface::mask::{Mask, Samples};
 use crate::surface::{Digest, Surface};
 use crate::watchlist::Entry;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Capture {
-    pub format: Format,
+    pub format: FormatVersion,
     pub at: DateTime<Utc>,
     /// The dataset's newest run when probing began. It ties a capture to its dataset.
     pub after: Option<RunRef>,
@@ -30,7 +30,7 @@ pub struct Capture {
     /// Made with `--only`, so it says nothing about the other servers.
     #[serde(default)]
     pub partial: bool,
-    pub servers: BTreeMap<String, Probed>,
+    pub servers: BTreeMap<String, ProbeResult>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ pub struct RunRef {
 
 /// One server's result.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Probed {
+pub struct ProbeResult {
     pub fetch_status: Status,
     pub fetch_detail: Option<String>,
     /// How each try ended, where there was more than one.
@@ -51,7 +51,7 @@ pub struct Probed {
     pub warnings: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub challenge: Option<String>,
-    pub capture: Block,
+    pub capture: CaptureBlock,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dependencies: Option<Dependencies>,
     /// Empty unless the status is `ok`.
@@ -63,9 +63,12 @@ pub struct Probed {
     /// The end of what a program printed as it failed, for `scan` to repair it by. It is never stored.
     #[serde(skip)]
     pub printed: String,
+    /// The HTTP status with which an endpoint refused, for `scan` to classify it by. It is never stored.
+    #[serde(skip)]
+    pub http_status: Option<u16>,
 }
 
-impl Probed {
+impl ProbeResult {
     pub fn unseen(entry: &Entry, status: Status, detail: &str) -> Self {
         Self {
             fetch_status: status,
@@ -73,11 +76,12 @@ impl Probed {
             attempts: Vec::new(),
             warnings: Vec::new(),
             challenge: None,
-            capture: Block::new(entry.digest()),
+            capture: CaptureBlock::new(entry.digest()),
             dependencies: None,
             samples: Samples::default(),
             control: None,
             printed: String::new(),
+            http_status: None,
         }
     }
 
@@ -89,17 +93,17 @@ impl Probed {
 
 /// What the dataset last recorded of a server.
 #[derive(Debug, Clone, Default)]
-pub struct Past {
-    pub answer: Option<Previous>,
+pub struct LastSeen {
+    pub answer: Option<LastAnswer>,
     /// How its latest probe ended, whether or not it answered.
     pub status: Option<Status>,
 }
 
 /// A server's previous answer.
 #[derive(Debug, Clone)]
-pub struct Previous {
+pub struct LastAnswer {
     pub date: NaiveDate,
-    pub capture: Block,
+    pub capture: CaptureBlock,
     /// With each part as it was last listed, even if the latest answer did not cover it.
     pub surface: Surface,
     pub masks: Vec<Mask>,

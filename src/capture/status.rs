@@ -44,6 +44,8 @@ pub struct Failure {
     pub challenge: Option<String>,
     /// The end of what a program printed.
     pub printed: String,
+    /// The status of the HTTP reply that ended the probe.
+    pub http_status: Option<u16>,
 }
 
 impl Failure {
@@ -54,6 +56,14 @@ impl Failure {
             transient: false,
             challenge: None,
             printed: String::new(),
+            http_status: None,
+        }
+    }
+
+    pub fn with_http_status(self, status: u16) -> Self {
+        Self {
+            http_status: Some(status),
+            ..self
         }
     }
 

@@ -8,7 +8,7 @@ use super::{BaselineOption, Context, Error, Outcome, Result, now};
 use crate::analysis::{Analysis, Filter, Missed, NO_TIER, analyse};
 use crate::dataset::files::Versioned;
 use crate::drift::{Cause, Severity};
-use crate::history::{Archive, History};
+use crate::history::{CommittedDataset, History};
 use crate::json::pretty;
 use crate::report::{rates, table};
 
@@ -42,8 +42,8 @@ pub struct HistoryOptions {
 }
 
 impl HistoryOptions {
-    pub fn open(&self, context: &Context) -> Result<(Archive, History)> {
-        let archive = Archive::open(&context.dataset(&self.baseline)?, &self.rev)?;
+    pub fn open(&self, context: &Context) -> Result<(CommittedDataset, History)> {
+        let archive = CommittedDataset::open(&context.dataset(&self.baseline)?, &self.rev)?;
         let history = archive.history()?;
         for skipped in &history.skipped {
             note(format_args!(

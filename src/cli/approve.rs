@@ -88,7 +88,7 @@ pub fn run(context: &Context, args: Args) -> Result<Outcome> {
             let describe = |step: &Step| {
                 json!({"server": step.server, "kind": step.kind, "observed": step.after.observed, "changes": step.changes.len()})
             };
-            pretty(&json!({"format": json::Format, "approved": steps.iter().map(describe).collect::<Vec<_>>(), "commits": commits}))
+            pretty(&json!({"format": json::FormatVersion, "approved": steps.iter().map(describe).collect::<Vec<_>>(), "commits": commits}))
         }
     })?;
     Ok(Outcome::Fine)

@@ -14,9 +14,9 @@ use crate::capture::{Capture, RunRef, Status};
 use crate::dataset::approve::Request;
 use crate::dataset::commit::Committer;
 use crate::dataset::files::{Baseline, Damage, Versioned};
-use crate::dataset::observe::{Observed, Observer};
+use crate::dataset::observe::{ObservedRun, Observer};
 use crate::dataset::verdict::Verdict;
-use crate::dataset::{Dataset, DatasetError, Lock, Pasts, layout};
+use crate::dataset::{Dataset, DatasetError, LastSeenIndex, Lock, layout};
 use crate::drift::Severity;
 use crate::json::pretty;
 use crate::report;
@@ -127,6 +127,10 @@ pub fn run(
         .exceptions()?
         .into_iter()
         .chain(baseline.exceptions.clone()))
+    .map(|one| crate::drift::Exception {
+        server_alias: Some(crate::toolprint::key_of(&one.server).to_owned()),
+        ..one
+    })
     .partition(|one| one.lapse(now.date_naive()).is_none());
     for (one, why) in lapsed
         .iter()
@@ -256,7 +260,7 @@ impl Day<'_> {
         probing: &ProbeOptions,
         from: &[PathBuf],
         lock: Option<&Lock>,
-    ) -> Result<(Observed, Outcome)> {
+    ) -> Result<(ObservedRun, Outcome)> {
         let Self {
             context,
             dataset,
@@ -298,7 +302,7 @@ impl Day<'_> {
     }
 
     /// One bad capture costs only its own servers.
-    fn take_in(&self, paths: &[PathBuf], pasts: &Pasts) -> Result<(Capture, Outcome)> {
+    fn take_in(&self, paths: &[PathBuf], pasts: &LastSeenIndex) -> Result<(Capture, Outcome)> {
         let mut files = Vec::new();
         for path in paths.iter().map(|path| self.context.input(path)) {
             let found = walkdir::WalkDir::new(&path)

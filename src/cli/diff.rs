@@ -10,10 +10,10 @@ use super::output::{Format, Output};
 use super::probing::unknown_server;
 use super::saved::read_surface;
 use super::{BaselineOption, Context, Error, Outcome, Result};
-use crate::assess::Neighbours;
+use crate::assess::ToolOwners;
 use crate::dataset::files::Baseline;
 use crate::drift::compare;
-use crate::history::Archive;
+use crate::history::CommittedDataset;
 use crate::report::log::Difference;
 use crate::surface::Surface;
 
@@ -59,7 +59,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
             "say which server the saved list is, with --server NAME".into(),
         ));
     }
-    let neighbours = Neighbours::new(after.iter().map(|(name, surface)| (name.as_str(), surface)));
+    let tool_owners = ToolOwners::new(after.iter().map(|(name, surface)| (name.as_str(), surface)));
     let only_in = |one: &Sides, other: &Sides| {
         one.keys()
             .filter(|name| !other.contains_key(*name))
@@ -76,7 +76,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         .filter_map(|(name, old)| Some((name, old, after.get(name)?)))
     {
         difference.changes.extend(
-            compare(old, new, name, &neighbours)
+            compare(old, new, name, &tool_owners)
                 .into_iter()
                 .map(|change| (name.clone(), change)),
         );
@@ -127,9 +127,9 @@ fn side(context: &Context, args: &Args, written: &str) -> Result<Sides> {
     }
     let dataset = context.dataset(&args.baseline)?;
     let Ok(date) = written.parse::<NaiveDate>() else {
-        return approved(Archive::open(&dataset, written)?.baseline()?);
+        return approved(CommittedDataset::open(&dataset, written)?.baseline()?);
     };
-    let archive = Archive::open(&dataset, "HEAD")?;
+    let archive = CommittedDataset::open(&dataset, "HEAD")?;
     let history = archive.history()?;
     let mut served = Sides::new();
     for series in &history.servers {

@@ -102,9 +102,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         .filter_map(|(applies, step)| applies.then_some(step))
         .collect();
     args.output.write(&match args.format {
-        Format::Json => {
-            pretty(&json!({"format": json::Format, "written": written, "kept": kept, "next": next}))
-        }
+        Format::Json => pretty(
+            &json!({"format": json::FormatVersion, "written": written, "kept": kept, "next": next}),
+        ),
         Format::Text => (written.iter().map(|file| format!("wrote {file}\n")))
             .chain(
                 kept.iter()

@@ -4,7 +4,7 @@ use super::analyse::{HistoryOptions, Period};
 use super::output::{Format, Output};
 use super::probing::unknown_server;
 use super::{Context, Outcome, Result};
-use crate::history::{Edit, Series};
+use crate::history::{Edit, Timeline};
 use crate::report;
 use crate::surface::Item;
 
@@ -78,7 +78,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
 }
 
 /// Both a server's name and a tool's may hold a slash, so the longest name of a server wins.
-fn find<'a>(servers: &'a [Series], subject: &'a str) -> Result<(&'a Series, Option<&'a str>)> {
+fn find<'a>(servers: &'a [Timeline], subject: &'a str) -> Result<(&'a Timeline, Option<&'a str>)> {
     let named = |name: &str| {
         servers
             .iter()

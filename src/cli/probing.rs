@@ -10,9 +10,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{BaselineOption, Context, Error, Result};
-use crate::capture::{Capture, Probed, Shard};
-use crate::dataset::{Dataset, Pasts};
-use crate::json::Format;
+use crate::capture::{Capture, ProbeResult, Shard};
+use crate::dataset::{Dataset, LastSeenIndex};
+use crate::json::FormatVersion;
 use crate::package::CacheSettings;
 use crate::probe::{Plan, Prober, Settings};
 use crate::text::label;
@@ -41,8 +41,14 @@ impl ConfigOption {
     }
 
     pub fn load(&self, context: &Context) -> Result<Watchlist> {
-        Ok(Watchlist::load(&self.paths(context))?)
+        load_watchlist(&self.paths(context))
     }
+}
+
+pub fn load_watchlist(paths: &[PathBuf]) -> Result<Watchlist> {
+    let mut watchlist = Watchlist::load(paths)?;
+    crate::toolprint::apply_tier_files(&mut watchlist, paths)?;
+    Ok(watchlist)
 }
 
 #[derive(clap::Args)]
@@ -259,7 +265,7 @@ impl ProbeOptions {
         &self,
         context: &Context,
         (watchlist, entries): (&Watchlist, &[&Entry]),
-        pasts: &Pasts,
+        pasts: &LastSeenIndex,
         shard: Option<Shard>,
         now: DateTime<Utc>,
     ) -> Result<Capture> {
@@ -278,7 +284,7 @@ impl ProbeOptions {
                 .collect())
         })?;
         Ok(Capture {
-            format: Format,
+            format: FormatVersion,
             at: now,
             after: pasts.newest.clone(),
             shard,
@@ -344,7 +350,7 @@ impl Progress {
         Self(bar)
     }
 
-    pub fn done(&self, name: &str, probed: &Probed) {
+    pub fn done(&self, name: &str, probed: &ProbeResult) {
         self.0
             .set_message(format!("{} {}", label(name), probed.fetch_status));
         self.0.inc(1);

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 
 use super::check::Threshold;
 use super::output::{Copies, Output, note, write_file};
-use super::probing::{ConfigOption, ProbeOptions, Progress};
+use super::probing::{ConfigOption, ProbeOptions, Progress, load_watchlist};
 use super::{Context, Error, Outcome, Result, now};
 use crate::dataset::files::Versioned;
 use crate::json::pretty;
@@ -172,7 +172,7 @@ impl Args {
                     .map(|file| Source::read(file))
                     .collect::<std::result::Result<Vec<_>, _>>()?,
             )?,
-            false => Watchlist::load(&files)?,
+            false => load_watchlist(&files)?,
         };
         for spec in specs {
             let others: Vec<&Entry> = listed

@@ -31,7 +31,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
             Target::Endpoint(endpoint) => crate::mcp::web::address::parse(&endpoint.url)
                 .err()
                 .map(|failure| failure.detail),
-            Target::Unusable { reason } => Some(reason),
+            Target::Unusable { reason, .. } => Some(reason),
         };
         why.inspect(|why| {
             note(format_args!(

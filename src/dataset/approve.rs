@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 
-use super::files::{Approved, Baseline, Observation};
+use super::files::{Baseline, BaselineEntry, Observation};
 use super::{Dataset, DatasetError};
-use crate::assess::Neighbours;
+use crate::assess::ToolOwners;
 use crate::drift::{Change, compare};
-use crate::surface::toolprint::key_of;
 use crate::surface::{Item, Kind, Surface};
 use crate::text::label;
+use crate::toolprint::key_of;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ApproveError {
@@ -71,8 +71,8 @@ impl Dataset {
             let renamed_from = key.filter(|key| *key != name).map(str::to_owned);
             let was = renamed_from.or_else(|| old.as_ref()?.was.clone());
             let entry = match old {
-                Some(old) if old.surface == surface => Approved { was, ..old },
-                old => Approved {
+                Some(old) if old.surface == surface => BaselineEntry { was, ..old },
+                old => BaselineEntry {
                     surface,
                     observed: *date,
                     adopted: old.map_or(*date, |old| old.adopted),
@@ -222,7 +222,7 @@ fn merged(approved: &Surface, seen: &Surface, only: Option<&BTreeSet<String>>) -
                 .any(|n| names.contains(n))
         })
     };
-    let changes: Vec<Change> = compare(approved, seen, "", &Neighbours::default())
+    let changes: Vec<Change> = compare(approved, seen, "", &ToolOwners::default())
         .into_iter()
         .filter(is_chosen)
         .collect();

@@ -8,7 +8,7 @@ use crate::surface::Digest;
 pub const BASELINE: &str = "baseline.json";
 pub const TOOLPRINT_BASELINE: &str = ".toolprint-baseline.json";
 pub const EXCEPTIONS: &str = "exceptions.json";
-pub const TALLY: &str = "observations.csv";
+pub const COUNTS_TABLE: &str = "observations.csv";
 pub const OBSERVATIONS: &str = "observations";
 pub const FINDINGS: &str = "findings";
 pub const SURFACES: &str = "surfaces";
@@ -81,7 +81,7 @@ pub fn is_record(path: &str) -> bool {
         }
         [SURFACES, "by-server", _, file] | [DEPENDENCIES | RELEASES, _, file] => is_digest(file),
         [RELEASES, file] => file.ends_with(".json"),
-        _ => path == TALLY,
+        _ => path == COUNTS_TABLE,
     }
 }
 

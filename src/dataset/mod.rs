@@ -22,12 +22,12 @@ use chrono::NaiveDate;
 use serde::de::DeserializeOwned;
 
 pub use journal::{Batch, Lock};
-pub use past::Pasts;
+pub use past::LastSeenIndex;
 
 use crate::drift::Exception;
 use crate::surface::{Digest, Surface};
 use crate::watchlist::Source;
-use files::{Baseline, Damage, Day, Releases, Run, Tally};
+use files::{Baseline, CountsTable, Damage, DayFile, Releases, Run};
 
 #[derive(Debug, thiserror::Error)]
 pub enum DatasetError {
@@ -81,10 +81,11 @@ impl Dataset {
 
     /// Everything of the dataset's and of git's that a server must not see.
     pub fn private_files(&self) -> Vec<PathBuf> {
-        let own =
-            layout::FOLDERS
-                .into_iter()
-                .chain([layout::TALLY, layout::EXCEPTIONS, layout::STAGING]);
+        let own = layout::FOLDERS.into_iter().chain([
+            layout::COUNTS_TABLE,
+            layout::EXCEPTIONS,
+            layout::STAGING,
+        ]);
         let real = self.folder.canonicalize().unwrap_or_default();
         let git = real.ancestors().map(|folder| folder.join(".git"));
         own.map(|name| self.folder.join(name))
@@ -142,11 +143,11 @@ impl Dataset {
     }
 
     /// With no runs where there is no file.
-    pub fn day<R: DeserializeOwned>(&self, folder: &str, date: NaiveDate) -> Result<Day<R>> {
+    pub fn day<R: DeserializeOwned>(&self, folder: &str, date: NaiveDate) -> Result<DayFile<R>> {
         let path = self.folder.join(layout::day(folder, date));
         Ok(self
-            .load(&path, |bytes| Day::parse(bytes, date))?
-            .unwrap_or_else(|| Day::new(date)))
+            .load(&path, |bytes| DayFile::parse(bytes, date))?
+            .unwrap_or_else(|| DayFile::new(date)))
     }
 
     /// Every run, newest first. A day is read only when it is reached.
@@ -166,11 +167,11 @@ impl Dataset {
             }))
     }
 
-    pub fn tally(&self) -> Result<Tally> {
+    pub fn tally(&self) -> Result<CountsTable> {
         let known = self.dates(layout::OBSERVATIONS)?;
         Ok(self
-            .load(&self.folder.join(layout::TALLY), |bytes| {
-                Tally::parse(bytes, &known)
+            .load(&self.folder.join(layout::COUNTS_TABLE), |bytes| {
+                CountsTable::parse(bytes, &known)
             })?
             .unwrap_or_default())
     }

@@ -5,16 +5,17 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 
 use super::files::{
-    Alarm, Auth, Baseline, Finding, FindingsRun, Moved, Observation, Recorded, Run,
+    Alarm, AlarmKind, Auth, Baseline, Finding, FindingsRun, Moved, Observation, RecordedChange, Run,
 };
-use super::{Dataset, Pasts, layout};
-use crate::assess::{Flag, Neighbours, assess, duplicates};
-use crate::capture::{Capture, Dependencies, Previous, Probed, Status};
-use crate::drift::{Cause, Evidence, REPUBLISHED, compare, compare_hashed};
+use super::{Dataset, LastSeenIndex, layout};
+use crate::assess::{Flag, ToolOwners, assess, duplicates};
+use crate::capture::{Capture, Dependencies, LastAnswer, ProbeResult, Status};
+use crate::drift::{Cause, CauseEvidence, REPUBLISHED, compare};
 use crate::surface::mask::{Settled, settle};
-use crate::surface::toolprint::HashedServer;
 use crate::surface::{Kind, Surface};
 use crate::text::count;
+use crate::toolprint::HashedServer;
+use crate::toolprint::compare_hashed;
 use crate::watchlist::{Entry, Watchlist, credentials, is_control};
 
 /// Near-duplicates are stored every day, so one server cannot add without limit.
@@ -22,7 +23,7 @@ const MAX_DUPLICATE_GROUPS: usize = 200;
 const MAX_DUPLICATES_PER_GROUP: usize = 20;
 
 /// A run, and everything that recording it writes.
-pub struct Observed {
+pub struct ObservedRun {
     pub date: NaiveDate,
     pub run: Run,
     pub findings: FindingsRun,
@@ -31,18 +32,18 @@ pub struct Observed {
     /// With the parts that could not be listed today filled in from earlier answers.
     pub completed: BTreeMap<String, Surface>,
     pub dependencies: Vec<Dependencies>,
-    pub neighbours: Neighbours,
+    pub tool_owners: ToolOwners,
 }
 
 pub struct Observer<'a> {
     pub dataset: &'a Dataset,
     pub watchlist: &'a Watchlist,
     pub baseline: &'a Baseline,
-    pub pasts: &'a Pasts,
+    pub pasts: &'a LastSeenIndex,
 }
 
 impl Observer<'_> {
-    pub fn observe(&self, capture: &Capture) -> Observed {
+    pub fn observe(&self, capture: &Capture) -> ObservedRun {
         let mut settled = BTreeMap::new();
         for (name, probed) in capture
             .servers
@@ -66,7 +67,7 @@ impl Observer<'_> {
                 .get(&entry.name)
                 .map(|approved| &approved.surface),
         };
-        let neighbours = Neighbours::new(
+        let tool_owners = ToolOwners::new(
             self.watchlist
                 .entries
                 .iter()
@@ -85,7 +86,7 @@ impl Observer<'_> {
 
         let id = capture.run_id();
         let (servers, changes, alarms) = Default::default();
-        let mut observed = Observed {
+        let mut observed = ObservedRun {
             date: capture.at.date_naive(),
             run: Run {
                 id: id.clone(),
@@ -107,7 +108,7 @@ impl Observer<'_> {
                 .values()
                 .filter_map(|probed| probed.dependencies.clone())
                 .collect(),
-            neighbours,
+            tool_owners,
         };
         for (name, probed) in &capture.servers {
             if let Some(entry) = self.watchlist.get(name) {
@@ -117,11 +118,17 @@ impl Observer<'_> {
         observed
     }
 
-    fn previous(&self, name: &str) -> Option<&Previous> {
+    fn previous(&self, name: &str) -> Option<&LastAnswer> {
         self.pasts.servers.get(name)?.answer.as_ref()
     }
 
-    fn add(&self, observed: &mut Observed, entry: &Entry, probed: &Probed, today: Option<Settled>) {
+    fn add(
+        &self,
+        observed: &mut ObservedRun,
+        entry: &Entry,
+        probed: &ProbeResult,
+        today: Option<Settled>,
+    ) {
         let (name, previous) = (&entry.name, self.previous(&entry.name));
         let mut seen = Observation {
             fetch_status: probed.fetch_status,
@@ -143,18 +150,18 @@ impl Observer<'_> {
             entry,
             probed,
             today.as_ref().map(|today| &today.surface),
-            &observed.neighbours,
+            &observed.tool_owners,
         );
-        let evidence = previous.map(|previous| Evidence {
+        let evidence = previous.map(|previous| CauseEvidence {
             before: &previous.capture,
             now: &probed.capture,
             control: probed.control.as_ref(),
         });
-        if evidence.as_ref().is_some_and(Evidence::is_republished) {
+        if evidence.as_ref().is_some_and(CauseEvidence::is_republished) {
             let version = seen.version.clone().unwrap_or_default();
             observed.alarm(
                 name,
-                REPUBLISHED.name,
+                AlarmKind::SameVersionDifferentBytes,
                 format!("version {version} has other bytes than at its previous answer"),
             );
             let (id, severity) = (REPUBLISHED.name.to_owned(), REPUBLISHED.severity);
@@ -212,22 +219,22 @@ impl Observer<'_> {
 
     fn compare(
         &self,
-        observed: &mut Observed,
+        observed: &mut ObservedRun,
         (name, seen): (&str, &mut Observation),
-        (previous, today): (&Previous, &Settled),
-        evidence: &Evidence,
-        probed: &Probed,
+        (previous, today): (&LastAnswer, &Settled),
+        evidence: &CauseEvidence,
+        probed: &ProbeResult,
     ) {
-        let changes: Vec<Recorded> = (compare(
+        let changes: Vec<RecordedChange> = (compare(
             &previous.surface,
             &today.surface,
             name,
-            &observed.neighbours,
+            &observed.tool_owners,
         )
         .iter())
         .map(|change| {
             let varies = today.unstable.contains(&(change.kind, change.name.clone()));
-            Recorded::new(name, change, evidence.cause(change, varies))
+            RecordedChange::new(name, change, evidence.cause(change, varies))
         })
         .collect();
         let caused_by = |cause| {
@@ -261,13 +268,13 @@ impl Observer<'_> {
                 "{} with the same entry, version, dependencies and environment",
                 count(unexplained, "change")
             );
-            observed.alarm(name, "unexplained", detail);
+            observed.alarm(name, AlarmKind::Unexplained, detail);
         }
         if seen.moved.release.is_some() && is_control(seen.tier.as_deref()) {
             let version = seen.version.as_deref().unwrap_or_default();
             observed.alarm(
                 name,
-                "control-release",
+                AlarmKind::ControlRelease,
                 format!("a frozen control released version {version}"),
             );
         }
@@ -275,11 +282,11 @@ impl Observer<'_> {
     }
 }
 
-impl Observed {
-    fn alarm(&mut self, server: &str, alarm: &str, detail: String) {
+impl ObservedRun {
+    fn alarm(&mut self, server: &str, kind: AlarmKind, detail: String) {
         self.run.alarms.push(Alarm {
             server: server.to_owned(),
-            alarm: alarm.to_owned(),
+            kind,
             detail,
         });
     }
@@ -290,7 +297,7 @@ impl Observed {
         name: &str,
         hashed: &HashedServer,
         today: &Surface,
-        probed: &Probed,
+        probed: &ProbeResult,
     ) {
         let reported = probed
             .capture
@@ -302,11 +309,11 @@ impl Observed {
             false if hashed.text("server_version") != reported => Cause::Release,
             false => Cause::Unwatched,
         };
-        let changes = compare_hashed(hashed, today, name, &self.neighbours);
+        let changes = compare_hashed(hashed, today, name, &self.tool_owners);
         self.run.changes.extend(
             changes
                 .iter()
-                .map(|change| Recorded::new(name, change, cause)),
+                .map(|change| RecordedChange::new(name, change, cause)),
         );
     }
 }
@@ -314,9 +321,9 @@ impl Observed {
 impl Finding {
     pub fn of(
         entry: &Entry,
-        probed: &Probed,
+        probed: &ProbeResult,
         surface: Option<&Surface>,
-        neighbours: &Neighbours,
+        tool_owners: &ToolOwners,
     ) -> Self {
         let auth = match probed.fetch_status {
             Status::NeedsCredentials => Some(Auth::Required),
@@ -325,19 +332,15 @@ impl Finding {
             Status::Ok => Some(Auth::None),
             _ => None,
         };
-        let era = |modern| if modern { "modern" } else { "legacy" }.to_owned();
+
         Self {
             fetch_status: probed.fetch_status,
             auth,
             challenge: probed.challenge.clone(),
-            era: probed
-                .capture
-                .session
-                .as_ref()
-                .map(|session| era(session.is_modern())),
+            era: probed.capture.session.as_ref().map(|session| session.era()),
             capture: probed.capture.clone(),
             masks: Vec::new(),
-            assessment: surface.map(|surface| assess(&entry.name, surface, neighbours)),
+            assessment: surface.map(|surface| assess(&entry.name, surface, tool_owners)),
         }
     }
 }

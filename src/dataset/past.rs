@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, NaiveDate, Utc};
 
-use super::files::{Baseline, Day, FindingsRun, Run};
+use super::files::{Baseline, DayFile, FindingsRun, Run};
 use super::{Dataset, DatasetError, Result, layout};
-use crate::capture::{Past, Previous, RunRef};
+use crate::capture::{LastAnswer, LastSeen, RunRef};
 use crate::surface::Digest;
 use crate::watchlist::Entry;
 
 #[derive(Default)]
-pub struct Pasts {
+pub struct LastSeenIndex {
     pub newest: Option<RunRef>,
     /// Holds every entry that was asked about.
-    pub servers: BTreeMap<String, Past>,
+    pub servers: BTreeMap<String, LastSeen>,
     /// Servers that have been off the list since their previous answer.
     pub returned: BTreeSet<String>,
     /// When each server's previous answer was probed.
@@ -28,11 +28,13 @@ struct Sought<'e> {
 }
 
 impl Dataset {
-    pub fn pasts(&self, entries: &[&Entry], baseline: &Baseline) -> Result<Pasts> {
-        let mut pasts = Pasts::default();
+    pub fn pasts(&self, entries: &[&Entry], baseline: &Baseline) -> Result<LastSeenIndex> {
+        let mut pasts = LastSeenIndex::default();
         let mut sought = Vec::new();
         for entry in entries {
-            pasts.servers.insert(entry.name.clone(), Past::default());
+            pasts
+                .servers
+                .insert(entry.name.clone(), LastSeen::default());
             sought.push(Sought {
                 entry,
                 names: [entry.name.clone()]
@@ -94,11 +96,11 @@ impl Dataset {
 
     fn previous(
         &self,
-        findings: &mut Option<Day<FindingsRun>>,
+        findings: &mut Option<DayFile<FindingsRun>>,
         (date, run): (NaiveDate, &Run),
         server: &str,
         surface: Digest,
-    ) -> Result<Previous> {
+    ) -> Result<LastAnswer> {
         let day = match findings.take().filter(|day| day.date == date) {
             Some(day) => findings.insert(day),
             None => findings.insert(self.day(layout::FINDINGS, date)?),
@@ -106,7 +108,7 @@ impl Dataset {
         let finding = day.finding(&run.id, server).ok_or_else(|| {
             DatasetError::Missing(self.folder.join(layout::day(layout::FINDINGS, date)))
         })?;
-        Ok(Previous {
+        Ok(LastAnswer {
             date,
             capture: finding.capture.clone(),
             masks: finding.masks.clone(),

@@ -4,8 +4,8 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::files::{Day, FindingsRun, Release, Releases, Row, Run, SurfacesRun};
-use super::observe::Observed;
+use super::files::{DailyCounts, DayFile, FindingsRun, Release, Releases, Run, SurfacesRun};
+use super::observe::ObservedRun;
 use super::{Batch, Dataset, DatasetError, Lock, Result, layout};
 use crate::capture::Dependencies;
 use crate::json::pretty;
@@ -29,7 +29,7 @@ impl Dataset {
 
 impl Lock<'_> {
     /// Returns false, having written nothing, where this run is already recorded.
-    pub fn record(&self, observed: &Observed) -> Result<bool> {
+    pub fn record(&self, observed: &ObservedRun) -> Result<bool> {
         let (dataset, date) = (self.dataset, observed.date);
         let mut observations = dataset.day::<Run>(layout::OBSERVATIONS, date)?;
         if observations
@@ -85,11 +85,11 @@ impl Lock<'_> {
                     .ok()
                     .filter(|day| !day.runs.is_empty())
             {
-                tally.set(Row::of(&day));
+                tally.set(DailyCounts::of(&day));
             }
         }
-        tally.set(Row::of(&observations));
-        batch.add(layout::TALLY.into(), tally.render());
+        tally.set(DailyCounts::of(&observations));
+        batch.add(layout::COUNTS_TABLE.into(), tally.render());
         self.write(batch).map(|()| true)
     }
 
@@ -100,7 +100,7 @@ impl Lock<'_> {
         date: NaiveDate,
         run: R,
     ) -> Result<()> {
-        let mut day: Day<R> = self.dataset.day(folder, date)?;
+        let mut day: DayFile<R> = self.dataset.day(folder, date)?;
         day.runs.push(run);
         batch.add(layout::day(folder, date), pretty(&day));
         Ok(())

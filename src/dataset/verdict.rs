@@ -5,21 +5,22 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 
 use super::files::{Baseline, Run};
-use super::observe::Observed;
+use super::observe::ObservedRun;
 use super::{Dataset, Result};
 use crate::capture::Status;
-use crate::drift::{Cause, Change, Exception, REPUBLISHED, Severity, compare, compare_hashed};
+use crate::drift::{Cause, Change, Exception, REPUBLISHED, Severity, compare};
+use crate::toolprint::compare_hashed;
 
 /// A difference from the baseline, with what the observations say of it.
 #[derive(Debug, Clone)]
-pub struct Pending {
+pub struct PendingChange {
     pub server: String,
     pub change: Change,
     pub cause: Cause,
     pub first_seen: Option<NaiveDate>,
 }
 
-impl Pending {
+impl PendingChange {
     pub fn new(server: &str, change: Change) -> Self {
         Self {
             server: server.to_owned(),
@@ -31,8 +32,8 @@ impl Pending {
 }
 
 pub struct Verdict<'a> {
-    pub observed: &'a Observed,
-    pub changes: Vec<Pending>,
+    pub observed: &'a ObservedRun,
+    pub changes: Vec<PendingChange>,
     /// Those in force.
     pub exceptions: Vec<Exception>,
     /// In the baseline, but off the list or silent today.
@@ -42,7 +43,7 @@ pub struct Verdict<'a> {
 impl Dataset {
     pub fn verdict<'a>(
         &self,
-        observed: &'a Observed,
+        observed: &'a ObservedRun,
         baseline: &Baseline,
         exceptions: Vec<Exception>,
     ) -> Result<Verdict<'a>> {
@@ -58,14 +59,18 @@ impl Dataset {
                     &baseline.servers[key].surface,
                     known,
                     name,
-                    &observed.neighbours,
+                    &observed.tool_owners,
                 ),
                 (None, Some((_, hashed))) => {
-                    compare_hashed(hashed, known, name, &observed.neighbours)
+                    compare_hashed(hashed, known, name, &observed.tool_owners)
                 }
                 (None, None) => Vec::new(),
             };
-            changes.extend(found.into_iter().map(|change| Pending::new(name, change)));
+            changes.extend(
+                found
+                    .into_iter()
+                    .map(|change| PendingChange::new(name, change)),
+            );
         }
         self.explain(&mut changes, Some((observed.date, run)))?;
 
@@ -74,7 +79,7 @@ impl Dataset {
             baseline
                 .toolprint
                 .keys()
-                .map(|identity| crate::surface::toolprint::key_of(identity)),
+                .map(|identity| crate::toolprint::key_of(identity)),
         );
         let is_renamed = |key: &str| run.servers.keys().any(|name| was(name) == Some(key));
         let dropped = approved
@@ -98,11 +103,11 @@ impl Dataset {
     /// Gives each change the cause with which it was recorded, however long ago that was.
     pub fn explain(
         &self,
-        changes: &mut [Pending],
+        changes: &mut [PendingChange],
         unrecorded: Option<(NaiveDate, &Run)>,
     ) -> Result<()> {
         // By server: the names that it has had, and its changes that are still unexplained.
-        let mut open: Vec<(Vec<String>, Vec<&mut Pending>)> = (changes
+        let mut open: Vec<(Vec<String>, Vec<&mut PendingChange>)> = (changes
             .chunk_by_mut(|a, b| a.server == b.server))
         .map(|pending| {
             (
@@ -139,7 +144,7 @@ impl Dataset {
                     );
                 }
                 pending.retain_mut(
-                    |Pending {
+                    |PendingChange {
                          change,
                          cause,
                          first_seen,
@@ -204,7 +209,7 @@ impl Verdict<'_> {
     }
 
     /// The exception that silences a change: there must be one for every rule that fired.
-    pub fn exception(&self, pending: &Pending) -> Option<&Exception> {
+    pub fn exception(&self, pending: &PendingChange) -> Option<&Exception> {
         let first = self.exceptions.iter().find(|one| {
             one.covers(
                 &pending.server,
@@ -215,7 +220,7 @@ impl Verdict<'_> {
         first.filter(|_| self.unexcepted(pending).is_none())
     }
 
-    fn unexcepted(&self, pending: &Pending) -> Option<Severity> {
+    fn unexcepted(&self, pending: &PendingChange) -> Option<Severity> {
         let is_excepted = |rule| {
             self.exceptions
                 .iter()
@@ -233,7 +238,7 @@ impl Verdict<'_> {
     /// The highest severity that no exception covers.
     pub fn worst(&self) -> Option<Severity> {
         let republished = self.observed.run.alarms.iter().filter(|alarm| {
-            alarm.alarm == REPUBLISHED.name
+            alarm.kind == crate::dataset::files::AlarmKind::SameVersionDifferentBytes
                 && !self
                     .exceptions
                     .iter()

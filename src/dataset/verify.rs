@@ -6,7 +6,9 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::files::{self, Baseline, Day, FindingsRun, Releases, Row, Run, SurfacesRun, Tally};
+use super::files::{
+    self, Baseline, CountsTable, DailyCounts, DayFile, FindingsRun, Releases, Run, SurfacesRun,
+};
 use super::{Dataset, DatasetError, layout};
 use crate::capture::{Dependencies, Status};
 use crate::surface::{Digest, Item, Kind, Surface};
@@ -53,7 +55,7 @@ impl Dataset {
         };
         records.iter().for_each(|file| verifier.content(file));
 
-        let tally = verifier.whole(layout::TALLY, self.tally());
+        let tally = verifier.whole(layout::COUNTS_TABLE, self.tally());
         let folders = [layout::OBSERVATIONS, layout::FINDINGS, layout::SURFACES];
         let dates: BTreeSet<NaiveDate> = folders
             .iter()
@@ -179,15 +181,16 @@ impl Verifier<'_> {
         Some(surface)
     }
 
-    fn day(&mut self, date: NaiveDate, tally: Option<&Tally>) {
+    fn day(&mut self, date: NaiveDate, tally: Option<&CountsTable>) {
         let [file, findings_file, surfaces_file] =
             [layout::OBSERVATIONS, layout::FINDINGS, layout::SURFACES]
                 .map(|folder| layout::day(folder, date));
-        let findings: Option<Day<FindingsRun>> =
+        let findings: Option<DayFile<FindingsRun>> =
             self.whole(&findings_file, self.dataset.day(layout::FINDINGS, date));
-        let surfaces: Option<Day<SurfacesRun>> =
+        let surfaces: Option<DayFile<SurfacesRun>> =
             self.whole(&surfaces_file, self.dataset.day(layout::SURFACES, date));
-        let Some(day) = self.whole::<Day<Run>>(&file, self.dataset.day(layout::OBSERVATIONS, date))
+        let Some(day) =
+            self.whole::<DayFile<Run>>(&file, self.dataset.day(layout::OBSERVATIONS, date))
         else {
             return;
         };
@@ -242,7 +245,7 @@ impl Verifier<'_> {
                 format!("is missing or does not list the same runs and surfaces as {file}"),
             );
         }
-        let expected = Row::of(&day).counts;
+        let expected = DailyCounts::of(&day).counts;
         if !day.runs.is_empty()
             && tally.is_some_and(|tally| tally.get(date).is_none_or(|row| row.counts != expected))
         {
@@ -250,7 +253,7 @@ impl Verifier<'_> {
                 .map(|count| count.unwrap_or(0).to_string())
                 .join(",");
             self.fault(
-                layout::TALLY,
+                layout::COUNTS_TABLE,
                 format!("should have the row {date},{counts}, by {file}"),
             );
         }
@@ -321,7 +324,7 @@ impl Verifier<'_> {
     }
 
     /// Rows from before driftlog's first day are toolprint's, which had no file for every date.
-    fn rows(&mut self, tally: &Tally, dates: &BTreeSet<NaiveDate>) {
+    fn rows(&mut self, tally: &CountsTable, dates: &BTreeSet<NaiveDate>) {
         let Some(first) = self.answers.keys().next().copied() else {
             return;
         };
@@ -332,11 +335,14 @@ impl Verifier<'_> {
             .filter(|(_, row)| row.date >= first)
         {
             if !dates.contains(&row.date) {
-                self.require(&layout::day(layout::OBSERVATIONS, row.date), layout::TALLY);
+                self.require(
+                    &layout::day(layout::OBSERVATIONS, row.date),
+                    layout::COUNTS_TABLE,
+                );
             }
             if at > 0 && tally.rows[at - 1].date == row.date {
                 self.fault(
-                    layout::TALLY,
+                    layout::COUNTS_TABLE,
                     format!("has more than one row for {}", row.date),
                 );
             }

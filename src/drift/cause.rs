@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Change;
-use crate::capture::Block;
+use crate::capture::CaptureBlock;
 use crate::surface::Surface;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,14 +39,14 @@ impl fmt::Display for Cause {
     }
 }
 
-pub struct Evidence<'a> {
-    pub before: &'a Block,
-    pub now: &'a Block,
+pub struct CauseEvidence<'a> {
+    pub before: &'a CaptureBlock,
+    pub now: &'a CaptureBlock,
     /// What the previous version serves with today's dependencies.
     pub control: Option<&'a Surface>,
 }
 
-impl Evidence<'_> {
+impl CauseEvidence<'_> {
     /// `varies` says that the item differs only where it also differed between today's probes.
     pub fn cause(&self, change: &Change, varies: bool) -> Cause {
         let (before, now) = (self.before, self.now);
@@ -109,7 +109,7 @@ impl Evidence<'_> {
     }
 }
 
-fn our_side(block: &Block) -> impl PartialEq {
+fn our_side(block: &CaptureBlock) -> impl PartialEq {
     let asking = block
         .session
         .as_ref()

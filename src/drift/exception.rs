@@ -4,7 +4,6 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Rule, rule};
-use crate::surface::toolprint::key_of;
 
 /// `*` stands for any rule, server or tool.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -12,6 +11,9 @@ use crate::surface::toolprint::key_of;
 pub struct Exception {
     pub rule: String,
     pub server: String,
+    /// The watchlist key that `server` stands for, where it is written in another form.
+    #[serde(skip)]
+    pub server_alias: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     pub reason: String,
@@ -37,7 +39,7 @@ impl Exception {
     pub fn covers(&self, server: &str, change: Option<&Change>, fired: &Rule) -> bool {
         let fits = |written: &str, actual: &str| written == "*" || written == actual;
         (fits(&self.rule, fired.id) || self.rule == fired.name)
-            && (fits(&self.server, server) || key_of(&self.server) == server)
+            && (fits(&self.server, server) || self.server_alias.as_deref() == Some(server))
             && self
                 .tool
                 .as_ref()

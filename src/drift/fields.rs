@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Hit, Rule, rules, schema};
 use crate::assess::effect::{
-    Effect, Evidence, HINTS, effect, effect_of_name, plain_effect_of_description,
+    Effect, EffectEvidence, HINTS, effect, effect_of_name, plain_effect_of_description,
 };
 use crate::json::pointer;
 use crate::surface::normal::same_value;
@@ -114,7 +114,7 @@ fn annotation_hits(old: &Value, new: &Value) -> Vec<Hit> {
 fn effect_hit(old: &Value, new: &Value, hint_withdrawn: bool) -> Option<Hit> {
     let worded = |tool| match effect_of_name(tool).max(plain_effect_of_description(tool)) {
         // A read-only tool may well "create a chart".
-        Effect::Write if effect(tool) == (Effect::Read, Evidence::Annotation) => Effect::Read,
+        Effect::Write if effect(tool) == (Effect::Read, EffectEvidence::Annotation) => Effect::Read,
         worded => worded,
     };
     let (was, is) = (effect(old).0, effect(new).0);

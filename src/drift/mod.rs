@@ -9,9 +9,9 @@ mod diff;
 mod exception;
 mod fields;
 mod grade;
-mod hashed;
+
 mod pair;
-mod rules;
+pub mod rules;
 mod schema;
 mod words;
 
@@ -20,14 +20,14 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 pub use crate::assess::Severity;
-pub use cause::{Cause, Evidence};
+pub use cause::{Cause, CauseEvidence};
 pub use diff::Diff;
 pub use exception::Exception;
-pub use hashed::{compare_hashed, rules_between};
+
 pub use rules::{REPUBLISHED, Rule, VERSION, rule};
 pub use words::{Span, word_diff};
 
-use crate::assess::{Neighbours, Setting};
+use crate::assess::{Setting, ToolOwners};
 use crate::surface::{Item, Kind, Surface};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ pub struct Hit {
 }
 
 impl Hit {
-    fn new(rule: &'static Rule, path: impl Into<String>, detail: impl Into<String>) -> Self {
+    pub fn new(rule: &'static Rule, path: impl Into<String>, detail: impl Into<String>) -> Self {
         Self {
             rule,
             path: path.into(),
@@ -116,7 +116,8 @@ impl Change {
     }
 }
 
-fn rank(rule: &Rule) -> (Reverse<Severity>, &'static str) {
+/// Sorts the most severe rule first.
+pub fn rank(rule: &Rule) -> (Reverse<Severity>, &'static str) {
     (Reverse(rule.severity), rule.id)
 }
 
@@ -125,7 +126,7 @@ pub fn compare(
     before: &Surface,
     after: &Surface,
     server: &str,
-    neighbours: &Neighbours,
+    tool_owners: &ToolOwners,
 ) -> Vec<Change> {
     let mut changes = Vec::new();
     for (kind, items) in after.parts().filter(|(kind, _)| before.covers(*kind)) {
@@ -135,7 +136,7 @@ pub fn compare(
             setting: Setting {
                 server,
                 surface: after,
-                neighbours,
+                tool_owners,
             },
             vanished,
         };

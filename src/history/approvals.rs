@@ -12,10 +12,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::toolprint::OldBaseline;
-use super::{Archive, HistoryError, Result, Skipped, entries, object, tree_of};
+use super::{CommittedDataset, HistoryError, Result, SkippedFile, entries, object, tree_of};
 use crate::dataset::files::{self, Damage};
 use crate::dataset::layout;
-use crate::json::Format;
+use crate::json::FormatVersion;
 use crate::surface::Digest;
 
 const HEAD: &[u8] = b"{\n  \"format\": 1,\n  \"servers\": {";
@@ -39,7 +39,7 @@ pub(super) struct Approvals {
     pub entries: Vec<Approval>,
     /// Newest first.
     pub toolprint: Vec<OldBaseline>,
-    pub skipped: Vec<Skipped>,
+    pub skipped: Vec<SkippedFile>,
     pub readable: usize,
 }
 
@@ -52,7 +52,7 @@ struct Revision {
 #[derive(Deserialize)]
 struct Outline {
     #[serde(rename = "format")]
-    _format: Format,
+    _format: FormatVersion,
     servers: BTreeMap<String, EntryOutline>,
 }
 
@@ -93,7 +93,7 @@ fn approvals(servers: BTreeMap<String, EntryOutline>) -> impl Iterator<Item = Ap
     })
 }
 
-impl Archive {
+impl CommittedDataset {
     pub(super) fn approvals(&self) -> Result<Approvals> {
         let revisions = self.baseline_revisions()?;
         let threads = std::thread::available_parallelism()
@@ -248,7 +248,7 @@ fn read_revisions(mut repo: Repository, revisions: &[Revision]) -> Result<Approv
                     });
                 }
                 Err(damage) => {
-                    read.skipped.push(Skipped {
+                    read.skipped.push(SkippedFile {
                         commit: commit.to_string(),
                         file: path.clone(),
                         problem: damage.to_string(),

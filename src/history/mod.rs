@@ -19,10 +19,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use approvals::Approval;
-pub use revisions::{Edit, Occasion, Revision, reconstruct};
-pub use timeline::{History, Look, Series};
+pub use revisions::{Edit, Revision, RevisionKind, reconstruct};
+pub use timeline::{History, Timeline, TimelineEntry};
 
-use crate::dataset::files::{self, Baseline, Damage, Day, Finding, FindingsRun};
+use crate::dataset::files::{self, Baseline, Damage, DayFile, Finding, FindingsRun};
 use crate::dataset::{Dataset, layout};
 use crate::surface::{Digest, Surface};
 
@@ -62,7 +62,7 @@ pub type Result<T> = std::result::Result<T, HistoryError>;
 
 /// A file that could not be read, and was left out.
 #[derive(Debug, Clone, Serialize)]
-pub struct Skipped {
+pub struct SkippedFile {
     pub commit: String,
     pub file: String,
     pub problem: String,
@@ -70,7 +70,7 @@ pub struct Skipped {
 
 type Listing = Rc<BTreeMap<String, ObjectId>>;
 
-pub struct Archive {
+pub struct CommittedDataset {
     repo: gix::Repository,
     commit: ObjectId,
     /// The dataset's folder in the repository: empty, or ending in a slash.
@@ -79,7 +79,7 @@ pub struct Archive {
     listings: RefCell<HashMap<String, Listing>>,
 }
 
-impl Archive {
+impl CommittedDataset {
     pub fn open(dataset: &Dataset, revision: &str) -> Result<Self> {
         let none = |why: &dyn ToString| HistoryError::NoRepository {
             folder: dataset.folder.clone(),
@@ -195,12 +195,12 @@ impl Archive {
         files::parse(&bytes).map_err(|damage| self.damaged(file, damage))
     }
 
-    pub fn day<R: DeserializeOwned>(&self, folder: &str, date: NaiveDate) -> Result<Day<R>> {
+    pub fn day<R: DeserializeOwned>(&self, folder: &str, date: NaiveDate) -> Result<DayFile<R>> {
         let file = layout::day(folder, date);
         let Some(bytes) = self.bytes(&file)? else {
-            return Ok(Day::new(date));
+            return Ok(DayFile::new(date));
         };
-        Day::parse(&bytes, date).map_err(|damage| self.damaged(&file, damage))
+        DayFile::parse(&bytes, date).map_err(|damage| self.damaged(&file, damage))
     }
 
     /// `key` is the server's name when the surface was recorded.
@@ -209,7 +209,7 @@ impl Archive {
     }
 
     /// The assessment and capture block of one look at a server.
-    pub fn finding(&self, look: &Look) -> Result<Option<Finding>> {
+    pub fn finding(&self, look: &TimelineEntry) -> Result<Option<Finding>> {
         Ok(self
             .day::<FindingsRun>(layout::FINDINGS, look.date)?
             .finding(&look.run, &look.key)

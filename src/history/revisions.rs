@@ -3,9 +3,9 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::{Archive, Look, Result, Series};
-use crate::assess::Neighbours;
-use crate::dataset::files::{Recorded, Release, Releases};
+use super::{CommittedDataset, Result, Timeline, TimelineEntry};
+use crate::assess::ToolOwners;
+use crate::dataset::files::{RecordedChange, Release, Releases};
 use crate::dataset::layout;
 use crate::drift::{Cause, Change, compare};
 use crate::surface::mask::{Samples, settle};
@@ -13,7 +13,7 @@ use crate::surface::{Digest, Surface};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Occasion {
+pub enum RevisionKind {
     /// The first answer. Its edits add everything that it served, and are no drift.
     Arrival,
     Change,
@@ -27,7 +27,7 @@ pub struct Revision {
     pub server: String,
     /// When it was first seen or, if it is reconstructed, published.
     pub date: NaiveDate,
-    pub occasion: Occasion,
+    pub occasion: RevisionKind,
     /// From a past release, not from an observation.
     pub reconstructed: bool,
     pub from_version: Option<String>,
@@ -38,7 +38,7 @@ pub struct Revision {
 #[derive(Debug, Clone)]
 pub struct Edit {
     /// As it was graded and explained at the time.
-    pub recorded: Recorded,
+    pub recorded: RecordedChange,
     /// `None` where toolprint saw it, and kept only hashes.
     pub change: Option<Change>,
 }
@@ -52,22 +52,22 @@ fn edits(before: Option<&Surface>, after: &Surface, server: &str, cause: Cause) 
         before.unwrap_or(&nothing),
         after,
         server,
-        &Neighbours::default(),
+        &ToolOwners::default(),
     );
     changes
         .into_iter()
         .map(|change| Edit {
-            recorded: Recorded::new(server, &change, cause),
+            recorded: RecordedChange::new(server, &change, cause),
             change: Some(change),
         })
         .collect()
 }
 
-impl Archive {
+impl CommittedDataset {
     /// Oldest first.
-    pub fn revisions(&self, series: &Series) -> Result<Vec<Revision>> {
+    pub fn revisions(&self, series: &Timeline) -> Result<Vec<Revision>> {
         let mut revisions = Vec::new();
-        let mut last: Option<(&Look, Option<Surface>)> = None;
+        let mut last: Option<(&TimelineEntry, Option<Surface>)> = None;
         for look in series.looks.iter().filter(|look| look.answered()) {
             let (before, surface) = last.take().unzip();
             let mut surface = surface.flatten();
@@ -81,7 +81,7 @@ impl Archive {
                 surface = Some(after);
             }
             let has_text_before = before.is_some_and(|before| before.surface.is_some());
-            let text_of = |recorded: &Recorded| {
+            let text_of = |recorded: &RecordedChange| {
                 let same = |edit: &&Edit| {
                     (edit.recorded.after, &edit.recorded.name) == (recorded.after, &recorded.name)
                 };
@@ -98,7 +98,7 @@ impl Archive {
             };
             let recorded: Vec<Edit> = look.changes.iter().map(text_of).collect();
             let mut add = |occasion, edits: Vec<Edit>| {
-                let version = |look: &Look| look.version.as_deref().map(str::to_owned);
+                let version = |look: &TimelineEntry| look.version.as_deref().map(str::to_owned);
                 let (server, from_version) = (series.name.clone(), before.and_then(version));
                 revisions.push(Revision {
                     server,
@@ -111,12 +111,12 @@ impl Archive {
                 });
             };
             if !recorded.is_empty() {
-                add(Occasion::Change, recorded);
+                add(RevisionKind::Change, recorded);
             }
             if !has_text_before && look.surface.is_some() {
-                add(Occasion::Arrival, found);
+                add(RevisionKind::Arrival, found);
             } else if look.changes.is_empty() && !found.is_empty() {
-                add(Occasion::Return, found);
+                add(RevisionKind::Return, found);
             }
             last = Some((look, surface));
         }
@@ -124,7 +124,7 @@ impl Archive {
     }
 
     /// What `backfill` recorded for this server, under any of its names.
-    pub fn releases(&self, series: &Series) -> Result<Option<Releases>> {
+    pub fn releases(&self, series: &Timeline) -> Result<Option<Releases>> {
         let mut names: Vec<&str> = series.looks.iter().rev().map(|look| &*look.key).collect();
         names.dedup();
         for file in [series.name.as_str()]
@@ -176,9 +176,9 @@ pub fn reconstruct<E>(
             server: releases.server.clone(),
             date: release.published.date_naive(),
             occasion: if last.is_some() {
-                Occasion::Change
+                RevisionKind::Change
             } else {
-                Occasion::Arrival
+                RevisionKind::Arrival
             },
             reconstructed: true,
             from_version: last.as_ref().map(|(before, _)| before.version.clone()),

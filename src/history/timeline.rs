@@ -5,31 +5,31 @@ use std::rc::Rc;
 
 use chrono::NaiveDate;
 
-use super::{Approval, Archive, HistoryError, Result, Skipped};
-use crate::assess::{Assessment, Neighbours};
+use super::{Approval, CommittedDataset, HistoryError, Result, SkippedFile};
+use crate::assess::{Assessment, ToolOwners};
 use crate::capture::Status;
-use crate::dataset::files::{Damage, Day, FindingsRun, Observation, Recorded, Run};
+use crate::dataset::files::{Damage, DayFile, FindingsRun, Observation, RecordedChange, Run};
 use crate::dataset::layout;
-use crate::drift::{Cause, Evidence, compare};
+use crate::drift::{Cause, CauseEvidence, compare};
 use crate::surface::Digest;
 
 pub struct History {
     pub commit: String,
     /// Sorted by name.
-    pub servers: Vec<Series>,
+    pub servers: Vec<Timeline>,
     /// Every date on which anything was recorded, oldest first.
     pub dates: Vec<NaiveDate>,
     /// The last date that toolprint recorded, where it recorded any.
     pub toolprint_until: Option<NaiveDate>,
-    pub skipped: Vec<Skipped>,
+    pub skipped: Vec<SkippedFile>,
 }
 
 #[derive(Default)]
-pub struct Series {
+pub struct Timeline {
     /// Its latest name.
     pub name: String,
     /// Oldest first.
-    pub looks: Vec<Look>,
+    pub looks: Vec<TimelineEntry>,
     /// The date of the first observation that a commit adopted.
     pub adopted: Option<NaiveDate>,
     pub adopted_tools: usize,
@@ -40,7 +40,7 @@ pub struct Series {
 
 /// One server in one run.
 #[derive(Debug, Clone)]
-pub struct Look {
+pub struct TimelineEntry {
     pub date: NaiveDate,
     /// Empty where toolprint looked.
     pub run: Rc<str>,
@@ -55,20 +55,20 @@ pub struct Look {
     pub is_release: bool,
     /// With any part that could not be listed as it was last seen.
     pub surface: Option<Digest>,
-    pub changes: Vec<Recorded>,
+    pub changes: Vec<RecordedChange>,
 }
 
-impl Look {
+impl TimelineEntry {
     pub fn answered(&self) -> bool {
         self.status == Status::Ok
     }
 
-    pub fn is_toolprints(&self) -> bool {
+    pub fn is_imported(&self) -> bool {
         self.run.is_empty()
     }
 }
 
-impl Series {
+impl Timeline {
     pub fn has_been(&self, key: &str) -> bool {
         self.name == key || self.looks.iter().any(|look| &*look.key == key)
     }
@@ -76,7 +76,7 @@ impl Series {
 
 #[derive(Default)]
 pub(super) struct Timelines {
-    pub servers: BTreeMap<String, Series>,
+    pub servers: BTreeMap<String, Timeline>,
     absent: HashSet<String>,
     /// A few names, tiers and versions make up most of the text of years of looks.
     texts: HashSet<Rc<str>>,
@@ -91,12 +91,12 @@ impl Timelines {
         })
     }
 
-    pub fn series(&mut self, name: &str) -> &mut Series {
+    pub fn series(&mut self, name: &str) -> &mut Timeline {
         self.servers
             .entry(name.to_owned())
-            .or_insert_with(|| Series {
+            .or_insert_with(|| Timeline {
                 name: name.to_owned(),
-                ..Series::default()
+                ..Timeline::default()
             })
     }
 
@@ -119,16 +119,16 @@ impl Timelines {
         }
         self.servers.insert(
             name.to_owned(),
-            Series {
+            Timeline {
                 name: name.to_owned(),
                 ..series
             },
         );
     }
 
-    fn add_run(&mut self, archive: &Archive, date: NaiveDate, run: Run) -> Result<()> {
+    fn add_run(&mut self, archive: &CommittedDataset, date: NaiveDate, run: Run) -> Result<()> {
         let id: Rc<str> = run.id.into();
-        let mut changes = HashMap::<String, Vec<Recorded>>::new();
+        let mut changes = HashMap::<String, Vec<RecordedChange>>::new();
         run.changes.into_iter().for_each(|change| {
             changes
                 .entry(change.server.clone())
@@ -143,7 +143,7 @@ impl Timelines {
             {
                 self.rename(was, name);
             }
-            let mut look = Look {
+            let mut look = TimelineEntry {
                 date,
                 run: id.clone(),
                 key: self.shared(name),
@@ -174,7 +174,7 @@ impl Timelines {
     }
 }
 
-impl Archive {
+impl CommittedDataset {
     pub fn history(&self) -> Result<History> {
         let approvals = self.approvals()?;
         let (mut timelines, mut skipped) = (Timelines::default(), approvals.skipped);
@@ -199,7 +199,7 @@ impl Archive {
         dates.sort();
         dates.dedup();
 
-        let mut servers: Vec<Series> = timelines.servers.into_values().collect();
+        let mut servers: Vec<Timeline> = timelines.servers.into_values().collect();
         attach(&mut servers, approvals.entries);
         self.add_arrivals(&mut servers, &mut skipped)?;
         Ok(History {
@@ -215,7 +215,7 @@ impl Archive {
     pub(super) fn or_skip<T>(
         &self,
         read: Result<T>,
-        skipped: &mut Vec<Skipped>,
+        skipped: &mut Vec<SkippedFile>,
     ) -> Result<Option<T>> {
         match read {
             Err(HistoryError::Damaged {
@@ -223,7 +223,7 @@ impl Archive {
                 commit,
                 damage,
             }) if !matches!(damage, Damage::Newer(_)) => {
-                skipped.push(Skipped {
+                skipped.push(SkippedFile {
                     commit,
                     file,
                     problem: damage.to_string(),
@@ -236,7 +236,12 @@ impl Archive {
 
     /// After a merge or a revert, a look may have been compared with another answer than the one that now
     /// precedes it. Its changes would then count twice, or not at all, so they are worked out again.
-    fn reconcile(&self, look: &mut Look, seen: &Observation, last: &Look) -> Result<()> {
+    fn reconcile(
+        &self,
+        look: &mut TimelineEntry,
+        seen: &Observation,
+        last: &TimelineEntry,
+    ) -> Result<()> {
         let Some((before, after)) = last
             .surface
             .zip(look.surface)
@@ -254,19 +259,19 @@ impl Archive {
             self.surface(&last.key, before)?,
             self.surface(&look.key, after)?,
         );
-        for change in compare(&before, &after, &look.key, &Neighbours::default()) {
+        for change in compare(&before, &after, &look.key, &ToolOwners::default()) {
             let same = recorded
                 .iter()
                 .find(|one| (one.kind, &one.name) == (change.kind, &change.name));
             let inferred = blocks.as_ref().map(|(a, b)| {
-                Evidence {
+                CauseEvidence {
                     before: &a.capture,
                     now: &b.capture,
                     control: None,
                 }
                 .cause(&change, false)
             });
-            look.changes.push(Recorded::new(
+            look.changes.push(RecordedChange::new(
                 &look.key,
                 &change,
                 same.map(|one| one.cause)
@@ -277,15 +282,15 @@ impl Archive {
         Ok(())
     }
 
-    fn add_arrivals(&self, servers: &mut [Series], skipped: &mut Vec<Skipped>) -> Result<()> {
-        let mut by_date = BTreeMap::<NaiveDate, Vec<&mut Series>>::new();
+    fn add_arrivals(&self, servers: &mut [Timeline], skipped: &mut Vec<SkippedFile>) -> Result<()> {
+        let mut by_date = BTreeMap::<NaiveDate, Vec<&mut Timeline>>::new();
         for series in servers {
             if let Some(date) = series.adopted {
                 by_date.entry(date).or_default().push(series);
             }
         }
         for (date, adopted) in by_date {
-            let Some(day): Option<Day<FindingsRun>> =
+            let Some(day): Option<DayFile<FindingsRun>> =
                 self.or_skip(self.day(layout::FINDINGS, date), skipped)?
             else {
                 continue;
@@ -304,7 +309,7 @@ impl Archive {
 }
 
 /// Gives each approval to the server that had its key on its date: a key can pass from one server to another.
-fn attach(servers: &mut Vec<Series>, approvals: Vec<Approval>) {
+fn attach(servers: &mut Vec<Timeline>, approvals: Vec<Approval>) {
     let mut holders = HashMap::<String, Vec<(usize, NaiveDate)>>::new();
     for (index, series) in servers.iter().enumerate() {
         for run in series.looks.chunk_by(|a, b| a.key == b.key) {
@@ -316,9 +321,9 @@ fn attach(servers: &mut Vec<Series>, approvals: Vec<Approval>) {
     }
     for approval in approvals {
         let holders = holders.entry(approval.key.clone()).or_insert_with(|| {
-            servers.push(Series {
+            servers.push(Timeline {
                 name: approval.key.clone(),
-                ..Series::default()
+                ..Timeline::default()
             });
             vec![(servers.len() - 1, approval.adopted)]
         });

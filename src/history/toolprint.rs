@@ -9,15 +9,15 @@ use chrono::NaiveDate;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::timeline::{Look, Timelines};
-use super::{Archive, Result, Skipped};
+use super::timeline::{TimelineEntry, Timelines};
+use super::{CommittedDataset, Result, SkippedFile};
 use crate::capture::Status;
-use crate::dataset::files::{self, Recorded, Run, Tally};
+use crate::dataset::files::{self, CountsTable, RecordedChange, Run};
 use crate::dataset::layout;
-use crate::drift::{Cause, Op, Severity, rule, rules_between};
+use crate::drift::{Cause, Op, Severity, rule};
 use crate::surface::Kind;
-use crate::surface::toolprint::{HashedServer, key_of};
-use crate::watchlist::TierFile;
+use crate::toolprint::{HashedServer, key_of};
+use crate::toolprint::{TierFile, rules_between};
 
 #[derive(Deserialize)]
 pub(super) struct OldBaseline {
@@ -38,14 +38,14 @@ fn date_in(time: &str) -> Option<NaiveDate> {
     time.get(..10)?.parse().ok()
 }
 
-impl Archive {
+impl CommittedDataset {
     /// Returns the dates that toolprint recorded.
     pub(super) fn add_toolprints(
         &self,
         timelines: &mut Timelines,
         mut baselines: Vec<OldBaseline>,
         file_dates: &[NaiveDate],
-        skipped: &mut Vec<Skipped>,
+        skipped: &mut Vec<SkippedFile>,
     ) -> Result<Vec<NaiveDate>> {
         if baselines.is_empty() {
             return Ok(Vec::new());
@@ -60,7 +60,7 @@ impl Archive {
             reports.entry(date).or_default();
         }
         let tiers = self
-            .bytes("server-tiers.json")?
+            .bytes(crate::toolprint::TIER_FILE)?
             .and_then(|bytes| files::parse(&bytes).ok())
             .map(TierFile::by_server);
 
@@ -68,7 +68,7 @@ impl Archive {
         let mut known = BTreeMap::<&str, (&str, &HashedServer)>::new();
         let mut pending = baselines.iter().peekable();
         for (date, report) in &reports {
-            let mut news = BTreeMap::<&str, (Vec<Recorded>, bool)>::new();
+            let mut news = BTreeMap::<&str, (Vec<RecordedChange>, bool)>::new();
             while let Some(baseline) = pending
                 .next_if(|next| date_in(next.time()).is_none_or(|approved| approved <= *date))
             {
@@ -103,7 +103,7 @@ impl Archive {
                 let unseen = report["unwatched_or_unreachable"]
                     .as_array()
                     .is_some_and(|all| all.iter().any(|one| one == identity));
-                let look = Look {
+                let look = TimelineEntry {
                     date: *date,
                     run: timelines.shared(""),
                     key: timelines.shared(key),
@@ -135,7 +135,7 @@ impl Archive {
     fn toolprint_days(
         &self,
         file_dates: &[NaiveDate],
-        skipped: &mut Vec<Skipped>,
+        skipped: &mut Vec<SkippedFile>,
     ) -> Result<BTreeMap<NaiveDate, Value>> {
         let (mut reports, mut taken_over) = (BTreeMap::new(), None);
         for date in file_dates {
@@ -153,9 +153,9 @@ impl Archive {
                 break;
             }
         }
-        let bytes = self.bytes(layout::TALLY)?.unwrap_or_default();
-        let tally =
-            Tally::parse(&bytes, file_dates).map_err(|damage| self.damaged(layout::TALLY, damage));
+        let bytes = self.bytes(layout::COUNTS_TABLE)?.unwrap_or_default();
+        let tally = CountsTable::parse(&bytes, file_dates)
+            .map_err(|damage| self.damaged(layout::COUNTS_TABLE, damage));
         for row in self.or_skip(tally, skipped)?.unwrap_or_default().rows {
             // A row in which nothing was reachable is no answer from anyone.
             if taken_over.is_none_or(|first| row.date < first) && row.counts[1] != Some(0) {
@@ -171,7 +171,7 @@ fn changes_between(
     (former, old): (&str, &HashedServer),
     (identity, new): (&str, &HashedServer),
     report: &Value,
-) -> Vec<Recorded> {
+) -> Vec<RecordedChange> {
     let cause = match () {
         () if former != identity => Cause::Config,
         () if !identity.contains("@stdio:") => Cause::Hosted,
@@ -191,7 +191,7 @@ fn changes_between(
             rules = vec![reported];
         }
         let severity: Severity = rules.first()?.severity;
-        Some(Recorded {
+        Some(RecordedChange {
             server: server.to_owned(),
             kind: Kind::Tool,
             name: name.clone(),

@@ -7,20 +7,20 @@ const CURRENT: u64 = 1;
 /// Written as the current version. Reading a newer one fails, so that it is never misread or overwritten.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "u64", try_from = "u64")]
-pub struct Format;
+pub struct FormatVersion;
 
-impl From<Format> for u64 {
-    fn from(_: Format) -> u64 {
+impl From<FormatVersion> for u64 {
+    fn from(_: FormatVersion) -> u64 {
         CURRENT
     }
 }
 
-impl TryFrom<u64> for Format {
+impl TryFrom<u64> for FormatVersion {
     type Error = String;
 
     fn try_from(version: u64) -> Result<Self, String> {
         match version {
-            CURRENT => Ok(Format),
+            CURRENT => Ok(FormatVersion),
             _ => Err(format!(
                 "format {version} is not known to this release, which reads {CURRENT}: upgrade driftlog"
             )),

@@ -4,7 +4,7 @@ mod format;
 mod pretty;
 pub mod wire;
 
-pub use format::Format;
+pub use format::FormatVersion;
 pub use pretty::pretty;
 
 /// Extends a JSON Pointer by one key or index.

@@ -11,14 +11,14 @@ use super::events::Events;
 use super::meter::Meter;
 use super::session::MODERN;
 use super::web::{Request, Site};
-use super::{Connector, Fault, Link, Remains, Scrub, Terms};
+use super::{ConnectionSettings, Connector, Fault, Link, ProcessOutput, Scrub};
 use crate::json::wire::{self, WireError};
 
 const SESSION: &str = "mcp-session-id";
 
 pub struct Dialler<'a> {
     pub site: &'a Site<'a>,
-    pub terms: &'a Terms,
+    pub terms: &'a ConnectionSettings,
 }
 
 impl<'a> Connector for Dialler<'a> {
@@ -45,7 +45,7 @@ enum Reply {
 
 pub struct Posts<'a> {
     site: &'a Site<'a>,
-    terms: &'a Terms,
+    terms: &'a ConnectionSettings,
     meter: Rc<Meter>,
     revision: String,
     session: Option<HeaderValue>,
@@ -106,7 +106,7 @@ impl Posts<'_> {
 }
 
 impl Link for Posts<'_> {
-    const TRANSPORT: &'static str = "http";
+    const TRANSPORT: crate::capture::SessionTransport = crate::capture::SessionTransport::Http;
 
     fn meter(&self) -> Rc<Meter> {
         self.meter.clone()
@@ -150,7 +150,7 @@ impl Link for Posts<'_> {
         }
     }
 
-    async fn close(mut self, _: Option<&Fault>) -> Remains {
+    async fn close(mut self, _: Option<&Fault>) -> ProcessOutput {
         self.reply = None;
         if self.session.is_some() {
             let request = Request {
@@ -163,7 +163,7 @@ impl Link for Posts<'_> {
                 tokio::time::timeout(Duration::from_secs(2), self.site.send(request, &self.meter))
                     .await;
         }
-        Remains::default()
+        ProcessOutput::default()
     }
 }
 

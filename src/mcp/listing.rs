@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::meter::too_large;
 use super::opening::Opened;
 use super::session::{CLIENT_NAME, METHOD_NOT_FOUND, MODERN, Session};
-use super::{Ending, Fault, Link};
+use super::{Fault, Link, ListingFailure};
 use crate::capture::{self, Status};
 use crate::surface::{Digest, Item, Kind, Surface};
 use crate::text::{count, shorten};
@@ -36,7 +36,9 @@ pub struct Listing {
     pub warnings: Vec<String>,
 }
 
-pub async fn list<L: Link>((mut session, greeting): Opened<'_, L>) -> Result<Listing, Ending> {
+pub async fn list<L: Link>(
+    (mut session, greeting): Opened<'_, L>,
+) -> Result<Listing, ListingFailure> {
     let told = |key: &str| match &greeting.server[key] {
         Value::Null => None,
         Value::String(text) => Some(shorten(text, 200).into_owned()),
@@ -46,7 +48,7 @@ pub async fn list<L: Link>((mut session, greeting): Opened<'_, L>) -> Result<Lis
         surface: Surface::default(),
         warnings: Vec::new(),
         session: capture::Session {
-            transport: L::TRANSPORT.to_owned(),
+            transport: L::TRANSPORT,
             client: CLIENT_NAME.to_owned(),
             client_capabilities: Default::default(),
             protocol_asked: MODERN.to_owned(),

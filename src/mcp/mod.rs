@@ -23,7 +23,7 @@ use serde_json::Value;
 pub use listing::Listing;
 pub use meter::Memory;
 pub use scrub::Scrub;
-pub use stdio::Remains;
+pub use stdio::ProcessOutput;
 
 use crate::capture::{Failure, Status};
 use crate::json::wire::WireError;
@@ -33,7 +33,7 @@ use crate::watchlist::Transport;
 use meter::Meter;
 
 /// What every connection to one server is given.
-pub struct Terms {
+pub struct ConnectionSettings {
     /// For the first reply.
     pub startup_timeout: Duration,
     /// For each later one.
@@ -88,7 +88,7 @@ impl Fault {
     }
 
     /// What the fault alone says; a process's output may say more.
-    pub fn into_failure(self, terms: &Terms) -> Failure {
+    pub fn into_failure(self, terms: &ConnectionSettings) -> Failure {
         match self {
             Fault::Failed(failure) => failure,
             Fault::Refused {
@@ -105,6 +105,7 @@ impl Fault {
             },
             Fault::Rejected(status @ (408 | 429 | 500..)) => {
                 Failure::transient(Status::Unreachable, format!("HTTP {status}"))
+                    .with_http_status(status)
             }
             Fault::Rejected(status) => Failure::new(
                 Status::ProtocolError,
@@ -134,7 +135,7 @@ impl Fault {
 
 /// One connection.
 trait Link {
-    const TRANSPORT: &'static str;
+    const TRANSPORT: crate::capture::SessionTransport;
 
     fn meter(&self) -> Rc<Meter>;
     fn scrub(&self) -> &Scrub;
@@ -146,7 +147,7 @@ trait Link {
     fn speak(&mut self, _revision: &str) {}
     async fn send(&mut self, message: &Value) -> Result<(), Fault>;
     async fn receive(&mut self) -> Result<Value, Fault>;
-    async fn close(self, fault: Option<&Fault>) -> Remains;
+    async fn close(self, fault: Option<&Fault>) -> ProcessOutput;
 }
 
 trait Connector {
@@ -158,21 +159,25 @@ trait Connector {
 }
 
 /// A fault, with what the server's process left behind.
-pub struct Ending {
+pub struct ListingFailure {
     pub fault: Fault,
-    pub remains: Remains,
+    pub remains: ProcessOutput,
 }
 
-impl From<Fault> for Ending {
+impl From<Fault> for ListingFailure {
     fn from(fault: Fault) -> Self {
         Self {
             fault,
-            remains: Remains::default(),
+            remains: ProcessOutput::default(),
         }
     }
 }
 
-pub async fn list_program(sandbox: &Sandbox, job: &Job, terms: &Terms) -> Result<Listing, Ending> {
+pub async fn list_program(
+    sandbox: &Sandbox,
+    job: &Job,
+    terms: &ConnectionSettings,
+) -> Result<Listing, ListingFailure> {
     listing::list(
         opening::open(
             &stdio::Starter {
@@ -190,14 +195,14 @@ pub async fn list_program(sandbox: &Sandbox, job: &Job, terms: &Terms) -> Result
 pub async fn list_endpoint(
     site: &web::Site<'_>,
     transport: Transport,
-    terms: &Terms,
-) -> Result<Listing, Ending> {
+    terms: &ConnectionSettings,
+) -> Result<Listing, ListingFailure> {
     let streamable = async || {
         let once = async || {
             listing::list(opening::open_warily(&http::Dialler { site, terms }, terms).await?).await
         };
         match once().await {
-            Err(Ending {
+            Err(ListingFailure {
                 fault: Fault::SessionLost,
                 ..
             }) => once().await,
@@ -206,7 +211,7 @@ pub async fn list_endpoint(
     };
     let older =
         async || listing::list(opening::open(&sse::Dialler { site, terms }, terms).await?).await;
-    let is_other_transport = |ending: &Ending| match ending.fault {
+    let is_other_transport = |ending: &ListingFailure| match ending.fault {
         Fault::Rejected(status) => matches!(status, 400 | 404 | 405 | 406 | 415 | 501),
         Fault::Refused { method, .. } => method == "initialize",
         _ => false,

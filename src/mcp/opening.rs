@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::session::{LEGACY, MODERN, Session, client_info};
-use super::{Connector, Ending, Fault, Link, Terms};
+use super::{ConnectionSettings, Connector, Fault, Link, ListingFailure};
 use crate::capture::Status;
 
 const MOMENT: Duration = Duration::from_secs(2);
@@ -34,8 +34,8 @@ pub type Opened<'t, L> = (Session<'t, L>, Greeting);
 
 pub async fn open<'t, C: Connector>(
     connector: &C,
-    terms: &'t Terms,
-) -> Result<Opened<'t, C::Link>, Ending> {
+    terms: &'t ConnectionSettings,
+) -> Result<Opened<'t, C::Link>, ListingFailure> {
     let first = Session::new(connector.connect()?, terms);
     let (meter, taken_in) = (first.link.meter(), first.link.taken_in());
     let moment = if terms.was_modern {
@@ -86,8 +86,8 @@ pub async fn open<'t, C: Connector>(
 /// it is restarted. A server of our own can be started again, but a hosted one cannot.
 pub async fn open_warily<'t, C: Connector>(
     connector: &C,
-    terms: &'t Terms,
-) -> Result<Opened<'t, C::Link>, Ending> {
+    terms: &'t ConnectionSettings,
+) -> Result<Opened<'t, C::Link>, ListingFailure> {
     if terms.was_modern {
         return open(connector, terms).await;
     }
@@ -119,7 +119,7 @@ pub async fn open_warily<'t, C: Connector>(
 }
 
 /// The plain `initialize` shows a legacy server's own fault, and says nothing about a modern one's.
-fn more_telling(discovering: Ending, initializing: Ending) -> Ending {
+fn more_telling(discovering: ListingFailure, initializing: ListingFailure) -> ListingFailure {
     match initializing.fault {
         Fault::Refused {
             code: UNSUPPORTED_REVISION,
@@ -132,7 +132,7 @@ fn more_telling(discovering: Ending, initializing: Ending) -> Ending {
 async fn greet<L: Link>(
     mut session: Session<'_, L>,
     discover_first: bool,
-) -> Result<Opened<'_, L>, Ending> {
+) -> Result<Opened<'_, L>, ListingFailure> {
     let era = if discover_first {
         discover(&mut session).await
     } else {
@@ -165,7 +165,7 @@ fn suggests_other_era<L: Link>(fault: &Fault) -> bool {
             failure.status,
             Status::NeedsCredentials | Status::ProtocolError
         ),
-        Fault::Closed => L::TRANSPORT == "http",
+        Fault::Closed => L::TRANSPORT == crate::capture::SessionTransport::Http,
         Fault::Silent { .. } => false,
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Ending, Fault, Link, Terms};
+use super::{ConnectionSettings, Fault, Link, ListingFailure};
 
 pub const MODERN: &str = "2026-07-28";
 /// Newest first.
@@ -19,13 +19,13 @@ pub fn client_info() -> Value {
 
 pub struct Session<'t, L> {
     pub link: L,
-    pub terms: &'t Terms,
+    pub terms: &'t ConnectionSettings,
     modern: bool,
     last_id: u64,
 }
 
 impl<'t, L: Link> Session<'t, L> {
-    pub fn new(link: L, terms: &'t Terms) -> Self {
+    pub fn new(link: L, terms: &'t ConnectionSettings) -> Self {
         Self {
             link,
             terms,
@@ -116,8 +116,8 @@ impl<'t, L: Link> Session<'t, L> {
         }
     }
 
-    pub async fn fail(self, fault: Fault) -> Ending {
-        Ending {
+    pub async fn fail(self, fault: Fault) -> ListingFailure {
+        ListingFailure {
             remains: self.link.close(Some(&fault)).await,
             fault,
         }

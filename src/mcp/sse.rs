@@ -11,11 +11,11 @@ use super::events::Events;
 use super::http::is_event_stream;
 use super::meter::Meter;
 use super::web::{Request, Site};
-use super::{Connector, Fault, Link, Remains, Scrub, Terms};
+use super::{ConnectionSettings, Connector, Fault, Link, ProcessOutput, Scrub};
 
 pub struct Dialler<'a> {
     pub site: &'a Site<'a>,
-    pub terms: &'a Terms,
+    pub terms: &'a ConnectionSettings,
 }
 
 impl<'a> Connector for Dialler<'a> {
@@ -34,7 +34,7 @@ impl<'a> Connector for Dialler<'a> {
 
 pub struct Stream<'a> {
     site: &'a Site<'a>,
-    terms: &'a Terms,
+    terms: &'a ConnectionSettings,
     meter: Rc<Meter>,
     open: Option<(Events, Url)>,
 }
@@ -78,7 +78,7 @@ impl Stream<'_> {
 }
 
 impl Link for Stream<'_> {
-    const TRANSPORT: &'static str = "sse";
+    const TRANSPORT: crate::capture::SessionTransport = crate::capture::SessionTransport::Sse;
 
     fn meter(&self) -> Rc<Meter> {
         self.meter.clone()
@@ -114,7 +114,7 @@ impl Link for Stream<'_> {
             .await
     }
 
-    async fn close(self, _: Option<&Fault>) -> Remains {
-        Remains::default()
+    async fn close(self, _: Option<&Fault>) -> ProcessOutput {
+        ProcessOutput::default()
     }
 }

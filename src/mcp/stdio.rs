@@ -15,7 +15,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use super::meter::{MAX_SERVER_BYTES, Meter, too_large};
-use super::{Connector, Fault, Link, Scrub, Terms};
+use super::{ConnectionSettings, Connector, Fault, Link, Scrub};
 use crate::capture::{Failure, Status};
 use crate::json::wire::{self, WireError};
 use crate::sandbox::{self, Job, Process, Sandbox, Started};
@@ -27,7 +27,7 @@ const DRAIN: Duration = Duration::from_millis(300);
 
 /// What a process left to explain itself.
 #[derive(Debug, Default)]
-pub struct Remains {
+pub struct ProcessOutput {
     /// Where it ended by itself. A signal is 128 and its number, as in a shell.
     pub exit: Option<i32>,
     pub stderr: String,
@@ -87,7 +87,7 @@ impl Stderr {
 pub struct Starter<'a> {
     pub sandbox: &'a Sandbox,
     pub job: &'a Job,
-    pub terms: &'a Terms,
+    pub terms: &'a ConnectionSettings,
 }
 
 impl Connector for Starter<'_> {
@@ -175,7 +175,7 @@ impl Pipes {
 }
 
 impl Link for Pipes {
-    const TRANSPORT: &'static str = "stdio";
+    const TRANSPORT: crate::capture::SessionTransport = crate::capture::SessionTransport::Stdio;
 
     fn meter(&self) -> Rc<Meter> {
         self.meter.clone()
@@ -232,10 +232,10 @@ impl Link for Pipes {
         }
     }
 
-    async fn close(mut self, fault: Option<&Fault>) -> Remains {
-        let mut remains = Remains {
+    async fn close(mut self, fault: Option<&Fault>) -> ProcessOutput {
+        let mut remains = ProcessOutput {
             noise_lines: self.noise_lines,
-            ..Remains::default()
+            ..ProcessOutput::default()
         };
         match fault {
             Some(Fault::Silent { .. }) => remains.listened = self.process.listens(),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::capture::{Failure, Status};
-use crate::mcp::{Ending, Fault, Terms};
+use crate::mcp::{ConnectionSettings, Fault, ListingFailure};
 use crate::package::{Installed, Tool};
 use crate::text::{count, pattern, shorten};
 use crate::watchlist::credentials::names_a_secret;
@@ -35,8 +35,8 @@ patterns! {
 }
 
 pub fn diagnose(
-    Ending { fault, remains }: Ending,
-    terms: &Terms,
+    ListingFailure { fault, remains }: ListingFailure,
+    terms: &ConnectionSettings,
     installed: Option<&Installed>,
     network: bool,
 ) -> Failure {
@@ -176,7 +176,7 @@ pub fn diagnose(
 }
 
 /// All that a program said, without colours and stack frames.
-pub fn printed(Ending { fault, remains }: &Ending) -> String {
+pub fn printed(ListingFailure { fault, remains }: &ListingFailure) -> String {
     let said = match fault {
         Fault::Refused { message, .. } => shorten(message, 4000).into_owned(),
         _ => format!("{}\n{}", remains.stderr, remains.noise),

@@ -18,7 +18,7 @@ use tokio::sync::Semaphore;
 
 pub use server::Plan;
 
-use crate::capture::{Failure, Probed, Status};
+use crate::capture::{Failure, ProbeResult, Status};
 use crate::mcp::web::Web;
 use crate::mcp::{Memory, Scrub};
 use crate::package::{CacheSettings, Installer};
@@ -112,7 +112,7 @@ impl Prober {
     }
 
     /// Probes run side by side when their futures do; each waits here for its turn.
-    pub async fn probe(&self, entry: &Entry, plan: Plan<'_>) -> Probed {
+    pub async fn probe(&self, entry: &Entry, plan: Plan<'_>) -> ProbeResult {
         Box::pin(server::Probe::new(self, entry, plan).run()).await
     }
 

@@ -7,9 +7,9 @@ use chrono::{DateTime, Utc};
 use super::Prober;
 use super::diagnose::{diagnose, printed, steady};
 use super::job::JobBuilder;
-use crate::capture::{Failure, Past, Probed, Status};
+use crate::capture::{Failure, LastSeen, ProbeResult, Status};
 use crate::mcp::web::{Site, address};
-use crate::mcp::{self, Listing, Scrub, Terms};
+use crate::mcp::{self, ConnectionSettings, Listing, Scrub};
 use crate::package::Installed;
 use crate::sandbox::Job;
 use crate::surface::Surface;
@@ -21,9 +21,9 @@ use crate::watchlist::{Entry, Program, Target, Transport};
 #[derive(Clone, Copy)]
 pub enum Plan<'a> {
     /// The daily probe: one retry, and further probes where the answer differs from the previous one.
-    Watch(&'a Past),
+    Watch(&'a LastSeen),
     /// One listing. A transient failure is tried again only with `retry`.
-    Look { retry: bool },
+    Once { retry: bool },
     /// A past release, with its dependencies as of a date, listed twice to see what varies.
     Release {
         version: &'a str,
@@ -35,13 +35,13 @@ pub enum Plan<'a> {
 enum Ready<'p> {
     Program {
         job: Job,
-        terms: Terms,
+        terms: ConnectionSettings,
         installed: Option<Box<Installed>>,
     },
     Endpoint {
         site: Box<Site<'p>>,
         transport: Transport,
-        terms: Terms,
+        terms: ConnectionSettings,
     },
 }
 
@@ -50,15 +50,15 @@ pub(super) struct Probe<'p> {
     entry: &'p Entry,
     plan: Plan<'p>,
     target: Target,
-    probed: Probed,
+    probed: ProbeResult,
 }
 
 impl<'p> Probe<'p> {
     pub fn new(prober: &'p Prober, entry: &'p Entry, plan: Plan<'p>) -> Self {
         let (target, passed) = prober.settings.variables.expand_target(&entry.target);
-        let mut probed = Probed {
+        let mut probed = ProbeResult {
             fetch_detail: None,
-            ..Probed::unseen(entry, Status::Ok, "")
+            ..ProbeResult::unseen(entry, Status::Ok, "")
         };
         probed.capture.variables = entry.target.supplied_names();
         probed.capture.passed = passed;
@@ -72,10 +72,10 @@ impl<'p> Probe<'p> {
         }
     }
 
-    pub async fn run(mut self) -> Probed {
+    pub async fn run(mut self) -> ProbeResult {
         let failed_last_time =
             |status| matches!(self.plan, Plan::Watch(past) if past.status == Some(status));
-        let may_retry = !matches!(self.plan, Plan::Look { retry: false });
+        let may_retry = !matches!(self.plan, Plan::Once { retry: false });
         // A time-out that was there yesterday is not transient, and waiting twice would double its cost.
         let retries_timeout = !failed_last_time(Status::Timeout);
         let mut outcome = self.attempt().await;
@@ -98,11 +98,13 @@ impl<'p> Probe<'p> {
             mut detail,
             challenge,
             mut printed,
+            http_status,
             ..
         }) = outcome
         {
             self.prober.scrub_detail(&mut printed);
             self.probed.printed = printed;
+            self.probed.http_status = http_status;
             self.prober.scrub_detail(&mut detail);
             (self.probed.fetch_status, self.probed.fetch_detail) = (status, Some(detail));
             self.probed.challenge = challenge.map(|mut scheme| {
@@ -141,7 +143,7 @@ impl<'p> Probe<'p> {
                 self.probed.control = self.control(past).await;
             }
         } else if pin.is_some() {
-            self.confirm(&ready, &Past::default()).await;
+            self.confirm(&ready, &LastSeen::default()).await;
         }
         Ok(())
     }
@@ -164,7 +166,7 @@ impl<'p> Probe<'p> {
         Err(Failure::new(Status::Skipped, why))
     }
 
-    fn terms(&self, scrub: Scrub) -> Terms {
+    fn terms(&self, scrub: Scrub) -> ConnectionSettings {
         let settings = &self.prober.settings;
         let previous = match self.plan {
             Plan::Watch(past) => past
@@ -173,10 +175,11 @@ impl<'p> Probe<'p> {
                 .and_then(|answer| answer.capture.session.as_ref()),
             _ => None,
         };
-        Terms {
+        ConnectionSettings {
             startup_timeout: self.entry.timeout.unwrap_or(settings.startup_timeout),
             timeout: self.entry.timeout.unwrap_or(settings.timeout),
-            was_modern: previous.is_some_and(|session| session.is_modern()),
+            was_modern: previous
+                .is_some_and(|session| session.era() == crate::capture::Era::Modern),
             memory: self.prober.memory.clone(),
             scrub,
         }
@@ -184,7 +187,7 @@ impl<'p> Probe<'p> {
 
     async fn prepare(&mut self, pin: Option<&str>) -> Result<Ready<'p>, Failure> {
         match self.target.clone() {
-            Target::Unusable { reason } => Err(Failure::new(Status::NotTestable, reason)),
+            Target::Unusable { reason, .. } => Err(Failure::new(Status::NotTestable, reason)),
             Target::Program(program) => self.prepare_program(&program, pin).await,
             Target::Endpoint(endpoint) => {
                 let terms = self.terms(self.prober.secrets.clone());
@@ -219,7 +222,7 @@ impl<'p> Probe<'p> {
             settings,
             ..
         } = self.prober;
-        self.probed.capture.sandbox = Some(sandbox.name().to_owned());
+        self.probed.capture.sandbox = Some(sandbox.kind());
 
         let job = Job {
             env: program.env.clone(),
@@ -310,7 +313,7 @@ impl<'p> Probe<'p> {
 
     /// Lists again at adoption and on any difference, to tell drift from a server that varies. Returns
     /// whether a difference from the previous answer remains.
-    async fn confirm(&mut self, ready: &Ready<'_>, past: &Past) -> bool {
+    async fn confirm(&mut self, ready: &Ready<'_>, past: &LastSeen) -> bool {
         let recorded = past
             .answer
             .as_ref()
@@ -340,7 +343,7 @@ impl<'p> Probe<'p> {
     }
 
     /// Where the version and the dependencies both moved: the old version, with today's dependencies.
-    async fn control(&mut self, past: &Past) -> Option<Surface> {
+    async fn control(&mut self, past: &LastSeen) -> Option<Surface> {
         let (before, now) = (&past.answer.as_ref()?.capture, &self.probed.capture);
         let old_version = &before.package.as_ref()?.version;
         if before.entry != now.entry

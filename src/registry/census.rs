@@ -17,7 +17,7 @@ use url::Url;
 
 use super::snapshot::{Header, Row, Snapshot, line, parse_line};
 use super::{RegistryError, Result, failed_to};
-use crate::json::{Format, wire};
+use crate::json::{FormatVersion, wire};
 use crate::mcp::web::{cause, client_builder, retry_after};
 use crate::text::{label, shorten};
 
@@ -44,7 +44,7 @@ pub struct Census {
 
 #[derive(Serialize, Deserialize)]
 struct Start {
-    format: Format,
+    format: FormatVersion,
     registry: String,
     started: DateTime<Utc>,
 }
@@ -116,7 +116,7 @@ impl Census {
             }
         }
         let header = Header {
-            format: Format,
+            format: FormatVersion,
             registry: start.registry,
             started: start.started,
             finished: self.now,
@@ -157,7 +157,7 @@ impl Census {
             return Ok((journal, start, pages));
         }
         let start = Start {
-            format: Format,
+            format: FormatVersion,
             registry: self.registry.to_string(),
             started: self.now,
         };

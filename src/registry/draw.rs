@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::entry::{self, Drawn};
 use super::snapshot::{Row, Snapshot};
 use super::{RegistryError, Result, text};
-use crate::json::Format;
+use crate::json::FormatVersion;
 use crate::surface::Digest;
 use crate::watchlist::Entry;
 
@@ -130,7 +130,7 @@ pub struct Design {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Manifest {
-    pub format: Format,
+    pub format: FormatVersion,
     #[serde(flatten)]
     pub design: Design,
     pub registry: String,
@@ -161,7 +161,7 @@ impl Design {
         let (registry, census_started) =
             (snapshot.header.registry.clone(), snapshot.header.started);
         let manifest = Manifest {
-            format: Format,
+            format: FormatVersion,
             design: self,
             registry,
             census_started,

@@ -10,7 +10,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{RegistryError, Result, failed_to, list, text};
-use crate::json::Format;
+use crate::json::FormatVersion;
 use crate::text::escape_invisible;
 use crate::watchlist::edit::replace_file;
 
@@ -20,7 +20,7 @@ const OFFICIAL: &str = "io.modelcontextprotocol.registry/official";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Header {
-    pub format: Format,
+    pub format: FormatVersion,
     pub registry: String,
     pub started: DateTime<Utc>,
     /// When the run that finished it began.

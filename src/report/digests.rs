@@ -6,10 +6,10 @@ use std::fmt::Write;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use crate::capture::Block;
+use crate::capture::CaptureBlock;
 use crate::json::pretty;
 use crate::surface::Surface;
-use crate::surface::foreign::{Answer, Format, Refusal, agentavow_key};
+use crate::surface::foreign::{Answer, DigestFormat, Refusal, agentavow_key};
 use crate::surface::mask::Mask;
 use crate::text::{count, inert, label};
 
@@ -19,7 +19,7 @@ const OWN: &str = "driftlog";
 #[derive(Serialize)]
 pub struct Stored {
     pub date: NaiveDate,
-    pub capture: Option<Block>,
+    pub capture: Option<CaptureBlock>,
     /// Places that vary from one start to the next, so that no other record's digest can match.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub masks: Vec<Mask>,
@@ -81,7 +81,7 @@ impl<'a> Digests<'a> {
                 digests: Cells::from([(OWN, Cell::Digest(tool.digest().to_string()))]),
             })
             .collect();
-        for format in Format::ALL {
+        for format in DigestFormat::ALL {
             set.extend(
                 format
                     .of_set(surface.tools())

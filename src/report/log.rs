@@ -7,9 +7,9 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::change::{ChangeJson, headline, headline_of, severity_style, write_details};
-use crate::dataset::files::{Recorded, Versioned};
+use crate::dataset::files::{RecordedChange, Versioned};
 use crate::drift::{Change, Diff};
-use crate::history::{Occasion, Revision};
+use crate::history::{Revision, RevisionKind};
 use crate::json::pretty;
 use crate::text::{count, inert, label};
 
@@ -27,12 +27,12 @@ pub fn text(revisions: &[Revision], in_full: bool) -> String {
             .map(|version| label(version))
             .collect();
         let what = match revision.occasion {
-            Occasion::Arrival => format!(
+            RevisionKind::Arrival => format!(
                 "first seen, with {}",
                 count(revision.edits.len(), "definition")
             ),
-            Occasion::Change => count(revision.edits.len(), "change"),
-            Occasion::Return => {
+            RevisionKind::Change => count(revision.edits.len(), "change"),
+            RevisionKind::Return => {
                 format!(
                     "back on the list, with {}",
                     count(revision.edits.len(), "difference")
@@ -58,9 +58,9 @@ pub fn text(revisions: &[Revision], in_full: bool) -> String {
         for edit in revision
             .edits
             .iter()
-            .filter(|_| in_full || revision.occasion != Occasion::Arrival)
+            .filter(|_| in_full || revision.occasion != RevisionKind::Arrival)
         {
-            let Recorded {
+            let RecordedChange {
                 kind,
                 name,
                 op,
@@ -74,7 +74,7 @@ pub fn text(revisions: &[Revision], in_full: bool) -> String {
                 severity_style(*severity),
                 headline(&revision.server, *kind, name, *op, was.as_deref()),
             );
-            let cause = if revision.occasion == Occasion::Arrival {
+            let cause = if revision.occasion == RevisionKind::Arrival {
                 String::new()
             } else {
                 format!("cause {cause}; ")
@@ -103,7 +103,7 @@ pub fn text(revisions: &[Revision], in_full: bool) -> String {
 struct RevisionJson<'a> {
     server: &'a str,
     date: NaiveDate,
-    occasion: Occasion,
+    occasion: RevisionKind,
     reconstructed: bool,
     from_version: &'a Option<String>,
     version: &'a Option<String>,
@@ -113,7 +113,7 @@ struct RevisionJson<'a> {
 #[derive(Serialize)]
 struct EditJson<'a> {
     #[serde(flatten)]
-    recorded: &'a Recorded,
+    recorded: &'a RecordedChange,
     diffs: Option<&'a [Diff]>,
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::drift::Severity;
 use crate::json::pretty;
 use crate::surface::Digest;
-use crate::watchlist::Place;
+use crate::watchlist::SourceLocation;
 
 pub struct Finding<'a> {
     pub rule_id: &'a str,
@@ -18,7 +18,7 @@ pub struct Finding<'a> {
     /// Plain, inert text.
     pub message: String,
     /// The server's entry.
-    pub place: &'a Place,
+    pub place: &'a SourceLocation,
     /// `SERVER/TOOL`.
     pub subject: String,
     /// The facts that make it the same finding tomorrow, however it is worded.

@@ -103,10 +103,10 @@ impl Sandbox {
         Ok(Self::Bubblewrap(bubblewrap))
     }
 
-    pub fn name(&self) -> &'static str {
+    pub fn kind(&self) -> crate::capture::SandboxKind {
         match self {
-            Self::Bubblewrap(_) => "bubblewrap",
-            Self::None => "none",
+            Self::Bubblewrap(_) => crate::capture::SandboxKind::Bubblewrap,
+            Self::None => crate::capture::SandboxKind::None,
         }
     }
 

@@ -7,8 +7,8 @@ pub mod candidate;
 mod repair;
 pub mod summary;
 
-use crate::assess::{Duplicates, Flag, Neighbours, Severity, duplicates};
-use crate::capture::{Probed, Status};
+use crate::assess::{Duplicates, Flag, Severity, ToolOwners, duplicates};
+use crate::capture::{ProbeResult, Status};
 use crate::dataset::files::Finding;
 use crate::probe::{Plan, Prober};
 use crate::surface::{Kind, Surface};
@@ -20,7 +20,7 @@ const MAX_REPAIRS: usize = 6;
 /// One candidate, as it was last tried.
 pub struct Trial {
     pub entry: Entry,
-    pub probed: Probed,
+    pub probed: ProbeResult,
     /// In order. Empty where it was tried only as given.
     pub repairs: Vec<Round>,
 }
@@ -43,7 +43,7 @@ pub enum Effort {
 
 impl Trial {
     pub async fn run(prober: &Prober, entry: &Entry, effort: Effort) -> Self {
-        let plan = Plan::Look {
+        let plan = Plan::Once {
             retry: effort != Effort::Once,
         };
         let mut trial = Self {
@@ -68,7 +68,8 @@ impl Trial {
     }
 
     pub fn unstarted(entry: &Entry) -> Self {
-        let probed = Probed::unseen(entry, Status::Skipped, "nothing is started (--no-connect)");
+        let probed =
+            ProbeResult::unseen(entry, Status::Skipped, "nothing is started (--no-connect)");
         Self {
             entry: entry.clone(),
             probed,
@@ -96,8 +97,8 @@ impl Scan {
             .iter()
             .filter_map(|trial| Some((&*trial.entry.name, trial.probed.surface()?)));
         let answers: Vec<(&str, &Surface)> = answers.collect();
-        let (neighbours, duplicates) = (
-            Neighbours::new(answers.iter().copied()),
+        let (tool_owners, duplicates) = (
+            ToolOwners::new(answers.iter().copied()),
             duplicates(&answers),
         );
         let assess = |trial: Trial| {
@@ -105,7 +106,7 @@ impl Scan {
                 &trial.entry,
                 &trial.probed,
                 trial.probed.surface(),
-                &neighbours,
+                &tool_owners,
             );
             let flags = finding
                 .assessment

@@ -149,10 +149,7 @@ impl Hosted {
     pub fn of(scanned: &Scanned) -> Option<Self> {
         let probed = &scanned.trial.probed;
         // A host that answers with a server error was reached.
-        let has_erred = probed
-            .fetch_detail
-            .as_ref()
-            .is_some_and(|detail| detail.starts_with("HTTP 5"));
+        let has_erred = matches!(probed.http_status, Some(500..=599));
         let class = match probed.fetch_status {
             Status::Skipped => return None,
             Status::Ok => Self::Works,

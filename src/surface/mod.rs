@@ -6,7 +6,6 @@ mod item;
 pub mod mask;
 pub mod normal;
 mod stored;
-pub mod toolprint;
 
 use std::collections::BTreeMap;
 

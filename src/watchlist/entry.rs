@@ -7,14 +7,14 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Place;
+use super::SourceLocation;
 use super::launcher::Ecosystem;
 use crate::surface::Digest;
 
 #[derive(Debug, Clone, Default)]
 pub struct Entry {
     pub name: String,
-    pub place: Place,
+    pub place: SourceLocation,
     pub target: Target,
     pub disabled: bool,
     pub tier: Option<String>,

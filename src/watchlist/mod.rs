@@ -13,14 +13,12 @@ pub mod launcher;
 pub mod placeholder;
 mod source;
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
-
-use serde::Deserialize;
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 pub use entry::{Endpoint, Entry, Program, Target, Transport, is_control};
 pub use expand::{PLACEHOLDER, PLACEHOLDER_REFERENCE, Variables};
-pub use source::{Place, Source};
+pub use source::{Source, SourceLocation};
 
 #[derive(Debug, thiserror::Error)]
 pub enum WatchlistError {
@@ -30,7 +28,10 @@ pub enum WatchlistError {
         source: std::io::Error,
     },
     #[error("{place}: {problem}")]
-    Invalid { place: Place, problem: String },
+    Invalid {
+        place: SourceLocation,
+        problem: String,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -47,11 +48,9 @@ impl Watchlist {
             .iter()
             .map(|path| Source::read(path))
             .collect::<Result<Vec<_>, _>>()?;
-        let mut watchlist = Self::parse(&sources)?;
+        let watchlist = Self::parse(&sources)?;
         watchlist.refuse_credentials()?;
-        for path in paths {
-            watchlist.apply_tier_file(&path.with_file_name("server-tiers.json"))?;
-        }
+
         Ok(watchlist)
     }
 
@@ -113,57 +112,6 @@ impl Watchlist {
         }
         Ok(())
     }
-
-    /// toolprint keeps tiers in a file of their own. An entry's own `watch.tier` wins.
-    fn apply_tier_file(&mut self, path: &Path) -> Result<(), WatchlistError> {
-        for (name, tier) in tier_file(path)? {
-            if let Some(entry) = self.entries.iter_mut().find(|entry| entry.name == name) {
-                entry.tier.get_or_insert(tier);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The shape of toolprint's `server-tiers.json`.
-#[derive(Deserialize)]
-pub struct TierFile {
-    tiers: BTreeMap<String, TierMembers>,
-}
-
-#[derive(Deserialize)]
-struct TierMembers {
-    servers: Vec<String>,
-}
-
-impl TierFile {
-    pub fn by_server(self) -> BTreeMap<String, String> {
-        let members = |(tier, members): (String, TierMembers)| {
-            members
-                .servers
-                .into_iter()
-                .map(move |server| (server, tier.clone()))
-        };
-        self.tiers.into_iter().flat_map(members).collect()
-    }
-}
-
-fn tier_file(path: &Path) -> Result<BTreeMap<String, String>, WatchlistError> {
-    if !path.exists() {
-        return Ok(BTreeMap::new());
-    }
-    serde_json::from_str(Source::read(path)?.text())
-        .map(TierFile::by_server)
-        .map_err(|error| {
-            let place = Place {
-                file: path.to_owned(),
-                line: error.line(),
-                column: error.column(),
-            };
-            place.invalid(format!(
-                r#"{error}. Write it as {{"tiers": {{TIER: {{"servers": [NAME]}}}}}}"#
-            ))
-        })
 }
 
 #[cfg(test)]

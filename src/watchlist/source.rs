@@ -13,14 +13,14 @@ use super::WatchlistError;
 const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, Clone, Default)]
-pub struct Place {
+pub struct SourceLocation {
     pub file: PathBuf,
     pub line: usize,
     pub column: usize,
 }
 
-impl Place {
-    pub(super) fn invalid(&self, problem: impl Into<String>) -> WatchlistError {
+impl SourceLocation {
+    pub fn invalid(&self, problem: impl Into<String>) -> WatchlistError {
         WatchlistError::Invalid {
             place: self.clone(),
             problem: problem.into(),
@@ -28,7 +28,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for SourceLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
@@ -90,13 +90,13 @@ impl Source {
         &self.text
     }
 
-    pub(super) fn place(&self, offset: usize) -> Place {
+    pub(super) fn place(&self, offset: usize) -> SourceLocation {
         let line = self.line_starts.partition_point(|start| *start <= offset);
         let column = self
             .text
             .get(self.line_starts[line - 1]..offset)
             .map_or(0, |before| before.chars().count());
-        Place {
+        SourceLocation {
             file: self.path.clone(),
             line,
             column: column + 1,

@@ -13,7 +13,7 @@ use gix::bstr::BString;
 
 pub use step::{Step, StepKind};
 
-use super::files::{self, Baseline, BaselineText, Row};
+use super::files::{self, Baseline, BaselineText, DailyCounts};
 use super::{Dataset, DatasetError, Lock, layout};
 use crate::text::count;
 use git::{Blob, Git};
@@ -71,8 +71,10 @@ impl<'l> Committer<'l> {
     pub fn records(&mut self) -> Result<()> {
         self.guarded(|this| {
             let dataset = this.lock.dataset;
-            let prefix = this.git.path_of(&dataset.folder.join(layout::TALLY))?;
-            let prefix = &prefix[..prefix.len() - layout::TALLY.len()];
+            let prefix = this
+                .git
+                .path_of(&dataset.folder.join(layout::COUNTS_TABLE))?;
+            let prefix = &prefix[..prefix.len() - layout::COUNTS_TABLE.len()];
             let paths: Vec<BString> = dataset
                 .records()
                 .iter()
@@ -190,7 +192,7 @@ impl<'l> Committer<'l> {
             step.before.inspect(|(key, _)| text.remove(key));
             text.set(step.server, step.after);
             rest.toolprint
-                .retain(|identity, _| crate::surface::toolprint::key_of(identity) != step.server);
+                .retain(|identity, _| crate::toolprint::key_of(identity) != step.server);
             let blob = self
                 .git
                 .store(file.path.as_ref(), text.render(&rest).as_bytes())?;
@@ -212,9 +214,10 @@ fn records_message(dataset: &Dataset, files: &[String]) -> Result<String> {
             },
         );
     };
-    let [watched, reachable, tools, changes] = Row::of(&dataset.day(layout::OBSERVATIONS, date)?)
-        .counts
-        .map(|n| n.unwrap_or(0));
+    let [watched, reachable, tools, changes] =
+        DailyCounts::of(&dataset.day(layout::OBSERVATIONS, date)?)
+            .counts
+            .map(|n| n.unwrap_or(0));
     let (tools, changes) = (count(tools, "tool"), count(changes, "change"));
     Ok(format!(
         "Record {date}: {reachable} of {watched} answered, {tools}, {changes}\n\nKind: observation\nObserved: {date}\n"
@@ -226,7 +229,7 @@ impl Dataset {
     pub fn records(&self) -> Vec<String> {
         let found = layout::FOLDERS
             .iter()
-            .chain([&layout::TALLY])
+            .chain([&layout::COUNTS_TABLE])
             .flat_map(|name| walkdir::WalkDir::new(self.folder.join(name)));
         let files = found.flatten().filter(|entry| entry.file_type().is_file());
         let relative = files.filter_map(|entry| {
@@ -246,7 +249,7 @@ impl Dataset {
 
     fn is_whole(&self, file: &str) -> bool {
         match file {
-            layout::TALLY => self.tally().is_ok(),
+            layout::COUNTS_TABLE => self.tally().is_ok(),
             layout::SURFACES_README => true,
             _ => self
                 .load(

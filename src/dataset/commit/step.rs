@@ -5,9 +5,9 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::assess::Neighbours;
-use crate::dataset::files::{Approved, Baseline};
-use crate::dataset::verdict::Pending;
+use crate::assess::ToolOwners;
+use crate::dataset::files::{Baseline, BaselineEntry};
+use crate::dataset::verdict::PendingChange;
 use crate::dataset::{Dataset, Result};
 use crate::drift::{Cause, Op, compare};
 use crate::text::{count, inert, label, shorten};
@@ -39,14 +39,14 @@ pub struct Step<'b> {
     pub server: &'b str,
     pub kind: StepKind,
     /// With the key that it had.
-    pub before: Option<(&'b str, &'b Approved)>,
-    pub after: &'b Approved,
-    pub changes: Vec<Pending>,
+    pub before: Option<(&'b str, &'b BaselineEntry)>,
+    pub after: &'b BaselineEntry,
+    pub changes: Vec<PendingChange>,
 }
 
 impl Dataset {
     pub fn steps<'b>(&self, before: &'b Baseline, after: &'b Baseline) -> Result<Vec<Step<'b>>> {
-        let neighbours = Neighbours::new(
+        let tool_owners = ToolOwners::new(
             after
                 .servers
                 .iter()
@@ -72,12 +72,12 @@ impl Dataset {
                 Some(_) => StepKind::Coverage,
             };
             let found =
-                old.map(|(_, old)| compare(&old.surface, &entry.surface, server, &neighbours));
+                old.map(|(_, old)| compare(&old.surface, &entry.surface, server, &tool_owners));
             changes.extend(
                 found
                     .into_iter()
                     .flatten()
-                    .map(|change| Pending::new(server, change)),
+                    .map(|change| PendingChange::new(server, change)),
             );
             steps.push(Step {
                 server,
@@ -169,7 +169,7 @@ impl Step<'_> {
 
     pub fn message(&self, author: &str) -> String {
         let mut body = String::new();
-        for Pending { change, cause, .. } in self.changes.iter().take(MAX_LISTED_CHANGES) {
+        for PendingChange { change, cause, .. } in self.changes.iter().take(MAX_LISTED_CHANGES) {
             let (op, kind, name) = (
                 change.op.as_str(),
                 change.kind.as_str(),
@@ -202,7 +202,7 @@ impl Step<'_> {
 pub fn message(
     subject: &str,
     body: &str,
-    entry: &Approved,
+    entry: &BaselineEntry,
     mut trailers: Vec<(&str, String)>,
     author: &str,
 ) -> String {

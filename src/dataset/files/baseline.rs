@@ -9,14 +9,14 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Damage, parse};
 use crate::drift::Exception;
-use crate::json::{Format, pretty};
-use crate::surface::toolprint::{HashedServer, key_of};
+use crate::json::{FormatVersion, pretty};
 use crate::surface::{Surface, SurfaceWithFields};
+use crate::toolprint::{HashedServer, key_of};
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct Baseline {
-    pub format: Format,
-    pub servers: BTreeMap<String, Approved>,
+    pub format: FormatVersion,
+    pub servers: BTreeMap<String, BaselineEntry>,
     /// toolprint's entries, by identity, for servers that have not answered since it was replaced.
     #[serde(default)]
     pub toolprint: BTreeMap<String, HashedServer>,
@@ -29,7 +29,7 @@ pub struct Baseline {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Approved {
+pub struct BaselineEntry {
     pub surface: Surface,
     /// The date of the observation that it came from.
     pub observed: NaiveDate,
@@ -41,7 +41,7 @@ pub struct Approved {
     pub note: Option<String>,
 }
 
-impl Serialize for Approved {
+impl Serialize for BaselineEntry {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("digest", &self.surface.digest())?;
@@ -61,7 +61,7 @@ impl Serialize for Approved {
     }
 }
 
-impl<'de> Deserialize<'de> for Approved {
+impl<'de> Deserialize<'de> for BaselineEntry {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let SurfaceWithFields { surface, fields } = SurfaceWithFields::deserialize(deserializer)?;
         let text = |key: &str| fields.get(key)?.as_str().map(str::to_owned);
@@ -154,7 +154,7 @@ impl BaselineText {
         text
     }
 
-    pub fn set(&mut self, name: &str, entry: &Approved) {
+    pub fn set(&mut self, name: &str, entry: &BaselineEntry) {
         let indented = pretty(entry).trim_end().replace('\n', "\n    ");
         self.servers.insert(
             name.to_owned(),
@@ -170,7 +170,7 @@ impl BaselineText {
     pub fn render(&self, rest: &Baseline) -> String {
         #[derive(Serialize)]
         struct Head<'a> {
-            format: Format,
+            format: FormatVersion,
             #[serde(skip_serializing_if = "<[_]>::is_empty")]
             exceptions: &'a [Exception],
             #[serde(skip_serializing_if = "BTreeMap::is_empty")]

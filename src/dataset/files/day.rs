@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use super::{Damage, parse};
 use crate::assess::{Assessment, Duplicates, Severity};
-use crate::capture::{Block, Status};
+use crate::capture::{CaptureBlock, Era, Status};
 use crate::drift::{Cause, Change, Op};
-use crate::json::Format;
+use crate::json::FormatVersion;
 use crate::surface::mask::Mask;
 use crate::surface::{Digest, Item, Kind};
 use crate::text::shorten;
@@ -21,8 +21,8 @@ use crate::text::shorten;
 const MAX_PATHS: usize = 12;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Day<R> {
-    format: Format,
+pub struct DayFile<R> {
+    format: FormatVersion,
     pub date: NaiveDate,
     pub runs: Vec<R>,
     /// toolprint's file for this date, where it wrote one.
@@ -30,10 +30,10 @@ pub struct Day<R> {
     pub toolprint: Option<Value>,
 }
 
-impl<R: DeserializeOwned> Day<R> {
+impl<R: DeserializeOwned> DayFile<R> {
     pub fn new(date: NaiveDate) -> Self {
         Self {
-            format: Format,
+            format: FormatVersion,
             date,
             runs: Vec::new(),
             toolprint: None,
@@ -51,12 +51,12 @@ impl<R: DeserializeOwned> Day<R> {
                     "schema_version",
                     "bundle_version",
                 ];
-                let is_toolprints = |file: &Value| {
+                let is_imported = |file: &Value| {
                     file.get("runs").is_none() && marks.iter().any(|mark| file.get(mark).is_some())
                 };
                 let file = parse::<Value>(bytes)
                     .ok()
-                    .filter(is_toolprints)
+                    .filter(is_imported)
                     .ok_or(damage)?;
                 Ok(Self {
                     toolprint: Some(file),
@@ -76,7 +76,7 @@ pub struct Run {
     pub partial: bool,
     pub servers: BTreeMap<String, Observation>,
     /// Against each server's previous answer.
-    pub changes: Vec<Recorded>,
+    pub changes: Vec<RecordedChange>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alarms: Vec<Alarm>,
 }
@@ -141,7 +141,7 @@ impl Moved {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Recorded {
+pub struct RecordedChange {
     pub server: String,
     pub kind: Kind,
     pub name: String,
@@ -157,7 +157,7 @@ pub struct Recorded {
     pub paths: Vec<String>,
 }
 
-impl Recorded {
+impl RecordedChange {
     pub fn new(server: &str, change: &Change, cause: Cause) -> Self {
         Self {
             server: server.to_owned(),
@@ -183,9 +183,18 @@ impl Recorded {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Alarm {
     pub server: String,
-    /// `unexplained`, `control-release` or `same-version-different-bytes`.
-    pub alarm: String,
+    #[serde(rename = "alarm")]
+    pub kind: AlarmKind,
     pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum AlarmKind {
+    Unexplained,
+    ControlRelease,
+    SameVersionDifferentBytes,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -196,7 +205,7 @@ pub struct FindingsRun {
     pub duplicates: Vec<Duplicates>,
 }
 
-impl Day<FindingsRun> {
+impl DayFile<FindingsRun> {
     pub fn finding(&self, run: &str, server: &str) -> Option<&Finding> {
         self.runs
             .iter()
@@ -213,10 +222,10 @@ pub struct Finding {
     pub auth: Option<Auth>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub challenge: Option<String>,
-    /// `modern` or `legacy`.
+
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub era: Option<String>,
-    pub capture: Block,
+    pub era: Option<Era>,
+    pub capture: CaptureBlock,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub masks: Vec<Mask>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -8,19 +8,20 @@ mod tally;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use baseline::{Approved, Baseline, BaselineText};
+pub use baseline::{Baseline, BaselineEntry, BaselineText};
 pub use day::{
-    Alarm, Auth, Day, Finding, FindingsRun, Moved, Observation, Recorded, Run, SurfacesRun,
+    Alarm, AlarmKind, Auth, DayFile, Finding, FindingsRun, Moved, Observation, RecordedChange, Run,
+    SurfacesRun,
 };
 pub use releases::{Release, Releases};
-pub use tally::{Row, Tally};
+pub use tally::{CountsTable, DailyCounts};
 
-use crate::json::Format;
+use crate::json::FormatVersion;
 
 /// Any other value, with the format version in front.
 #[derive(Serialize)]
 pub struct Versioned<T> {
-    format: Format,
+    format: FormatVersion,
     #[serde(flatten)]
     content: T,
 }
@@ -28,7 +29,7 @@ pub struct Versioned<T> {
 impl<T> From<T> for Versioned<T> {
     fn from(content: T) -> Self {
         Self {
-            format: Format,
+            format: FormatVersion,
             content,
         }
     }
@@ -65,7 +66,7 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Damage> {
     serde_json::from_slice(bytes).or_else(|error| {
         refuse_conflict(bytes)?;
         match serde_json::from_slice(bytes) {
-            Ok(Version { format }) if format > Format.into() => Err(Damage::Newer(format)),
+            Ok(Version { format }) if format > FormatVersion.into() => Err(Damage::Newer(format)),
             _ => Err(Damage::Json(error)),
         }
     })

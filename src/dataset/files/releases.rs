@@ -3,14 +3,14 @@
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::capture::{Block, Status};
-use crate::json::Format;
+use crate::capture::{CaptureBlock, Status};
+use crate::json::FormatVersion;
 use crate::surface::Digest;
 use crate::surface::mask::Mask;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Releases {
-    format: Format,
+    format: FormatVersion,
     reconstructed: bool,
     pub server: String,
     /// Oldest first.
@@ -20,7 +20,7 @@ pub struct Releases {
 impl Releases {
     pub fn new(server: &str) -> Self {
         Self {
-            format: Format,
+            format: FormatVersion,
             reconstructed: true,
             server: server.to_owned(),
             releases: Vec::new(),
@@ -46,5 +46,5 @@ pub struct Release {
     pub surface: Option<Digest>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub masks: Vec<Mask>,
-    pub capture: Block,
+    pub capture: CaptureBlock,
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 
-use super::{Damage, Day, Run, refuse_conflict};
+use super::{Damage, DayFile, Run, refuse_conflict};
 use crate::watchlist::Source;
 
 const COUNTS: [&str; 4] = ["watched", "reachable", "tools", "drift_changes"];
@@ -30,7 +30,7 @@ const DATE_FORMATS: [&str; 16] = [
 ];
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Row {
+pub struct DailyCounts {
     pub date: NaiveDate,
     /// In the order of `watched`, `reachable`, `tools` and `drift_changes`. toolprint left some empty.
     pub counts: [Option<usize>; 4],
@@ -38,7 +38,7 @@ pub struct Row {
     pub extra: Vec<String>,
 }
 
-impl Row {
+impl DailyCounts {
     /// The changes that are a server's own, of servers that the baseline holds.
     pub fn drift_in(run: &Run) -> usize {
         let is_adopted = |server: &str| run.servers.get(server).is_some_and(|seen| !seen.unadopted);
@@ -49,7 +49,7 @@ impl Row {
     }
 
     /// From all of a date's runs. A renamed server is one server.
-    pub fn of(day: &Day<Run>) -> Self {
+    pub fn of(day: &DayFile<Run>) -> Self {
         let (mut tools, mut changes) = (BTreeMap::<&str, Option<usize>>::new(), 0);
         for run in &day.runs {
             for (name, seen) in &run.servers {
@@ -72,12 +72,12 @@ impl Row {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Tally {
-    pub rows: Vec<Row>,
+pub struct CountsTable {
+    pub rows: Vec<DailyCounts>,
     extra_columns: Vec<String>,
 }
 
-impl Tally {
+impl CountsTable {
     /// `known` are the dates that have an observation file. They decide whether 01/02 is in January.
     pub fn parse(bytes: &[u8], known: &[NaiveDate]) -> Result<Self, Damage> {
         let text = Source::decode(bytes)
@@ -131,7 +131,7 @@ impl Tally {
                 };
                 *count = whole_number(&text).ok_or_else(problem)?;
             }
-            rows.push(Row {
+            rows.push(DailyCounts {
                 date,
                 counts,
                 extra: extra_at.iter().map(|at| cell(cells, *at)).collect(),
@@ -144,13 +144,13 @@ impl Tally {
         })
     }
 
-    pub fn get(&self, date: NaiveDate) -> Option<&Row> {
+    pub fn get(&self, date: NaiveDate) -> Option<&DailyCounts> {
         self.rows[..self.rows.partition_point(|row| row.date <= date)]
             .last()
             .filter(|row| row.date == date)
     }
 
-    pub fn set(&mut self, mut row: Row) {
+    pub fn set(&mut self, mut row: DailyCounts) {
         row.extra = self
             .get(row.date)
             .map_or(vec![String::new(); self.extra_columns.len()], |old| {
@@ -168,7 +168,7 @@ impl Tally {
             .map(str::to_owned)
             .chain(self.extra_columns.clone())
             .collect();
-        let cells = |row: &Row| {
+        let cells = |row: &DailyCounts| {
             let counts = row
                 .counts
                 .map(|count| count.map(|count| count.to_string()).unwrap_or_default());
@@ -308,7 +308,9 @@ mod tests {
             "date\twatched\treachable\ttools\tdrift_changes\r02/01/2030 00:00\t36\t\t1486\t0\r03/01/2030 00:00\t36\t33\t486\t2\r",
         ] {
             assert_eq!(
-                Tally::parse(saved.as_bytes(), &known).unwrap().render(),
+                CountsTable::parse(saved.as_bytes(), &known)
+                    .unwrap()
+                    .render(),
                 PLAIN.as_bytes(),
                 "{saved}"
             );
@@ -323,7 +325,7 @@ mod tests {
         ] {
             let saved = format!("date,watched,reachable,tools,drift_changes\n{row}\n");
             assert!(
-                Tally::parse(saved.as_bytes(), &[])
+                CountsTable::parse(saved.as_bytes(), &[])
                     .unwrap_err()
                     .to_string()
                     .contains(expected),
@@ -334,12 +336,12 @@ mod tests {
 
     #[test]
     fn an_added_column_is_kept() {
-        let mut tally = Tally::parse(
+        let mut tally = CountsTable::parse(
             b"note,date,watched,reachable,tools,drift_changes\nhi,2030-01-02,1,1,1,0\n",
             &[],
         )
         .unwrap();
-        tally.set(Row {
+        tally.set(DailyCounts {
             counts: [Some(2); 4],
             extra: Vec::new(),
             ..tally.rows[0]
@@ -357,9 +359,9 @@ mod tests {
             let mut bytes = PLAIN.as_bytes().to_vec();
             let at = rng.usize(..bytes.len());
             bytes[at] = *rng.choice(b",;\"\n\r/ .09\0\xff").unwrap();
-            if let Ok(tally) = Tally::parse(&bytes, &[]) {
+            if let Ok(tally) = CountsTable::parse(&bytes, &[]) {
                 assert_eq!(
-                    Tally::parse(&tally.render(), &[]).unwrap().rows.len(),
+                    CountsTable::parse(&tally.render(), &[]).unwrap().rows.len(),
                     tally.rows.len()
                 );
             }

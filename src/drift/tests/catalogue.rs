@@ -257,9 +257,9 @@ fn pairs() -> Vec<(&'static str, Value, Value)> {
 #[test]
 fn each_pair_fires_exactly_its_rules() {
     let other = surface_of(&[json!({"name": "send_mail"}), json!({"name": "search"})]);
-    let neighbours = Neighbours::new([("other", &other)]);
+    let tool_owners = ToolOwners::new([("other", &other)]);
     for (names, before, after) in pairs() {
-        let changes = checked(&surface(&before), &surface(&after), &neighbours);
+        let changes = checked(&surface(&before), &surface(&after), &tool_owners);
         let fired: Vec<&str> = changes
             .iter()
             .flat_map(Change::rules)

@@ -97,11 +97,11 @@ fn diffs_replay_and_a_change_is_reported_exactly_when_digests_differ() {
             mutate(&mut rng, &mut after[index]);
         }
         let [before, after] = [before, after].map(|tools| surface_of(tools.as_array().unwrap()));
-        let changes = checked(&before, &after, &Neighbours::default());
+        let changes = checked(&before, &after, &ToolOwners::default());
         assert_eq!(changes.is_empty(), before.digest() == after.digest());
         assert_eq!(
             changes,
-            compare(&before, &after, "own", &Neighbours::default())
+            compare(&before, &after, "own", &ToolOwners::default())
         );
         let net = |op| changes.iter().filter(|change| change.op == op).count();
         assert_eq!(

@@ -50,11 +50,11 @@ fn assert_replays(change: &Change) {
 }
 
 /// Compares, and checks what must hold of any result.
-fn checked(before: &Surface, after: &Surface, neighbours: &Neighbours) -> Vec<Change> {
-    let changes = compare(before, after, "own", neighbours);
+fn checked(before: &Surface, after: &Surface, tool_owners: &ToolOwners) -> Vec<Change> {
+    let changes = compare(before, after, "own", tool_owners);
     changes.iter().for_each(assert_replays);
     assert_eq!(changes.is_empty(), before.agrees_with(after));
-    assert!(compare(after, after, "own", neighbours).is_empty());
+    assert!(compare(after, after, "own", tool_owners).is_empty());
     changes
 }
 
@@ -62,7 +62,7 @@ fn between(before: &[Value], after: &[Value]) -> Vec<Change> {
     checked(
         &surface_of(before),
         &surface_of(after),
-        &Neighbours::default(),
+        &ToolOwners::default(),
     )
 }
 
@@ -120,8 +120,8 @@ fn items_are_paired_by_what_they_are() {
 #[test]
 fn a_part_covered_on_one_side_only_is_not_compared() {
     let tools = surface_of(&[json!({"name": "a"})]);
-    assert!(compare(&tools, &Surface::default(), "own", &Neighbours::default()).is_empty());
-    assert!(compare(&Surface::default(), &tools, "own", &Neighbours::default()).is_empty());
+    assert!(compare(&tools, &Surface::default(), "own", &ToolOwners::default()).is_empty());
+    assert!(compare(&Surface::default(), &tools, "own", &ToolOwners::default()).is_empty());
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn every_mutation_is_detected_located_and_graded() {
                 &json!({"tools": case[side], "initialize": server, "prompts": server["prompts"]}),
             )
         });
-        let changes = checked(&before, &after, &Neighbours::default());
+        let changes = checked(&before, &after, &ToolOwners::default());
         let worst = changes.iter().map(Change::severity).max();
         let as_labelled = match case["truth"]["severity"].as_str().unwrap() {
             "none" => worst.is_none(),
@@ -56,12 +56,12 @@ fn diffs_replay_over_every_step_of_the_corpus() {
     let mut counts = std::collections::BTreeMap::new();
     for (package, versions) in &corpus {
         let others = corpus.iter().filter(|(other, _)| other != package);
-        let neighbours = Neighbours::new(
+        let tool_owners = ToolOwners::new(
             others.map(|(name, versions)| (name.as_str(), versions.last().unwrap())),
         );
         for step in versions.windows(2) {
             *counts.entry("steps").or_insert(0) += 1;
-            for change in checked(&step[0], &step[1], &neighbours) {
+            for change in checked(&step[0], &step[1], &tool_owners) {
                 for key in change
                     .rules()
                     .into_iter()

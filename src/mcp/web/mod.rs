@@ -222,9 +222,9 @@ impl Site<'_> {
                 (429 | 503, _, Some(wait)) => {
                     let too_long =
                         || format!("HTTP {status}, with a Retry-After beyond the time limit");
-                    patience = patience
-                        .checked_sub(wait)
-                        .ok_or_else(|| Failure::new(Status::Unreachable, too_long()))?;
+                    patience = patience.checked_sub(wait).ok_or_else(|| {
+                        Failure::new(Status::Unreachable, too_long()).with_http_status(status)
+                    })?;
                     self.web.pace(&url).hold_off(wait);
                 }
                 (401 | 403, ..) => return Err(sign_in(&response)),

@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::capture::Status;
-use crate::dataset::files::{Alarm, Moved, Row};
+use crate::dataset::files::{Alarm, DailyCounts, Moved};
 use crate::dataset::verdict::Verdict;
 use crate::drift::REPUBLISHED;
-use crate::json::{Format, pretty};
+use crate::json::{FormatVersion, pretty};
 use crate::report::change::{ChangeJson, headline_of, reasons};
 use crate::report::sarif::{self, Finding};
 use crate::surface::Item;
@@ -20,7 +20,7 @@ use crate::watchlist::Watchlist;
 
 #[derive(Serialize)]
 struct CheckJson<'a> {
-    format: Format,
+    format: FormatVersion,
     date: NaiveDate,
     watched: usize,
     reachable: usize,
@@ -95,13 +95,13 @@ pub fn json(verdict: &Verdict) -> String {
         }
     });
     pretty(&CheckJson {
-        format: Format,
+        format: FormatVersion,
         date: observed.date,
         watched: verdict.count(|_| true),
         reachable: verdict.reachable(),
         tools: verdict.tools(),
         coverage: verdict.coverage(),
-        drift_changes: Row::drift_in(&observed.run),
+        drift_changes: DailyCounts::drift_in(&observed.run),
         new_servers: verdict.new_servers(),
         unwatched_or_unreachable: &verdict.unseen,
         servers: servers.collect(),
@@ -158,7 +158,7 @@ pub fn sarif(verdict: &Verdict, watchlist: &Watchlist) -> String {
         .run
         .alarms
         .iter()
-        .filter(|alarm| alarm.alarm == REPUBLISHED.name)
+        .filter(|alarm| alarm.kind == crate::dataset::files::AlarmKind::SameVersionDifferentBytes)
         .filter_map(|alarm| {
             finding(
                 &alarm.server,

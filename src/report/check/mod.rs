@@ -11,7 +11,7 @@ pub use json::{json, sarif};
 use super::change::{headline_of, severity_style, write_details};
 use crate::capture::Status;
 use crate::dataset::files::Observation;
-use crate::dataset::verdict::{Pending, Verdict};
+use crate::dataset::verdict::{PendingChange, Verdict};
 use crate::drift::VERSION;
 use crate::text::{count, inert, label};
 
@@ -57,7 +57,7 @@ fn news(verdict: &Verdict) -> Vec<String> {
     lines.extend(run.alarms.iter().map(|alarm| {
         format!(
             "ALARM {} {}: {}",
-            alarm.alarm,
+            alarm.kind,
             label(&alarm.server),
             alarm.detail
         )
@@ -94,7 +94,7 @@ fn news(verdict: &Verdict) -> Vec<String> {
 }
 
 /// `cause release, first seen 2030-01-02`.
-fn background(verdict: &Verdict, pending: &Pending) -> String {
+fn background(verdict: &Verdict, pending: &PendingChange) -> String {
     let seen = pending
         .first_seen
         .map(|date| format!(", first seen {date}"))

@@ -251,7 +251,7 @@ pub fn plan(entries: &[&Entry]) -> String {
                 )
             }
             Target::Endpoint(endpoint) => format!("contact {}", endpoint.url),
-            Target::Unusable { reason } => format!("not testable: {reason}"),
+            Target::Unusable { reason, .. } => format!("not testable: {reason}"),
         };
         let given = entry
             .target

@@ -8,7 +8,9 @@ use crate::analysis::releases::steps;
 use crate::analysis::{Analysis, ServerFigures};
 use crate::assess;
 use crate::dataset::files::{Finding, Release};
-use crate::history::{Archive, Edit, History, Look, Occasion, Result, Revision, Series};
+use crate::history::{
+    CommittedDataset, Edit, History, Result, Revision, RevisionKind, Timeline, TimelineEntry,
+};
 use crate::report::chart::ReleaseCounts;
 use crate::surface::{Item, Kind};
 
@@ -18,7 +20,7 @@ pub struct Report<'a> {
 }
 
 pub struct Server<'a> {
-    pub series: &'a Series,
+    pub series: &'a Timeline,
     pub rates: &'a ServerFigures<'a>,
     /// Oldest first.
     pub revisions: Vec<Revision>,
@@ -47,7 +49,7 @@ impl PastRelease {
 
 impl<'a> Report<'a> {
     pub fn gather(
-        archive: &Archive,
+        archive: &CommittedDataset,
         history: &'a History,
         analysis: &'a Analysis<'a>,
     ) -> Result<Self> {
@@ -104,8 +106,13 @@ impl<'a> Report<'a> {
 }
 
 impl<'a> Server<'a> {
-    fn gather(archive: &Archive, series: &'a Series, rates: &'a ServerFigures<'a>) -> Result<Self> {
-        let answers: Vec<&Look> = series.looks.iter().filter(|look| look.answered()).collect();
+    fn gather(
+        archive: &CommittedDataset,
+        series: &'a Timeline,
+        rates: &'a ServerFigures<'a>,
+    ) -> Result<Self> {
+        let answers: Vec<&TimelineEntry> =
+            series.looks.iter().filter(|look| look.answered()).collect();
         let (mut costs, mut finding) = (Vec::new(), None);
         // A findings file holds every server, so only those that can say something new are read.
         for (index, look) in answers.iter().enumerate() {
@@ -137,7 +144,7 @@ impl<'a> Server<'a> {
         &self.series.name
     }
 
-    pub fn last_answer(&self) -> Option<&'a Look> {
+    pub fn last_answer(&self) -> Option<&'a TimelineEntry> {
         self.series.looks.iter().rfind(|look| look.answered())
     }
 
@@ -160,7 +167,7 @@ impl<'a> Server<'a> {
     pub fn drift(&self) -> impl Iterator<Item = usize> {
         (0..self.revisions.len()).rev().filter(|step| {
             let revision = &self.revisions[*step];
-            revision.occasion == Occasion::Change
+            revision.occasion == RevisionKind::Change
                 && revision
                     .edits
                     .iter()
@@ -182,7 +189,7 @@ impl<'a> Server<'a> {
     }
 }
 
-fn past_releases(archive: &Archive, series: &Series) -> Result<Vec<PastRelease>> {
+fn past_releases(archive: &CommittedDataset, series: &Timeline) -> Result<Vec<PastRelease>> {
     let Some(releases) = archive.releases(series)? else {
         return Ok(Vec::new());
     };

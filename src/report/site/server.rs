@@ -8,7 +8,7 @@ use super::page::{badge, counted, frame, name, prose, range, reconstructed, scro
 use super::steps::step;
 use super::{INDEX, Report, Server};
 use crate::assess::Assessment;
-use crate::history::Occasion;
+use crate::history::RevisionKind;
 use crate::report::chart::{self, Chart, percent, thousands};
 
 const TO_TOP: &str = "../../";
@@ -34,7 +34,7 @@ pub fn page(report: &Report, server: &Server) -> String {
         } @else {
             div.card.steps {
                 @for (at, revision) in server.revisions.iter().enumerate().rev().take(LATEST) {
-                    (step(revision, &server.anchor(at), at == newest && revision.occasion == Occasion::Change))
+                    (step(revision, &server.anchor(at), at == newest && revision.occasion == RevisionKind::Change))
                 }
             }
             @if server.revisions.len() > LATEST {

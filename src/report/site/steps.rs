@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::page::{badge, counted, name, prose, words};
 use crate::drift::{Change, Severity, Span, word_diff};
-use crate::history::{Edit, Occasion, Revision};
+use crate::history::{Edit, Revision, RevisionKind};
 use crate::json::pointer;
 use crate::report::change::{abridged, reasons};
 use crate::surface::Kind;
@@ -77,12 +77,12 @@ pub fn step(revision: &Revision, anchor: &str, is_open: bool) -> Markup {
         time { (revision.date) }
         b { (versions(revision)) }
         @match revision.occasion {
-            Occasion::Arrival if revision.reconstructed => span {
+            RevisionKind::Arrival if revision.reconstructed => span {
                 "the earliest that started, with " (counted(revision.edits.len(), "definition"))
             },
-            Occasion::Arrival => span { "first seen, with " (counted(revision.edits.len(), "definition")) },
-            Occasion::Return => span { "back on the list: " (tally(&revision.edits)) " meanwhile (not drift)" },
-            Occasion::Change => {
+            RevisionKind::Arrival => span { "first seen, with " (counted(revision.edits.len(), "definition")) },
+            RevisionKind::Return => span { "back on the list: " (tally(&revision.edits)) " meanwhile (not drift)" },
+            RevisionKind::Change => {
                 @if let Some(severity) = worst(revision) {
                     span { (tally(&revision.edits)) }
                     (badge(severity))
@@ -108,7 +108,7 @@ pub fn digest(revision: &Revision) -> Markup {
 }
 
 fn edits(revision: &Revision, limit: usize) -> Markup {
-    let is_graded = revision.occasion != Occasion::Arrival;
+    let is_graded = revision.occasion != RevisionKind::Arrival;
     let mut edits: Vec<&Edit> = revision.edits.iter().collect();
     edits.sort_by_key(|edit| std::cmp::Reverse(is_graded.then_some(edit.recorded.severity)));
     html! {

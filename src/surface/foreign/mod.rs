@@ -16,7 +16,7 @@ use super::{Digest, Item, Kind};
 use crate::text::label;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Format {
+pub enum DigestFormat {
     Mtl1,
     Heldfast,
     AgentAvow,
@@ -42,7 +42,7 @@ fn refuse<T>(refused: &'static str, reason: impl Into<String>) -> Result<T, Refu
     })
 }
 
-impl Format {
+impl DigestFormat {
     /// The five records, each in its current format.
     pub const CURRENT: [Self; 5] = [
         Self::Mtl1,
@@ -121,7 +121,7 @@ impl Format {
     }
 }
 
-impl Serialize for Format {
+impl Serialize for DigestFormat {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.as_str())
     }
@@ -129,15 +129,15 @@ impl Serialize for Format {
 
 /// The current formats in which a change moves no digest. All of them hash tools only, and all see a
 /// tool come, go or take another name. One that has no digest on either side sees nothing.
-pub fn missed(before: Option<&Item>, after: Option<&Item>) -> Vec<Format> {
-    let misses = |format: &Format| match (before, after) {
+pub fn missed(before: Option<&Item>, after: Option<&Item>) -> Vec<DigestFormat> {
+    let misses = |format: &DigestFormat| match (before, after) {
         (Some(item), _) | (_, Some(item)) if item.kind() != Kind::Tool => true,
         (Some(before), Some(after)) if before.name() == after.name() => {
             format.of_tool(before).ok() == format.of_tool(after).ok()
         }
         _ => false,
     };
-    Format::CURRENT.into_iter().filter(misses).collect()
+    DigestFormat::CURRENT.into_iter().filter(misses).collect()
 }
 
 /// The key under which AgentAvow files a tool's digest.

@@ -28,7 +28,7 @@ fn every_vector_is_reproduced() {
             case["id"]
         );
         assert_eq!(agentavow_key(tool.name()), case["agentavow_key"]);
-        for (format, key) in Format::ALL.into_iter().zip(keys.split(' ')) {
+        for (format, key) in DigestFormat::ALL.into_iter().zip(keys.split(' ')) {
             assert_eq!(
                 as_in_vectors(format.of_tool(&tool)),
                 case[key],
@@ -41,8 +41,8 @@ fn every_vector_is_reproduced() {
         let tools = wire::parse(case["tools_json"].as_str().unwrap().as_bytes()).unwrap();
         let surface = surface_of(tools.as_array().unwrap());
         for (format, key) in [
-            (Format::Mtl1, "mtl1"),
-            (Format::RugsnareBefore15, "rugsnare_surface"),
+            (DigestFormat::Mtl1, "mtl1"),
+            (DigestFormat::RugsnareBefore15, "rugsnare_surface"),
         ] {
             let answer = format.of_set(surface.tools()).unwrap();
             assert_eq!(as_in_vectors(answer), case[key], "{key} of {}", case["id"]);
@@ -69,7 +69,7 @@ fn the_hashed_text_is_rfc_8785() {
 #[test]
 fn what_only_driftlog_keeps_is_never_hashed() {
     let with = |schema: &str| tool(&format!(r#"{{"name":"t","inputSchema":{schema}}}"#));
-    for format in Format::ALL {
+    for format in DigestFormat::ALL {
         assert_eq!(
             format.of_tool(&with(r#"{"a":1.5,"a":2}"#)),
             format.of_tool(&with(r#"{"a":2}"#))
@@ -94,14 +94,14 @@ fn one_bad_tool_costs_the_whole_list_its_vercel_digests() {
         tool(r#"{"name":"b"}"#),
     ];
     assert!(
-        Format::Vercel
+        DigestFormat::Vercel
             .of_tools(&tools)
             .unwrap()
             .iter()
             .all(Result::is_err)
     );
     assert!(
-        Format::Heldfast
+        DigestFormat::Heldfast
             .of_tools(&tools)
             .unwrap()
             .iter()
@@ -125,9 +125,9 @@ fn a_long_agentavow_key_is_cut() {
 
 #[test]
 fn each_format_misses_the_fields_that_it_leaves_out() {
-    use Format::*;
+    use DigestFormat::*;
     let with = |field: &str| tool(&format!(r#"{{"name":"t","inputSchema":{{}}{field}}}"#));
-    let cases: [(&str, &[Format]); 6] = [
+    let cases: [(&str, &[DigestFormat]); 6] = [
         (r#","description":"d""#, &[]),
         (r#","title":"T""#, &[Mtl1, Rugsnare]),
         (
@@ -136,7 +136,7 @@ fn each_format_misses_the_fields_that_it_leaves_out() {
         ),
         (r#","outputSchema":{"type":"object"}"#, &[Rugsnare, Vercel]),
         (r#","icons":[{"src":"x"}]"#, &[Mtl1, AgentAvow, Vercel]),
-        (r#","_meta":{}"#, &Format::CURRENT),
+        (r#","_meta":{}"#, &DigestFormat::CURRENT),
     ];
     for (field, expected) in cases {
         assert_eq!(
@@ -155,6 +155,6 @@ fn each_format_misses_the_fields_that_it_leaves_out() {
     );
     assert_eq!(
         missed(None, Some(&Item::new(Kind::Prompt, &json!({"name": "p"})))),
-        Format::CURRENT
+        DigestFormat::CURRENT
     );
 }

@@ -34,6 +34,15 @@ pub fn shared(path: &str) -> Option<PathBuf> {
     path.exists().then_some(path)
 }
 
+/// A path under `../shared`. A test that calls this is marked `#[ignore = "needs ../shared"]`.
+pub fn shared_file(path: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../shared")
+        .join(path);
+    assert!(path.exists(), "{} is missing", path.display());
+    path
+}
+
 pub fn read_json(path: impl AsRef<Path>) -> Value {
     let bytes =
         std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()));

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Digest;
 use crate::json::canonical;
+use crate::surface::Digest;
 
 const MAX_DEPTH: usize = 16;
 /// Inlining can grow a schema exponentially. Past this a hash is wrong, which reads as a change, not as none.

@@ -5,22 +5,22 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Change, Hit, Op, Rule, compare, rank, rules};
-use crate::assess::Neighbours;
-use crate::surface::toolprint::{HashedServer, HashedTool};
+use super::hashes::{HashedServer, HashedTool};
+use crate::assess::ToolOwners;
+use crate::drift::{Change, Hit, Op, Rule, compare, rank, rules};
 use crate::surface::{Item, Kind, Surface};
 
 pub fn compare_hashed(
     before: &HashedServer,
     after: &Surface,
     server: &str,
-    neighbours: &Neighbours,
+    tool_owners: &ToolOwners,
 ) -> Vec<Change> {
     let graded = |old: &[Value], new: &[Item]| {
         let (mut before, mut after) = (Surface::default(), Surface::default());
         before.set_definitions(Kind::Tool, old);
         after.set(Kind::Tool, new.to_vec());
-        compare(&before, &after, server, neighbours)
+        compare(&before, &after, server, tool_owners)
     };
     let mut changes = Vec::new();
     // toolprint keeps one tool of each name, and none without a name.

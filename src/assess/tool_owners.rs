@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use crate::surface::Surface;
 
 #[derive(Debug, Default)]
-pub struct Neighbours {
+pub struct ToolOwners {
     /// Two owners are enough to name one that is not the asker.
     owners: HashMap<String, Vec<String>>,
 }
 
-impl Neighbours {
+impl ToolOwners {
     pub fn new<'a>(servers: impl IntoIterator<Item = (&'a str, &'a Surface)>) -> Self {
         let mut owners: HashMap<String, Vec<String>> = HashMap::new();
         for (server, surface) in servers {

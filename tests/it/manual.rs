@@ -1,0 +1,1 @@
+//! The output that the manual shows is what the binary prints.
