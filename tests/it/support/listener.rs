@@ -11,34 +11,33 @@ use super::{Watch, python, script};
 /// A script that prints its port, and is ended with the test.
 struct Listener {
     child: Child,
-    address: String,
+    port: String,
 }
 
 impl Listener {
     fn start(name: &str, args: &[&Path]) -> Self {
-        let mut command = Command::new(python());
-        let mut child = command
+        let mut child = Command::new(python())
             .arg(script(name))
             .args(args)
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let port = BufReader::new(child.stdout.take().unwrap())
-            .lines()
-            .next()
-            .unwrap()
-            .unwrap();
-        Self {
-            child,
-            address: format!("http://127.0.0.1:{port}"),
-        }
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let port = lines.next().expect("the script printed no port").unwrap();
+        Self { child, port }
+    }
+
+    fn url(&self, path: &str) -> String {
+        format!("http://127.0.0.1:{}{path}", self.port)
     }
 }
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
+        if self.child.kill().is_ok() {
+            let _ = self.child.wait();
+        }
     }
 }
 
@@ -53,22 +52,26 @@ impl Hosted {
         Self::running("mock.py", watch, name, state)
     }
 
-    /// Another script that takes a state and a log.
+    /// Like `start`, for another script that takes a state and a log.
     pub fn running(script: &str, watch: &Watch, name: &str, state: &Value) -> Self {
         watch.mock(name, state);
-        let [state, log] =
-            ["state.json", "log"].map(|end| watch.root.path().join(format!("{name}.{end}")));
+        let state_file = watch.root.path().join(format!("{name}.state.json"));
+        let log = watch.root.path().join(format!("{name}.log"));
         Self {
-            listener: Listener::start(script, &[&state, &log]),
+            listener: Listener::start(script, &[&state_file, &log]),
             log,
         }
     }
 
     pub fn url(&self, path: &str) -> String {
-        format!("{}{path}", self.listener.address)
+        self.listener.url(path)
     }
 
-    /// Each has `verb`, `path`, `method`, `headers` and `time`.
+    pub fn port(&self) -> &str {
+        &self.listener.port
+    }
+
+    /// The requests so far. Each has `verb`, `path`, `method`, `headers` and `time`.
     pub fn requests(&self) -> Vec<Value> {
         let log = std::fs::read_to_string(&self.log).unwrap_or_default();
         log.lines()
@@ -89,13 +92,8 @@ impl Registry {
         let file = watch.root.path().join("packages.json");
         std::fs::write(&file, "[]").unwrap();
         let listener = Listener::start("packages.py", &[&file]);
-        watch
-            .env
-            .push(("npm_config_registry".into(), listener.address.clone()));
-        watch.env.push((
-            "UV_DEFAULT_INDEX".into(),
-            format!("{}/simple", listener.address),
-        ));
+        watch.set_env("npm_config_registry", listener.url(""));
+        watch.set_env("UV_DEFAULT_INDEX", listener.url("/simple"));
         Self {
             _listener: listener,
             file,
@@ -103,12 +101,12 @@ impl Registry {
         }
     }
 
-    /// Replaces a version that is there already.
+    /// Adds a version of a package, or replaces that version if it is there.
     pub fn publish(&mut self, package: Value) {
-        self.packages.retain(|old| {
-            (&old["name"], &old["version"]) != (&package["name"], &package["version"])
-        });
+        self.packages
+            .retain(|old| old["name"] != package["name"] || old["version"] != package["version"]);
         self.packages.push(package);
-        std::fs::write(&self.file, Value::from(self.packages.clone()).to_string()).unwrap();
+        let packages = serde_json::to_string(&self.packages).unwrap();
+        std::fs::write(&self.file, packages).unwrap();
     }
 }
