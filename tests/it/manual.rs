@@ -1,1 +1,0 @@
-//! The output that the manual shows is what the binary prints.
