@@ -1,10 +1,11 @@
 //! `baseline`, `check`, `approve`, `probe` and the stored files.
 
+use regex::Regex;
 use serde_json::json;
 
 use super::transcript::{Transcript, assert_all_match};
 use super::week::{WEEK, exiting_with, notes_1_0, notes_2_0, portable_mock, watch_for_mocks};
-use crate::support::{Hosted, Watch, tool};
+use crate::support::{Hosted, Watch, saying, tool};
 
 #[test]
 fn the_daily_commands() {
@@ -102,8 +103,30 @@ fn a_description_that_varies() {
     watch.mock("counter", &state("Writes, as request %d."));
     transcript.run(&watch, "check --commit --pass-env PORT");
     transcript.files(&watch, "findings");
-    // No runtime has a part in a hosted server's run, so its id is the same everywhere.
-    let run = &watch.json("observations/2030-01-03.json")["runs"][0];
-    transcript.heading(&format!("The last run is {}", run["id"]));
     transcript.assert_matches("masks");
+}
+
+/// The snapshots hide these ids, which depend on the runtime's version. A hosted server has no runtime.
+#[test]
+fn ids_of_runs_and_feeds() {
+    let mut watch = Watch::new();
+    let hosted = Hosted::start(&watch, "h", &saying("one"));
+    watch.set_env("PORT", hosted.port());
+    watch.list("h", json!({"url": "http://127.0.0.1:${PORT}/mcp"}));
+    watch.ok("baseline --commit --pass-env PORT");
+    watch.day = 2;
+    watch.mock("h", &saying("two"));
+    watch.exits(1, "check --commit --pass-env PORT");
+    watch.ok("report");
+
+    let mut transcript = Transcript::default();
+    let run = &watch.json("observations/2030-01-02.json")["runs"][0];
+    transcript.heading(&format!("The second run is {}", run["id"]));
+    let feed_id = Regex::new(r"urn:driftlog:(\w+)").unwrap();
+    for feed in ["site/feed.xml", "site/servers/h/feed.xml"] {
+        for found in feed_id.captures_iter(&watch.read(feed)) {
+            transcript.heading(&format!("{feed} has {}", &found[1]));
+        }
+    }
+    transcript.assert_matches("ids");
 }

@@ -6,14 +6,17 @@ use std::path::Path;
 use crate::support::Watch;
 
 /// Patterns for what differs between machines or runs, each with its replacement.
-const FILTERS: [(&str, &str); 9] = [
+const FILTERS: [(&str, &str); 11] = [
     (r"127\.0\.0\.1:\d{4,5}", "127.0.0.1:[port]"),
     (r"\b(python|node|npm|uv) \d+\.\d+\.\d+", "$1 [version]"),
-    // A run's id is a digest of, among other things, the runtime's version.
+    // A run's id is a digest of, among other things, the runtime's version. Feed ids come from it.
+    (r"urn:driftlog:[0-9a-f]{64}", "urn:driftlog:[id]"),
     (r#""(id|run)": "[0-9a-f]{16}""#, r#""$1": "[run]""#),
     (r"\b[0-9a-f]{40}\b", "[commit]"),
     (r"\b(commit|at|of) [0-9a-f]{7,12}\b", "$1 [commit]"),
     (r"<code>[0-9a-f]{7,12}</code>", "<code>[commit]</code>"),
+    // An interval's last digits depend on the machine's maths library.
+    (r"\b(0\.\d{12})\d+", "$1…"),
     // A package's archive depends on the compression library that made it.
     (r#""integrity": "[^"]*""#, r#""integrity": "[integrity]""#),
     // A page's security policy has the digests of its style and its script, which stand for them here.
