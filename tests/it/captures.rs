@@ -2,27 +2,23 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Watch, pick, saying};
+use crate::support::{Watch, crashing, pick, saying};
 
 const SERVERS: [&str; 4] = ["a", "b", "c", "d"];
 
 /// A watch on its second day, with every server changed and probed in two shards.
 fn probed() -> Watch {
     let mut watch = Watch::new();
-    SERVERS
-        .iter()
-        .for_each(|name| watch.serve(name, saying("one")));
+    watch.serve_all(&SERVERS, &saying("one"));
     watch.baseline();
     watch.day = 2;
-    SERVERS
-        .iter()
-        .for_each(|name| watch.serve(name, saying("two")));
+    watch.serve_all(&SERVERS, &saying("two"));
     watch.ok("probe --shard 1/2 --out ../shards/1.json");
     watch.ok("probe --shard 2/2 --out ../shards/nested/2.json");
     watch
 }
 
-fn names(capture: &Value) -> Vec<&str> {
+fn server_names(capture: &Value) -> Vec<&str> {
     capture["servers"]
         .as_object()
         .unwrap()
@@ -31,20 +27,24 @@ fn names(capture: &Value) -> Vec<&str> {
         .collect()
 }
 
+/// Sets the time at which a capture says that it was made.
+fn set_time(watch: &Watch, file: &str, time: &str) {
+    let mut capture = watch.json(file);
+    capture["at"] = time.into();
+    watch.write(file, &capture.to_string());
+}
+
 #[test]
 fn shards_make_one_run_once_even_after_midnight() {
     let mut watch = probed();
-    // A server's shard is the first eight bytes of its name's SHA-256, for ever.
-    assert_eq!(names(&watch.json("../shards/1.json")), ["a", "b", "c"]);
-    SERVERS
-        .iter()
-        .for_each(|name| watch.serve(name, json!({"on": {"start": "sys.exit(1)"}})));
-    let mut late = watch.json("../shards/1.json");
-    late["at"] = "2030-01-02T23:59:00Z".into();
-    watch.write("../shards/1.json", &late.to_string());
-    let mut later = watch.json("../shards/nested/2.json");
-    later["at"] = "2030-01-03T00:01:00Z".into();
-    watch.write("../shards/nested/2.json", &later.to_string());
+    // A server's shard comes from the first eight bytes of its name's SHA-256, and must never change.
+    assert_eq!(
+        server_names(&watch.json("../shards/1.json")),
+        ["a", "b", "c"]
+    );
+    watch.serve_all(&SERVERS, &crashing());
+    set_time(&watch, "../shards/1.json", "2030-01-02T23:59:00Z");
+    set_time(&watch, "../shards/nested/2.json", "2030-01-03T00:01:00Z");
 
     watch.day = 3;
     let result = watch
@@ -54,14 +54,14 @@ fn shards_make_one_run_once_even_after_midnight() {
         pick(&result, "date reachable drift_changes"),
         json!(["2030-01-02", 4, 4])
     );
-    let (files, head) = (watch.files(), watch.git(&["rev-parse", "HEAD"]));
+
+    let files = watch.files();
+    let head = watch.git(&["rev-parse", "HEAD"]);
     watch
         .ok("check --from ../shards --commit --fail-on none")
         .says("already recorded");
-    assert_eq!(
-        (watch.files(), watch.git(&["rev-parse", "HEAD"])),
-        (files, head)
-    );
+    assert_eq!(watch.files(), files);
+    assert_eq!(watch.git(&["rev-parse", "HEAD"]), head);
 }
 
 #[test]
@@ -92,9 +92,10 @@ fn a_lost_or_bad_shard_costs_only_its_servers() {
 }
 
 #[test]
-fn stale_repeated_foreign_and_forged_captures_are_refused() {
-    let mut watch = probed();
-    let (sound, files) = (watch.json("../shards/1.json"), watch.files());
+fn a_forged_capture_is_refused() {
+    let watch = probed();
+    let sound = watch.json("../shards/1.json");
+    let files = watch.files();
     let edits: [(&str, Value, &str); 8] = [
         ("/at", "2030-01-01T06:00:00Z".into(), "stale"),
         ("/at", "2030-01-09T06:00:00Z".into(), "in the future"),
@@ -117,26 +118,34 @@ fn stale_repeated_foreign_and_forged_captures_are_refused() {
             "64 hex digits",
         ),
     ];
-    for (place, value, reason) in edits {
+    for (pointer, value, reason) in edits {
         let mut forged = sound.clone();
-        *forged.pointer_mut(place).unwrap() = value;
+        *forged.pointer_mut(pointer).unwrap() = value;
         watch.write("../forged.json", &forged.to_string());
         watch.exits(2, "check --from ../forged.json").says(reason);
     }
+    assert_eq!(watch.files(), files);
+}
+
+#[test]
+fn foreign_repeated_and_stale_captures_are_refused() {
+    let mut watch = probed();
+    let files = watch.files();
+
     let mut other = Watch::new();
     other.serve("a", saying("other"));
     other.day = 2;
     watch.write("../other.json", &other.ok("probe").stdout);
     watch.exits(2, "check --from ../other.json").says("foreign");
-    watch.write("../again.json", &sound.to_string());
+
+    watch.write("../again.json", &watch.read("../shards/1.json"));
     watch
         .exits(2, "check --no-record --from ../shards ../again.json")
         .says("repeats server a");
     assert_eq!(watch.files(), files);
 
-    watch
-        .env
-        .push(("DRIFTLOG_NOW".into(), "2030-01-02T09:00:00Z".into()));
+    // A later run of the same day makes the shards stale.
+    watch.set_env("DRIFTLOG_NOW", "2030-01-02T09:00:00Z");
     watch.check();
     watch.exits(2, "check --from ../shards").says("stale");
 }
@@ -155,7 +164,7 @@ fn an_entry_edited_since_the_probe_is_unobserved() {
         json!([3, 2, "not_probed"])
     );
     assert_eq!(
-        names(&watch.ok("probe --changed-from ../older.json").json()),
+        server_names(&watch.ok("probe --changed-from ../older.json").json()),
         ["a"]
     );
 }

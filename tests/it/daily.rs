@@ -1,16 +1,34 @@
 //! `baseline`, `check` and `approve`, day after day.
 
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Watch, pick, pluck, read_json, saying, shared, tool};
+use crate::support::{
+    Hosted, Ran, Watch, crashing, pick, pluck, project_root, read_json, saying, tool,
+};
 
-fn subjects(watch: &Watch) -> Vec<String> {
-    watch
-        .git(&["log", "--reverse", "--format=%s", "--", "baseline.json"])
-        .lines()
-        .map(str::to_owned)
-        .collect()
+/// The subjects of the commits that changed the baseline, oldest first.
+fn baseline_commits(watch: &Watch) -> Vec<String> {
+    let log = watch.git(&["log", "--reverse", "--format=%s", "--", "baseline.json"]);
+    log.lines().map(str::to_owned).collect()
 }
+
+const APPROVAL_COMMIT: &str = "\
+2030-01-02T05:00:00Z
+notes 1.0.0 -> 1.1.0: 1 changed
+
+- modified tool t (high, release): DRIFT-003
+
+Looks fine.
+
+Server: notes
+Kind: drift
+Cause: release
+Observed: 2030-01-02
+Approved-by: reviewer
+
+";
 
 #[test]
 fn a_change_is_found_shown_and_approved() {
@@ -35,45 +53,25 @@ fn a_change_is_found_shown_and_approved() {
         json!(["2030-01-02", 1, 1, 1, [], []])
     );
     let diffs = json!([{"op": "replace", "path": "/description", "before": "Reads a note.", "after": "Reads any note."}]);
+    let changes = &result["changes"];
     assert_eq!(
-        pluck(
-            &result["changes"],
-            "server kind name tool severity rule rules cause diffs"
-        ),
-        json!([[
-            "notes",
-            "tool",
-            "t",
-            "t",
-            "high",
-            "DRIFT-003",
-            ["DRIFT-003"],
-            "release",
-            diffs
-        ]])
+        pluck(changes, "server kind name tool"),
+        json!([["notes", "tool", "t", "t"]])
+    );
+    assert_eq!(
+        pluck(changes, "severity rule rules cause diffs"),
+        json!([["high", "DRIFT-003", ["DRIFT-003"], "release", diffs]])
     );
     assert_eq!(watch.read("baseline.json"), approved);
     watch
         .ok("check --no-record --fail-on critical")
         .says("/description  Reads [-a-]{+any+} note.");
 
-    watch
-        .run(&[
-            "approve",
-            "--commit",
-            "--by",
-            "reviewer",
-            "--note",
-            "Looks fine.",
-        ])
-        .exited(0);
-    assert_eq!(
-        watch
-            .git(&["log", "-1", "--format=%aI%n%B"])
-            .replace("+00:00", "Z"),
-        "2030-01-02T05:00:00Z\nnotes 1.0.0 -> 1.1.0: 1 changed\n\n- modified tool t (high, release): DRIFT-003\n\nLooks fine.\n\n\
-         Server: notes\nKind: drift\nCause: release\nObserved: 2030-01-02\nApproved-by: reviewer\n\n"
-    );
+    let mut approve = watch.command(&["approve", "--commit", "--by", "reviewer"]);
+    Ran::of(approve.args(["--note", "Looks fine."])).exited(0);
+    let commit = watch.git(&["log", "-1", "--format=%aI%n%B"]);
+    // Versions of git differ in how they write UTC.
+    assert_eq!(commit.replace("+00:00", "Z"), APPROVAL_COMMIT);
     assert_eq!(
         watch.read("observations.csv"),
         "date,watched,reachable,tools,drift_changes\n2030-01-01,1,1,1,0\n2030-01-02,1,1,1,1\n"
@@ -82,57 +80,100 @@ fn a_change_is_found_shown_and_approved() {
     watch.ok("verify");
 }
 
-#[test]
-fn two_playwright_releases_give_a_readable_commit() {
-    let Some(corpus) = shared("corpus/playwright__mcp") else {
-        return;
-    };
-    let release = |version: &str| json!({"version": version, "tools": read_json(corpus.join(format!("{version}.json")))["tools"]});
-    let mut watch = Watch::new();
-    watch.serve("playwright", release("0.0.70"));
-    watch.baseline();
-    watch.serve("playwright", release("0.0.71"));
-    let changes = watch.daily(2)["changes"].as_array().unwrap().clone();
-
-    let patch = watch.git(&["log", "-1", "-p", "--", "baseline.json"]);
-    assert!(
-        patch.contains("playwright 0.0.70 -> 0.0.71: ")
-            && patch.contains("\n     \"playwright\": {\n-      \"digest\"")
-    );
-    let mut texts = 0;
-    for change in changes.iter().filter(|change| change["op"] == "modified") {
-        assert!(
-            patch.contains(&format!(
-                "\n         {}: {{\n-          \"digest\"",
-                change["tool"]
-            )),
-            "{change}"
-        );
-        for diff in change["diffs"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|diff| diff["before"].is_string() && diff["after"].is_string())
-        {
-            for (sign, text) in [('-', &diff["before"]), ('+', &diff["after"])] {
-                assert!(
-                    patch
-                        .lines()
-                        .any(|line| line.starts_with(sign) && line.contains(&text.to_string())),
-                    "{text}"
-                );
-            }
-            texts += 1;
-        }
-    }
-    assert!(texts > 0);
+/// A mock's state with the tools of a real release, from the project's own dataset.
+fn playwright_release(version: &str) -> Value {
+    let folder = project_root().join("releases");
+    let index = read_json(folder.join("playwright.json"));
+    let releases = index["releases"].as_array().unwrap();
+    let release = releases
+        .iter()
+        .find(|release| release["version"] == version);
+    let digest = release.unwrap()["surface"].as_str().unwrap();
+    let hex = digest.trim_start_matches("sha256:");
+    let surface = read_json(folder.join(format!("playwright/{hex}.json")));
+    let stored_tools = surface["tools"].as_object().unwrap().values();
+    let tools: Vec<&Value> = stored_tools.map(|tool| &tool["definition"]).collect();
+    json!({"version": version, "tools": tools})
 }
 
-/// The figures are worked out by hand, in the comments at the end.
+/// Whether a patch has a line that starts with this sign and holds this JSON value.
+fn has_line(patch: &str, sign: char, value: &Value) -> bool {
+    let text = value.to_string();
+    patch
+        .lines()
+        .any(|line| line.starts_with(sign) && line.contains(&text))
+}
+
 #[test]
-fn a_month_of_days_is_counted_as_the_methodology_says() {
+fn two_playwright_releases_give_a_readable_commit() {
     let mut watch = Watch::new();
-    for name in [
+    watch.serve("playwright", playwright_release("0.0.70"));
+    watch.baseline();
+    watch.serve("playwright", playwright_release("0.0.71"));
+    let result = watch.daily(2);
+
+    let patch = watch.git(&["log", "-1", "-p", "--", "baseline.json"]);
+    assert!(patch.contains("playwright 0.0.70 -> 0.0.71: "));
+    // The name of the server, and of each changed tool, is the line above its changed digest.
+    assert!(patch.contains("\n     \"playwright\": {\n-      \"digest\""));
+    let changes = result["changes"].as_array().unwrap();
+    let mut changed_texts = 0;
+    for change in changes.iter().filter(|change| change["op"] == "modified") {
+        let name_above_digest = format!("\n         {}: {{\n-          \"digest\"", change["tool"]);
+        assert!(patch.contains(&name_above_digest), "{change}");
+        for diff in change["diffs"].as_array().unwrap() {
+            if diff["before"].is_string() && diff["after"].is_string() {
+                assert!(has_line(&patch, '-', &diff["before"]), "{diff}");
+                assert!(has_line(&patch, '+', &diff["after"]), "{diff}");
+                changed_texts += 1;
+            }
+        }
+    }
+    assert!(changed_texts > 0);
+}
+
+/// What happens before the check on each day of [`a_month`].
+fn change_servers(watch: &mut Watch) {
+    match watch.day {
+        3 => watch.serve("late", saying("one")),
+        4 => watch.serve("late", saying("two")),
+        8 => watch.serve("down", crashing()),
+        12 => {
+            watch.unlist("away");
+        }
+        15 => watch.serve("down", saying("two")),
+        16 => watch.serve("away", saying("two")),
+        17 => {
+            let entry = watch.unlist("old");
+            watch.list("new", entry);
+            watch.edit("new", "watch", json!({"was": "old"}));
+        }
+        18 => {
+            // The entry of `new` still starts the mock called `old`.
+            watch.mock("old", &saying("two"));
+        }
+        19 => {
+            watch.edit("edited", "env", json!({"MODE": "full"}));
+            watch.serve("edited", saying("two"));
+        }
+        20 => {
+            watch.check();
+            watch.serve(
+                "late",
+                json!({"tools": [tool("t", "three"), tool("u", "new")]}),
+            );
+        }
+        21 => watch.serve("reverts", saying("two")),
+        22 => watch.serve("reverts", saying("one")),
+        24 => watch.serve("unapproved", saying("two")),
+        _ => {}
+    }
+}
+
+/// Thirty days. Nothing runs on the 10th, and nobody approves from the 3rd to the 5th or the 24th to the 26th.
+fn a_month() -> Watch {
+    let mut watch = Watch::new();
+    let servers = [
         "steady",
         "down",
         "away",
@@ -140,45 +181,12 @@ fn a_month_of_days_is_counted_as_the_methodology_says() {
         "edited",
         "reverts",
         "unapproved",
-    ] {
-        watch.serve(name, saying("one"));
-    }
+    ];
+    watch.serve_all(&servers, &saying("one"));
     watch.baseline();
-    let mut away = Value::Null;
     for day in (2..=30).filter(|day| *day != 10) {
         watch.day = day;
-        match day {
-            3 => watch.serve("late", saying("one")),
-            4 => watch.serve("late", saying("two")),
-            8 => watch.serve("down", json!({"on": {"start": "sys.exit(1)"}})),
-            15 => watch.serve("down", saying("two")),
-            12 => away = watch.unlist("away"),
-            16 => {
-                watch.mock("away", &saying("two"));
-                watch.list("away", away.take());
-            }
-            17 => {
-                let entry = watch.unlist("old");
-                watch.list("new", entry);
-                watch.edit("new", "watch", json!({"was": "old"}));
-            }
-            18 => drop(watch.mock("old", &saying("two"))),
-            19 => {
-                watch.edit("edited", "env", json!({"MODE": "full"}));
-                watch.serve("edited", saying("two"));
-            }
-            20 => {
-                watch.check();
-                watch.serve(
-                    "late",
-                    json!({"tools": [tool("t", "three"), tool("u", "new")]}),
-                );
-            }
-            21 => watch.serve("reverts", saying("two")),
-            22 => watch.serve("reverts", saying("one")),
-            24 => watch.serve("unapproved", saying("two")),
-            _ => {}
-        }
+        change_servers(&mut watch);
         let pending = pluck(&watch.check()["changes"], "server first_seen");
         if (24..=27).contains(&day) {
             assert_eq!(pending, json!([["unapproved", "2030-01-24"]]));
@@ -187,38 +195,51 @@ fn a_month_of_days_is_counted_as_the_methodology_says() {
             watch.ok("approve --commit");
         }
     }
+    watch
+}
 
-    let analysis = watch.analyse();
+/// The figures are worked out by hand, in the comments.
+fn assert_each_servers_month(servers: &Value) {
     let expected = [
         // Days 2 to 30, less the missed 10th.
         ("steady", json!(["2030-01-01", 28, 0, 0])),
         // Adopted on the 6th, so its change on the 4th is not drift. Two changes in the re-run of the 20th.
         ("late", json!(["2030-01-06", 23, 2, 1])),
-        // Silent from the 8th to the 14th, six of which were run. Its change counts on the 15th.
+        // No answer from the 8th to the 14th, in six runs. Its change counts on the 15th.
         ("down", json!(["2030-01-01", 22, 1, 1])),
         // Days 2 to 11 less the 10th, then 17 to 30: the 16th opens a window, and its difference is not drift.
         ("away", json!(["2030-01-01", 23, 0, 0])),
         ("new", json!(["2030-01-01", 28, 1, 1])),
-        // The 19th has a change of ours, and so is not observed.
+        // The entry was edited on the 19th, so that day is not observed.
         ("edited", json!(["2030-01-01", 27, 0, 0])),
         ("reverts", json!(["2030-01-01", 28, 2, 2])),
-        // Once, however late it is approved.
+        // Its change counts once, however late it is approved.
         ("unapproved", json!(["2030-01-01", 28, 1, 1])),
     ];
-    assert_eq!(
-        analysis["servers"].as_object().unwrap().len(),
-        expected.len()
-    );
+    assert_eq!(servers.as_object().unwrap().len(), expected.len());
+    let fields = "first_observed observed_days changes change_days";
     for (name, figures) in expected {
-        assert_eq!(
-            pick(
-                &analysis["servers"][name],
-                "first_observed observed_days changes change_days"
-            ),
-            figures,
-            "{name}"
-        );
+        assert_eq!(pick(&servers[name], fields), figures, "{name}");
     }
+
+    // The change on the 15th follows a day without an answer, so it is no next-day change.
+    let down = &servers["down"];
+    assert_eq!(
+        pick(down, "rate next_day/count next_day/of availability/of"),
+        json!([1.0 / 22.0, 0, 21, 28])
+    );
+    // Its first surface lasted 14 days, and its second had lasted 15 when it was last seen.
+    assert_eq!(
+        pick(&down["survival"], "spells median_days"),
+        json!([2, 14])
+    );
+}
+
+#[test]
+fn a_month_of_days_is_counted_as_the_methodology_says() {
+    let watch = a_month();
+    let analysis = watch.analyse();
+    assert_each_servers_month(&analysis["servers"]);
     assert_eq!(
         pick(
             &analysis,
@@ -226,26 +247,16 @@ fn a_month_of_days_is_counted_as_the_methodology_says() {
         ),
         json!([207, 7, 6, 8, {"config": {"high": 1}}])
     );
-    // The 15th does not follow an answer. Its surfaces were valid for 14 days, and for 15 more when last seen.
-    let down = pick(
-        &analysis["servers"]["down"],
-        "rate next_day/count next_day/of availability/of survival/spells survival/median_days",
-    );
-    assert_eq!(down, json!([1.0 / 22.0, 0, 21, 28, 2, 14]));
-    let in_csv: u64 = watch
-        .read("observations.csv")
-        .lines()
-        .skip(1)
-        .map(|row| row.rsplit(',').next().unwrap().parse::<u64>().unwrap())
-        .sum();
-    assert_eq!(in_csv, 7);
-    let kinds = watch.git(&[
-        "log",
-        "--reverse",
-        "--format=%(trailers:key=Kind,valueonly,separator=)",
-        "--",
-        "baseline.json",
-    ]);
+
+    let mut changes_in_csv = 0;
+    for row in watch.read("observations.csv").lines().skip(1) {
+        let (_, drift_changes) = row.rsplit_once(',').unwrap();
+        changes_in_csv += drift_changes.parse::<u64>().unwrap();
+    }
+    assert_eq!(changes_in_csv, 7);
+
+    let kind_only = "--format=%(trailers:key=Kind,valueonly,separator=)";
+    let kinds = watch.git(&["log", "--reverse", kind_only, "--", "baseline.json"]);
     assert_eq!(
         kinds.replace('\n', " "),
         "adoption adoption drift return rename drift config drift drift drift drift "
@@ -253,54 +264,53 @@ fn a_month_of_days_is_counted_as_the_methodology_says() {
     watch.ok("verify");
 }
 
+/// A server that repeats its surroundings, and lists the required properties in this order.
+fn echoing(version: &str, required: [&str; 2]) -> Value {
+    let echo = json!({
+        "name": "z",
+        "description": "In {{cwd}} at {{env:TZ}} for {{env:HOME}}",
+        "inputSchema": {"required": required},
+    });
+    json!({"version": version, "tools": [echo, tool("a", "é\u{202e}")], "page_size": 1})
+}
+
 #[test]
 fn a_quiet_day_leaves_the_baseline_alone_from_anywhere() {
     let mut watch = Watch::new();
-    let state = |required: [&str; 2], version| {
-        let odd = json!({"name": "z", "description": "In {{cwd}} at {{env:TZ}} for {{env:HOME}}", "inputSchema": {"required": required}});
-        json!({"version": version, "tools": [odd, tool("a", "é\u{202e}")], "page_size": 1})
-    };
-    watch.serve("s", state(["a", "b"], "1"));
+    watch.serve("s", echoing("1", ["a", "b"]));
     watch.baseline();
     let approved = watch.read("baseline.json");
-    assert!(
-        approved.contains("In /srv/probe at UTC for /home/probe") && approved.contains(r"é\u202e")
-    );
+    assert!(approved.contains("In /srv/probe at UTC for /home/probe"));
+    assert!(approved.contains(r"é\u202e"));
 
-    watch.serve("s", state(["b", "a"], "2"));
+    watch.serve("s", echoing("2", ["b", "a"]));
     let clone = watch.root.path().join("elsewhere");
     watch.git(&["clone", "--quiet", ".", clone.to_str().unwrap()]);
     std::fs::copy(watch.dir.join("servers.json"), clone.join("servers.json")).unwrap();
     watch.dir = clone;
-    watch.env = [
-        ("TZ", "Pacific/Kiritimati"),
-        ("LC_ALL", "tr_TR.UTF-8"),
-        ("USER", "other"),
-    ]
-    .map(|(a, b)| (a.into(), b.into()))
-    .into();
+    watch.set_env("TZ", "Pacific/Kiritimati");
+    watch.set_env("LC_ALL", "tr_TR.UTF-8");
+    watch.set_env("USER", "other");
     let result = watch.daily(2);
     assert_eq!(
         pick(&result, "changes servers/s/moved/release"),
         json!([[], ["1", "2"]])
     );
     assert_eq!(watch.read("baseline.json"), approved);
-    assert_eq!(subjects(&watch), ["Adopt 1 server with 2 tools"]);
+    assert_eq!(baseline_commits(&watch), ["Adopt 1 server with 2 tools"]);
+
     let root = watch.root.path().to_str().unwrap();
-    assert!(
-        watch
-            .files()
-            .iter()
-            .all(|(path, text)| path.ends_with("servers.json") || !text.contains(root))
-    );
+    for (path, text) in watch.files() {
+        if !path.ends_with("servers.json") {
+            assert!(!text.contains(root), "{}", path.display());
+        }
+    }
 }
 
 #[test]
 fn commits_hold_one_server_each_and_leave_other_work_alone() {
     let mut watch = Watch::new();
-    ["a", "b", "c"]
-        .iter()
-        .for_each(|name| watch.serve(name, saying("one")));
+    watch.serve_all(&["a", "b", "c"], &saying("one"));
     watch.write("staged.txt", "mine");
     watch.write("observations/notes.txt", "mine");
     watch.git(&["add", "staged.txt"]);
@@ -308,15 +318,13 @@ fn commits_hold_one_server_each_and_leave_other_work_alone() {
     let status = watch.git(&["status", "--porcelain", "--untracked-files=all"]);
     watch.baseline();
 
-    ["a", "c"]
-        .iter()
-        .for_each(|name| watch.serve(name, saying("two")));
+    watch.serve_all(&["a", "c"], &saying("two"));
     watch.day = 2;
     watch.exits(1, "check");
     watch.ok("approve a");
     watch.ok("approve --commit");
     assert_eq!(
-        subjects(&watch)[1..],
+        baseline_commits(&watch)[1..],
         ["a 1.0.0: 1 changed", "c 1.0.0: 1 changed"]
     );
     assert_eq!(
@@ -362,23 +370,19 @@ fn approval_can_be_partial_and_never_probes() {
 }
 
 #[test]
-fn later_runs_add_to_a_day_and_only_says_nothing_of_the_rest() {
+fn later_runs_add_to_a_day_and_a_partial_run_says_nothing_of_other_servers() {
     let mut watch = Watch::new();
-    ["a", "b"]
-        .iter()
-        .for_each(|name| watch.serve(name, saying("one")));
+    watch.serve_all(&["a", "b"], &saying("one"));
     watch.baseline();
     watch.day = 2;
     watch.serve("a", saying("two"));
     watch.check();
-    watch.serve("a", json!({"on": {"start": "sys.exit(1)"}}));
+    watch.serve("a", crashing());
     watch.exits(1, "check --commit").says("coverage is 50%");
     watch.day = 3;
+    let only_b = watch.ok("check --commit --only b --format json").json();
     assert_eq!(
-        pick(
-            &watch.ok("check --commit --only b --format json").json(),
-            "watched unwatched_or_unreachable"
-        ),
+        pick(&only_b, "watched unwatched_or_unreachable"),
         json!([1, []])
     );
     watch.ok("approve --commit").says("approved a ");
@@ -386,18 +390,10 @@ fn later_runs_add_to_a_day_and_only_says_nothing_of_the_rest() {
     watch.serve("a", saying("two"));
     watch.daily(4);
 
-    assert_eq!(
-        watch.json("observations/2030-01-02.json")["runs"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
-    );
-    assert!(
-        watch
-            .read("observations.csv")
-            .ends_with("2030-01-02,2,2,2,1\n2030-01-03,1,1,1,0\n2030-01-04,2,2,2,0\n")
-    );
+    let second_day = watch.json("observations/2030-01-02.json");
+    assert_eq!(second_day["runs"].as_array().unwrap().len(), 2);
+    let csv = watch.read("observations.csv");
+    assert!(csv.ends_with("2030-01-02,2,2,2,1\n2030-01-03,1,1,1,0\n2030-01-04,2,2,2,0\n"));
     assert_eq!(
         pick(
             &watch.analyse(),
@@ -415,7 +411,8 @@ fn no_record_writes_nothing_and_skipped_servers_cost_no_coverage() {
     watch.serve("local", saying("one"));
     watch.serve("networked", saying("one"));
     watch.edit("networked", "watch", json!({"network": true}));
-    watch.list("hosted", json!({"url": "http://127.0.0.1:9/mcp"}));
+    let hosted = Hosted::start(&watch, "hosted", &saying("one"));
+    watch.list("hosted", json!({"url": hosted.url("/mcp")}));
     watch.list("off", json!({"command": "absent", "disabled": true}));
     watch.ok("baseline --no-remote");
     let files = watch.files();
@@ -431,10 +428,11 @@ fn no_record_writes_nothing_and_skipped_servers_cost_no_coverage() {
         json!(["skipped", "skipped", "skipped"])
     );
     assert_eq!(watch.files(), files);
+    assert!(hosted.requests().is_empty());
 }
 
 #[test]
-fn a_part_that_fails_is_neither_a_removal_nor_a_hiding_place() {
+fn a_listing_that_fails_is_no_removal_and_hides_no_change() {
     let mut watch = Watch::new();
     let state = |text: &str| json!({"tools": [], "prompts": [{"name": "p", "description": text}]});
     watch.serve("s", state("one"));
@@ -459,7 +457,7 @@ fn a_part_that_fails_is_neither_a_removal_nor_a_hiding_place() {
 }
 
 #[test]
-fn two_runs_at_once_take_turns() {
+fn runs_at_once_take_turns() {
     let mut watch = Watch::new();
     watch.serve("s", saying("one"));
     watch.baseline();
@@ -468,15 +466,12 @@ fn two_runs_at_once_take_turns() {
         "s",
         json!({"tools": [tool("t", "two")], "on": {"start": "time.sleep(0.3)"}}),
     );
-    let piped = std::process::Stdio::piped;
-    let runs = [(); 3].map(|()| {
-        watch
-            .command(&["check", "--commit"])
-            .stdout(piped())
-            .stderr(piped())
-            .spawn()
-            .unwrap()
-    });
+    let mut runs = Vec::new();
+    for _ in 0..3 {
+        let mut check = watch.command(&["check", "--commit"]);
+        check.stdout(Stdio::piped()).stderr(Stdio::piped());
+        runs.push(check.spawn().unwrap());
+    }
     for run in runs {
         Ran::from(run.wait_with_output().unwrap()).exited(1);
     }

@@ -1,56 +1,45 @@
 //! Stored data opens in every later release, and matches its published schema.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 
-use crate::support::{Watch, pick, read_json, saying};
+use crate::support::{Ran, Watch, crashing, files_under, pick, project_root, read_json, saying};
 
-fn project() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
+/// The name of the schema in `schemas/` that describes this file of a dataset, if one does.
+fn schema_for(path: &Path) -> Option<&str> {
+    if path.extension()? != "json" {
+        return None;
+    }
+    let parts: Vec<&str> = path.to_str()?.split('/').collect();
+    match parts[..] {
+        ["baseline.json"] => Some("baseline"),
+        ["exceptions.json"] => Some("exceptions"),
+        ["capture.json"] => Some("capture"),
+        ["surfaces", "by-server", _, _] | ["releases", _, _] => Some("surface"),
+        ["dependencies", _, _] => Some("dependencies"),
+        [
+            folder @ ("observations" | "findings" | "surfaces" | "releases"),
+            _,
+        ] => Some(folder),
+        _ => None,
+    }
 }
 
-/// Holds each data file in a folder against its schema, and returns how many there were.
+/// Validates each data file in a folder against its schema, and returns how many there were.
 pub fn validate(folder: &Path) -> usize {
-    let (mut compiler, mut schemas, mut count) = (boon::Compiler::new(), boon::Schemas::new(), 0);
-    let files = walkdir::WalkDir::new(folder)
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != "target");
-    for path in files
-        .flatten()
-        .map(walkdir::DirEntry::into_path)
-        .filter(|path| path.extension().is_some_and(|end| end == "json"))
-    {
-        let parts: Vec<&str> = path
-            .strip_prefix(folder)
-            .unwrap()
-            .iter()
-            .map(|part| part.to_str().unwrap())
-            .collect();
-        let schema = match parts[..] {
-            [file @ ("baseline.json" | "exceptions.json" | "capture.json")] => {
-                file.trim_end_matches(".json")
-            }
-            ["surfaces", "by-server", _, _] | ["releases", _, _] => "surface",
-            [
-                kind @ ("observations" | "findings" | "surfaces" | "releases"),
-                _,
-            ]
-            | [kind @ "dependencies", _, _] => kind,
-            _ => continue,
+    let mut compiler = boon::Compiler::new();
+    let mut schemas = boon::Schemas::new();
+    let mut count = 0;
+    for path in files_under(folder) {
+        let Some(name) = schema_for(path.strip_prefix(folder).unwrap()) else {
+            continue;
         };
-        let schema = compiler
-            .compile(
-                project()
-                    .join(format!("schemas/{schema}.json"))
-                    .to_str()
-                    .unwrap(),
-                &mut schemas,
-            )
-            .unwrap();
-        schemas
-            .validate(&read_json(&path), schema)
-            .unwrap_or_else(|error| panic!("{}: {error:#}", path.display()));
+        let schema_file = format!("{}/schemas/{name}.json", project_root().display());
+        let schema = compiler.compile(&schema_file, &mut schemas).unwrap();
+        if let Err(error) = schemas.validate(&read_json(&path), schema) {
+            panic!("{}: {error:#}", path.display());
+        }
         count += 1;
     }
     count
@@ -58,9 +47,9 @@ pub fn validate(folder: &Path) -> usize {
 
 #[test]
 fn the_projects_own_dataset_is_sound() {
-    assert!(validate(project()) > 33);
+    assert!(validate(project_root()) > 33);
     Watch::new()
-        .run(&["verify", "-C", project().to_str().unwrap()])
+        .run(&["verify", "-C", project_root().to_str().unwrap()])
         .exited(0);
 }
 
@@ -68,7 +57,7 @@ fn the_projects_own_dataset_is_sound() {
 fn what_is_written_today_matches_the_schemas() {
     let mut watch = Watch::new();
     watch.serve("s", saying("Session {{hex}}."));
-    watch.serve("down", json!({"on": {"start": "sys.exit(1)"}}));
+    watch.serve("down", crashing());
     watch.baseline();
     watch.serve(
         "s",
@@ -82,19 +71,10 @@ fn what_is_written_today_matches_the_schemas() {
 /// `tests/fixtures/format-1` was written by the first release, from invented servers. Never edit it: a new
 /// format gets a folder of its own.
 #[test]
-fn a_format_1_dataset_opens_and_goes_on() {
-    let (mut watch, fixture): (_, PathBuf) =
-        (Watch::new(), project().join("tests/fixtures/format-1"));
-    assert!(
-        watch
-            .program("cp")
-            .arg("-R")
-            .arg(fixture.join("."))
-            .arg(".")
-            .status()
-            .unwrap()
-            .success()
-    );
+fn a_format_1_dataset_opens_and_can_be_continued() {
+    let mut watch = Watch::new();
+    let fixture = project_root().join("tests/fixtures/format-1/.");
+    Ran::of(watch.program("cp").arg("-R").arg(fixture).arg(".")).exited(0);
     watch.git(&["add", "--all"]);
     watch.git(&["commit", "--quiet", "-m", "Stored"]);
     assert!(validate(&watch.dir) > 20);

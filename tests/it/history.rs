@@ -4,8 +4,6 @@ use serde_json::{Value, json};
 
 use crate::support::{Watch, pick, pluck, saying, tool};
 
-const COUNTS: &str = "observed_days changes change_days adopted_tools servers/s/first_observed";
-
 /// Four days, on the third of which `s` changes.
 fn four_days() -> Watch {
     let mut watch = Watch::new();
@@ -24,18 +22,24 @@ fn four_days() -> Watch {
     watch
 }
 
-fn expected() -> Value {
-    json!([6, 2, 1, 2, "2030-01-01"])
+/// Requires the figures of [`four_days`].
+#[track_caller]
+fn assert_four_days(analysis: &Value) {
+    let fields = "observed_days changes change_days adopted_tools servers/s/first_observed";
+    assert_eq!(pick(analysis, fields), json!([6, 2, 1, 2, "2030-01-01"]));
+}
+
+#[track_caller]
+fn analyse_with(watch: &Watch, options: &str) -> Value {
+    watch.ok(&format!("analyse --format json {options}")).json()
 }
 
 #[test]
-fn figures_filters_and_formats() {
+fn the_figures_are_those_of_the_head_commit() {
     let mut watch = four_days();
-    let (analysis, head) = (watch.analyse(), watch.git(&["rev-parse", "HEAD"]));
-    assert_eq!(
-        (pick(&analysis, COUNTS), &analysis["commit"]),
-        (expected(), &json!(head.trim()))
-    );
+    let analysis = watch.analyse();
+    assert_four_days(&analysis);
+    assert_eq!(analysis["commit"], watch.git(&["rev-parse", "HEAD"]).trim());
     assert_eq!(
         pick(
             &analysis,
@@ -47,33 +51,50 @@ fn figures_filters_and_formats() {
         pick(&analysis, "by_severity by_rule by_cause"),
         json!([{"medium": 1, "high": 1}, {"DRIFT-003": 1, "DRIFT-007": 1}, {"release": 2}])
     );
-    for (flags, counts) in [
-        ("--since 2030-01-04", json!([2, 0])),
-        ("--until 2030-01-03", json!([4, 2])),
-        ("--tier frozen-control", json!([3, 0])),
-        ("--severity high", json!([6, 1])),
-        ("--cause dependency,hosted", json!([6, 0])),
-        ("--rev HEAD~3", json!([2, 0])),
+
+    watch.day = 74;
+    watch
+        .ok("analyse --by-server --by-tier")
+        .says("70 days old")
+        .says("33.3% (95% interval 0.8% to 90.6%): 1 of 3");
+
+    // A day that is on disk but in no commit does not count.
+    watch.check();
+    watch.git(&["reset", "--quiet", "HEAD~"]);
+    assert_four_days(&watch.analyse());
+}
+
+#[test]
+fn filters_narrow_the_days_and_the_changes() {
+    let watch = four_days();
+    for (options, days, changes) in [
+        ("--since 2030-01-04", 2, 0),
+        ("--until 2030-01-03", 4, 2),
+        ("--tier frozen-control", 3, 0),
+        ("--severity high", 6, 1),
+        ("--cause dependency,hosted", 6, 0),
+        ("--rev HEAD~3", 2, 0),
     ] {
+        let analysis = analyse_with(&watch, options);
         assert_eq!(
-            pick(
-                &watch.ok(&format!("analyze --format json {flags}")).json(),
-                "observed_days changes"
-            ),
-            counts,
-            "{flags}"
+            pick(&analysis, "observed_days changes"),
+            json!([days, changes]),
+            "{options}"
         );
     }
+    let first_day = analyse_with(&watch, "--until 2030-01-01");
     assert_eq!(
-        pick(
-            &watch.ok("analyse --format json --until 2030-01-01").json(),
-            "rate servers/s/interval"
-        ),
+        pick(&first_day, "rate servers/s/interval"),
         json!([null, null])
     );
     watch.exits(2, "analyse --tier vendr").says("\"vendor\"");
+    assert_four_days(&watch.ok("analyze --format json").json());
+}
 
-    for (rows, count, row) in [
+#[test]
+fn the_csv_has_a_row_for_each_server_day_or_change() {
+    let watch = four_days();
+    for (kind, row_count, one_row) in [
         ("server", 2, "s,vendor,2030-01-01,3,2,1,0.3333333333333333,"),
         (
             "day",
@@ -86,41 +107,15 @@ fn figures_filters_and_formats() {
             "s,2030-01-03,vendor,1.1.0,tool,u,added,medium,DRIFT-007,DRIFT-007,release,TRUE,TRUE,TRUE,",
         ),
     ] {
-        assert_eq!(
-            watch
-                .ok(&format!("analyse --format csv --rows {rows}"))
-                .says(row)
-                .stdout
-                .lines()
-                .count(),
-            count + 1
-        );
+        let ran = watch.ok(&format!("analyse --format csv --rows {kind}"));
+        let csv = ran.says(one_row).stdout;
+        assert_eq!(csv.lines().skip(1).count(), row_count);
     }
-    watch.day = 74;
-    watch
-        .ok("analyse --by-server --by-tier")
-        .says("70 days old")
-        .says("33.3% (95% interval 0.8% to 90.6%): 1 of 3");
-    watch.check();
-    watch.git(&["reset", "--quiet", "HEAD~"]);
-    assert_eq!(pick(&watch.analyse(), COUNTS), expected());
 }
 
 #[test]
 fn rewritten_and_rearranged_history_gives_the_same_figures() {
     let mut watch = four_days();
-    let same = |watch: &Watch, flags: &str| {
-        assert_eq!(
-            pick(
-                &watch
-                    .ok(format!("analyse --format json {flags}").trim_end())
-                    .json(),
-                COUNTS
-            ),
-            expected(),
-            "{flags}"
-        );
-    };
     watch.git(&[
         "rebase",
         "--quiet",
@@ -128,68 +123,12 @@ fn rewritten_and_rearranged_history_gives_the_same_figures() {
         "--root",
         "--reset-author-date",
     ]);
-    same(&watch, "");
+    assert_four_days(&watch.analyse());
 
-    let sound = watch.read("baseline.json");
-    watch.write(
-        "baseline.json",
-        &sound.replace("\"tools\": {", "<<<<<<< HEAD"),
-    );
-    watch.git(&["commit", "--quiet", "-am", "A bad merge"]);
-    let bad = watch.git(&["rev-parse", "HEAD"]);
-    watch.git(&["revert", "--no-edit", "HEAD"]);
-    watch.write(
-        "baseline.json",
-        &serde_json::from_str::<Value>(&sound).unwrap().to_string(),
-    );
-    watch.git(&["commit", "--quiet", "-am", "Reformat by hand"]);
-    assert_eq!(
-        pluck(&watch.analyse()["skipped"], "commit file"),
-        json!([[bad.trim(), "baseline.json"]])
-    );
-    same(&watch, "");
-
-    watch.git(&["mv", "baseline.json", "approved.json"]);
-    watch.git(&["commit", "--quiet", "-m", "Rename"]);
-    same(&watch, "");
-    same(&watch, "--baseline approved.json");
-
-    std::fs::create_dir_all(watch.dir.join("w/x")).unwrap();
-    watch.git(&[
-        "mv",
-        "observations",
-        "observations.csv",
-        "findings",
-        "surfaces",
-        "w/x",
-    ]);
-    watch.git(&["mv", "approved.json", "w/x/baseline.json"]);
-    watch.git(&["commit", "--quiet", "-m", "Move"]);
-    watch.git(&["branch", "-m", "trunk"]);
-    watch.git(&["gc", "--quiet", "--aggressive"]);
-    same(&watch, "-C w/x");
-    assert_eq!(
-        watch.ok("analyse -C w/x --format json").json()["skipped"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
-
-    watch.git(&["worktree", "add", "--quiet", "-b", "side", "../linked"]);
-    std::fs::copy(
-        watch.dir.join("servers.json"),
-        watch.dir.join("../linked/w/x/servers.json"),
-    )
-    .unwrap();
-    watch.dir = watch.root.path().join("linked/w/x");
-    same(&watch, "");
-    watch.daily(5);
-    assert_eq!(watch.analyse()["observed_days"], 8);
-    assert_eq!(
-        watch.git(&["status", "--porcelain"]),
-        "?? w/x/servers.json\n"
-    );
+    break_and_restore_the_baseline(&watch);
+    rename_the_baseline(&watch);
+    move_the_dataset_into_a_folder(&watch);
+    continue_in_a_linked_worktree(&mut watch);
 
     watch.git(&["checkout", "--quiet", "--orphan", "squashed"]);
     watch.git(&["commit", "--quiet", "-m", "Everything"]);
@@ -199,6 +138,62 @@ fn rewritten_and_rearranged_history_gives_the_same_figures() {
             "observed_days changes servers/s/first_observed"
         ),
         json!([8, 2, "2030-01-01"])
+    );
+}
+
+fn break_and_restore_the_baseline(watch: &Watch) {
+    let conflicted = watch
+        .read("baseline.json")
+        .replace("\"tools\": {", "<<<<<<< HEAD");
+    watch.write("baseline.json", &conflicted);
+    watch.git(&["commit", "--quiet", "-am", "A bad merge"]);
+    let bad_commit = watch.git(&["rev-parse", "HEAD"]);
+    watch.git(&["revert", "--no-edit", "HEAD"]);
+    watch.write("baseline.json", &watch.json("baseline.json").to_string());
+    watch.git(&["commit", "--quiet", "-am", "Reformat by hand"]);
+
+    let analysis = watch.analyse();
+    assert_four_days(&analysis);
+    assert_eq!(
+        pluck(&analysis["skipped"], "commit file"),
+        json!([[bad_commit.trim(), "baseline.json"]])
+    );
+}
+
+fn rename_the_baseline(watch: &Watch) {
+    watch.git(&["mv", "baseline.json", "approved.json"]);
+    watch.git(&["commit", "--quiet", "-m", "Rename"]);
+    assert_four_days(&watch.analyse());
+    assert_four_days(&analyse_with(watch, "--baseline approved.json"));
+}
+
+fn move_the_dataset_into_a_folder(watch: &Watch) {
+    std::fs::create_dir_all(watch.dir.join("w/x")).unwrap();
+    for path in ["observations", "observations.csv", "findings", "surfaces"] {
+        watch.git(&["mv", path, "w/x"]);
+    }
+    watch.git(&["mv", "approved.json", "w/x/baseline.json"]);
+    watch.git(&["commit", "--quiet", "-m", "Move"]);
+    watch.git(&["branch", "-m", "trunk"]);
+    watch.git(&["gc", "--quiet", "--aggressive"]);
+
+    let analysis = analyse_with(watch, "-C w/x");
+    assert_four_days(&analysis);
+    assert_eq!(analysis["skipped"].as_array().unwrap().len(), 1);
+}
+
+fn continue_in_a_linked_worktree(watch: &mut Watch) {
+    watch.git(&["worktree", "add", "--quiet", "-b", "side", "../linked"]);
+    let watchlist = watch.read("servers.json");
+    watch.dir = watch.root.path().join("linked/w/x");
+    watch.write("servers.json", &watchlist);
+    assert_four_days(&watch.analyse());
+
+    watch.daily(5);
+    assert_eq!(watch.analyse()["observed_days"], 8);
+    assert_eq!(
+        watch.git(&["status", "--porcelain"]),
+        "?? w/x/servers.json\n"
     );
 }
 
@@ -238,43 +233,48 @@ fn a_clone_without_its_history_is_refused() {
     watch
         .exits(2, "analyse -C ../partial")
         .says("git fetch --refetch --no-filter");
-    watch.git(&[
-        "-C",
-        "../partial",
-        "fetch",
-        "--quiet",
-        "--refetch",
-        "--no-filter",
-    ]);
+    let refetch = ["fetch", "--quiet", "--refetch", "--no-filter"];
+    watch.git(&[&["-C", "../partial"], &refetch[..]].concat());
     watch.ok("analyse -C ../partial");
+}
 
+#[test]
+fn a_repository_without_a_dataset_is_refused() {
     let empty = Watch::new();
     empty.exits(2, "analyse").says("baseline --commit");
     empty.git(&["commit", "--quiet", "--allow-empty", "-m", "Nothing"]);
     empty.exits(2, "analyse").says("no commit holds");
 }
 
-#[test]
-fn log_and_diff_show_the_text() {
+/// [`four_days`], and a fifth on which `s` renames its tool `t`.
+fn five_days() -> Watch {
     let mut watch = four_days();
-    watch.serve("s", json!({"version": "1.2.0", "tools": [tool("renamed", "Reads every note."), tool("u", "Lists tags.")]}));
+    let tools = [
+        tool("renamed", "Reads every note."),
+        tool("u", "Lists tags."),
+    ];
+    watch.serve("s", json!({"version": "1.2.0", "tools": tools}));
     watch.daily(5);
-    let log = watch
+    watch
+}
+
+/// The date of each revision that `log` gives, with what happened in its first change.
+fn logged(watch: &Watch, args: &[&str]) -> Value {
+    let ran = watch.run(&[&["log", "--format", "json"], args].concat());
+    pluck(&ran.json()["revisions"], "date changes/0/op")
+}
+
+#[test]
+fn log_shows_the_text_and_follows_a_renamed_tool() {
+    let mut watch = five_days();
+    watch
         .ok("log s")
         .says("2030-01-03 s 1.0.0 -> 1.1.0: 2 changes")
-        .says("high s/t modified (cause release; DRIFT-003)");
-    log.says("Reads [-one-]{+every+} note.")
+        .says("high s/t modified (cause release; DRIFT-003)")
+        .says("Reads [-one-]{+every+} note.")
         .says("s/renamed renamed from t");
-    let dates = |flags: &[&str]| {
-        pluck(
-            &watch
-                .run(&[&["log", "--format", "json"], flags].concat())
-                .json()["revisions"],
-            "date changes/0/op",
-        )
-    };
     assert_eq!(
-        dates(&["s/renamed"]),
+        logged(&watch, &["s/renamed"]),
         json!([
             ["2030-01-05", "renamed"],
             ["2030-01-03", "modified"],
@@ -282,34 +282,31 @@ fn log_and_diff_show_the_text() {
         ])
     );
     assert_eq!(
-        dates(&["--grep", "READS one"]),
+        logged(&watch, &["--grep", "READS one"]),
         json!([["2030-01-03", "modified"], ["2030-01-01", "added"]])
     );
     watch.exits(2, "log ss").says("Did you mean \"s\"");
-    let coloured = watch
-        .command(&["log", "s"])
-        .env("CLICOLOR_FORCE", "1")
-        .output()
-        .unwrap();
-    assert!(String::from_utf8_lossy(&coloured.stdout).contains("\u{1b}[31m[-one-]"));
 
-    watch.write(
-        "../a.json",
-        &json!({"jsonrpc": "2.0", "id": 1, "result": saying("Reads one note.")}).to_string(),
-    );
-    watch.write(
-        "../b.json",
-        &json!([tool("t", "Reads every note."), tool("u", "Lists tags.")]).to_string(),
-    );
+    watch.set_env("CLICOLOR_FORCE", "1");
+    assert!(watch.ok("log s").stdout.contains("\u{1b}[31m[-one-]"));
+}
+
+#[test]
+fn diff_compares_dates_commits_and_saved_lists() {
+    let watch = five_days();
+    let reply = json!({"jsonrpc": "2.0", "id": 1, "result": saying("Reads one note.")});
+    watch.write("../a.json", &reply.to_string());
+    let bare_list = json!([tool("t", "Reads every note."), tool("u", "Lists tags.")]);
+    watch.write("../b.json", &bare_list.to_string());
     for sides in [
         "2030-01-02 2030-01-04",
         "HEAD~6 HEAD~2",
         "../a.json ../b.json",
         "../a.json 2030-01-03 --server s",
     ] {
-        let changes = watch.ok(&format!("diff {sides} --format json")).json()["changes"].take();
+        let result = watch.ok(&format!("diff {sides} --format json")).json();
         assert_eq!(
-            pluck(&changes, "name op"),
+            pluck(&result["changes"], "name op"),
             json!([["t", "modified"], ["u", "added"]]),
             "{sides}"
         );
@@ -329,14 +326,11 @@ fn other_records_digests_miss_what_they_do_not_cover() {
         json!({"tools": [hinted, tool("u", "Lists tags.")], "instructions": "New."}),
     );
     watch.daily(5);
-    let missed = watch.ok("analyse --missed --format json").json()["missed"].take();
-    // None covers instructions, and only two cover hints.
+    let missed = &analyse_with(&watch, "--missed")["missed"];
+    assert_eq!(missed["of"], 4);
+    // No format covers instructions, and only two cover hints.
     let counts: Vec<&Value> = missed["by_format"].as_object().unwrap().values().collect();
-    assert_eq!(
-        json!([missed["of"], counts]),
-        json!([4, [1, 1, 2, 2, 2]]),
-        "{missed}"
-    );
+    assert_eq!(json!(counts), json!([1, 1, 2, 2, 2]), "{missed}");
     watch
         .ok("analyse --missed --since 2030-01-05")
         .says("Of 2 changes");

@@ -2,6 +2,24 @@
 
 mock.py STATE         speaks stdio
 mock.py STATE LOG     speaks HTTP on loopback, prints its port, and appends each request to LOG
+
+Every key of the state is optional.
+
+  what it serves   tools, prompts, resourceTemplates, instructions, version
+  revisions        the protocol revisions that it speaks
+  page_size        how many items a page holds
+  cursors          "same" or "endless", for paging that never ends
+  fail_on_page     the page, from 0, that is answered with an error
+  refuse           {method: error code}
+  on               {method or "start": Python to run first}
+  routes           HTTP: {path: {status, headers?, requests?}}, which answers instead of the server;
+                   `requests` limits that to the requests with these numbers, from 0
+  session          HTTP: gives a session id, and requires it
+  events           HTTP: replies as an event stream
+  notified         HTTP: the status with which a notification is accepted
+
+In the state's text, {{hex}} and "{{number}}" become random values, {{cwd}} the working directory,
+and {{env:NAME}} that variable's value.
 """
 
 import json
@@ -43,7 +61,7 @@ def page(state: Json, key: str, cursor: str | None) -> Json:
         return {"result": {key: items, "nextCursor": ""}}
     if state.get("cursors") == "endless":
         return {"result": {key: items, "nextCursor": secrets.token_hex(4)}}
-    # The cursor of page two is the empty string, which is a valid one.
+    # The cursor of page two is the empty string, which is a valid cursor.
     number = 0 if cursor is None else len(cursor) + 1
     if number == state.get("fail_on_page"):
         return error(-32000)

@@ -32,33 +32,39 @@ def tarball(top: str, files: dict[str, str]) -> bytes:
     with tarfile.open(fileobj=buffer, mode="w") as archive:
         for path, text in files.items():
             member = tarfile.TarInfo(f"{top}/{path}")
-            member.size, member.mode = len(text.encode()), 0o755
+            member.size = len(text.encode())
+            member.mode = 0o755
             archive.addfile(member, io.BytesIO(text.encode()))
     return gzip.compress(buffer.getvalue(), mtime=0)
 
 
 def artifact(package: Json) -> tuple[str, bytes]:
-    name, version, files = package["name"], package["version"], package["files"]
+    """The name and the content of the file that a version is published as."""
+    name = package["name"]
+    version = package["version"]
+    files = package["files"]
     stem = f"{name}-{version}"
     if package["ecosystem"] == "npm":
         described = {"package.json": json.dumps(manifest(package)), **files}
         return f"{stem}.tgz", tarball("package", described)
     if "setup.py" in files:
         return f"{stem}.tar.gz", tarball(stem, files)
-    record = {
+    metadata = {
         "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
         "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         "entry_points.txt": f"[console_scripts]\n{name} = {name}:main\n",
         "RECORD": "",
     }
+    dist_info = {f"{stem}.dist-info/{file}": text for file, text in metadata.items()}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as wheel:
-        for path, text in {**files, **{f"{stem}.dist-info/{k}": v for k, v in record.items()}}.items():
+        for path, text in (files | dist_info).items():
             wheel.writestr(zipfile.ZipInfo(path), text)
     return f"{stem}-py3-none-any.whl", buffer.getvalue()
 
 
 def packument(versions: list[Json], base: str) -> Json:
+    """npm's description of a package."""
     described = {}
     for package in versions:
         file, content = artifact(package)
@@ -74,6 +80,7 @@ def packument(versions: list[Json], base: str) -> Json:
 
 
 def project(versions: list[Json], base: str) -> Json:
+    """PyPI's description of a package."""
     files = []
     for package in versions:
         file, content = artifact(package)
