@@ -1,26 +1,22 @@
 //! `driftlog sample`.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use url::Url;
-
-use super::output::{Format, Output, named, note, write_file};
+use super::output::{Format, Output, named, note};
 use super::probing::{block_on, choose_contact};
-use super::{Context, Error, Outcome, Result, now};
+use super::{Context, Outcome, Result, now};
 use crate::json::pretty;
-use crate::registry::census::Census;
-use crate::registry::draw::{Design, Filters, Manifest, Method, Standing, Transport};
-use crate::registry::snapshot::{CROWDED, Header, Snapshot};
+use crate::registry::{
+    CROWDED_HOST_ENTRIES, Census, DrawDesign, DrawMethod, FrameFilters, RegistryStatus,
+    RegistryTransport, RegistryUrl, Sample, SampleManifest, SamplePaths, Snapshot, SnapshotHeader,
+};
 use crate::text::{count, label};
-use crate::watchlist::Entry;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    step: Step,
+    command: SampleCommand,
     /// The registry's snapshot
     #[arg(
         long,
@@ -43,17 +39,17 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Step {
-    /// Read a whole registry into a snapshot, going on from where an earlier try stopped
+enum SampleCommand {
+    /// Read a whole registry into a snapshot, resuming an unfinished census
     Census(CensusArgs),
     /// Draw from a snapshot, and write servers.json and manifest.json
     Draw(DrawArgs),
-    /// Repeat a manifest's draw; an error if the frame has moved
+    /// Repeat a manifest's draw; an error if the snapshot gives another frame
     Redraw {
         /// The manifest.json of an earlier draw
         manifest: PathBuf,
         #[command(flatten)]
-        into: Destination,
+        destination: SampleDestination,
     },
 }
 
@@ -69,7 +65,7 @@ struct CensusArgs {
     /// Milliseconds to wait between pages
     #[arg(long, value_name = "MS", default_value_t = 250)]
     pause: u16,
-    /// How often to ask again for a page after a 429, a 5xx or a lost connection
+    /// How often to retry a page after a 429, a 5xx or a lost connection
     #[arg(long, value_name = "N", default_value_t = 8)]
     retries: u32,
     /// A URL for the User-Agent, at which the registry's operators can reach you
@@ -83,7 +79,7 @@ struct CensusArgs {
     /// Drop an unfinished census
     #[arg(long)]
     restart: bool,
-    /// Replace the snapshot that is there, which its draws need in order to be repeated
+    /// Replace an existing snapshot; draws from it then cannot be repeated
     #[arg(long)]
     force: bool,
 }
@@ -101,11 +97,11 @@ struct DrawArgs {
         value_parser = ["npm", "pypi", "oci", "nuget", "mcpb"])]
     ecosystem: Vec<String>,
     /// stdio for packages; streamable-http and sse for hosted endpoints
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "stdio", value_parser = named::<Transport>)]
-    transport: Vec<Transport>,
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "stdio", value_parser = named::<RegistryTransport>)]
+    transport: Vec<RegistryTransport>,
     /// active, deprecated or deleted
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "active", value_parser = named::<Standing>)]
-    status: Vec<Standing>,
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "active", value_parser = named::<RegistryStatus>)]
+    status: Vec<RegistryStatus>,
     /// Leave out servers that have an endpoint on a host with 50 or more entries
     #[arg(long)]
     without_crowded_hosts: bool,
@@ -113,174 +109,122 @@ struct DrawArgs {
     #[arg(long)]
     pin: bool,
     #[command(flatten)]
-    into: Destination,
+    destination: SampleDestination,
 }
 
 #[derive(clap::Args)]
-struct Destination {
+struct SampleDestination {
     /// The folder to write into
     #[arg(long, value_name = "DIR", default_value = "sample")]
     into: PathBuf,
-    /// Replace files there that differ
+    /// Replace files in that folder that differ
     #[arg(long)]
     force: bool,
 }
 
-pub fn run(
-    context: &Context,
-    Args {
-        step,
-        snapshot,
-        format,
-        out,
-    }: Args,
-) -> Result<Outcome> {
-    let read = || Snapshot::read(&context.input(&snapshot));
-    let (text, json) = match step {
-        Step::Census(args) => {
-            let path = context.folder.join(&snapshot);
-            let header = census(&path, args)?;
-            (describe_census(&header, &path), pretty(&header))
+pub fn run(context: &Context, args: Args) -> Result<Outcome> {
+    let result = match args.command {
+        SampleCommand::Census(census) => {
+            let path = context.folder.join(&args.snapshot);
+            let header = take_census(&path, census)?;
+            match args.format {
+                Format::Text => describe_census(&header, &path),
+                Format::Json => pretty(&header),
+            }
         }
-        Step::Draw(args) => args.into.write(context, args.design().draw(&read()?)?)?,
-        Step::Redraw { manifest, into } => {
-            let path = context.input(&manifest);
-            let unreadable = |why: String| Error::Read {
-                path: path.clone(),
-                why,
-            };
-            let bytes = std::fs::read(&path).map_err(|error| unreadable(error.to_string()))?;
-            let manifest: Manifest = crate::dataset::files::parse(&bytes)
-                .map_err(|damage| unreadable(format!("it {damage}")))?;
-            into.write(context, manifest.redraw(&read()?)?)?
+        SampleCommand::Draw(draw) => {
+            let snapshot = Snapshot::read(&context.input(&args.snapshot))?;
+            let sample = draw.design().draw(&snapshot)?;
+            save_sample(context, &sample, &draw.destination, args.format)?
+        }
+        SampleCommand::Redraw {
+            manifest,
+            destination,
+        } => {
+            let manifest = SampleManifest::read(&context.input(&manifest))?;
+            let snapshot = Snapshot::read(&context.input(&args.snapshot))?;
+            let sample = manifest.redraw(&snapshot)?;
+            save_sample(context, &sample, &destination, args.format)?
         }
     };
-    Output { out }.write(if format == Format::Json { &json } else { &text })?;
+    Output { out: args.out }.write(&result)?;
     Ok(Outcome::Fine)
 }
 
-fn census(path: &Path, args: CensusArgs) -> Result<Header> {
-    // The address is written into the snapshot, so it may hold no secret.
-    let is_plain = |url: &Url| {
-        matches!(url.scheme(), "http" | "https")
-            && url.username().is_empty()
-            && url.password().is_none()
-            && url.query().is_none()
-    };
-    let registry = Url::parse(&args.registry).ok().filter(is_plain);
-    let registry = registry.ok_or_else(|| {
-        Error::Usage(
-            "--registry must be an http or https URL, with no user, password or query".into(),
-        )
-    })?;
-    if path.exists() && !args.force {
-        return Err(Error::Usage(format!(
-            "{} exists. Name another with --snapshot, or use --force",
-            path.display()
-        )));
-    }
-    let contact = choose_contact(args.contact, None)?;
-    let pause = Duration::from_millis(args.pause.into());
+fn take_census(path: &Path, args: CensusArgs) -> Result<SnapshotHeader> {
     let census = Census {
-        registry,
-        contact,
-        pause,
+        registry: RegistryUrl::parse(&args.registry)?,
+        contact: choose_contact(args.contact, None)?,
+        pause: Duration::from_millis(args.pause.into()),
         retries: args.retries,
         restart: args.restart,
+        replace: args.force,
         now: now()?,
     };
-    block_on(async { Ok(census.take(path, note).await?.header) })
+    let snapshot = block_on(async { Ok(census.take(path, note).await?) })?;
+    Ok(snapshot.header)
 }
 
-fn describe_census(header: &Header, path: &Path) -> String {
-    let Header {
-        deprecated,
-        repeated,
-        nameless,
-        ..
-    } = header;
-    let (servers, pages) = (count(header.entries, "server"), count(header.pages, "page"));
-    let mut out = format!("{servers} in {pages}, saved as {}\n", path.display());
-    let _ = writeln!(
-        out,
-        "{deprecated} deprecated; {repeated} repeated and {nameless} nameless rows left out"
+fn describe_census(header: &SnapshotHeader, path: &Path) -> String {
+    let servers = count(header.entries, "server");
+    let pages = count(header.pages, "page");
+    let hosts = count(header.crowded_hosts.len(), "host");
+    let mut text = format!("{servers} in {pages}, saved as {}\n", path.display());
+    text += &format!(
+        "{} deprecated; {} repeated and {} nameless rows left out\n",
+        header.deprecated, header.repeated, header.nameless
     );
-    let _ = writeln!(
-        out,
-        "{} with {CROWDED} or more entries",
-        count(header.crowded_hosts.len(), "host")
-    );
+    text += &format!("{hosts} with {CROWDED_HOST_ENTRIES} or more entries\n");
     for (host, entries) in &header.crowded_hosts {
-        let _ = writeln!(out, "  {entries:>6}  {}", label(host));
+        text += &format!("  {entries:>6}  {}\n", label(host));
     }
-    out
+    text
 }
 
 impl DrawArgs {
-    fn design(&self) -> Design {
-        let filters = Filters {
-            ecosystems: self.ecosystem.iter().cloned().collect(),
-            transports: self.transport.iter().copied().collect(),
-            statuses: self.status.iter().copied().collect(),
-            without_crowded_hosts: self.without_crowded_hosts,
-        };
-        Design {
-            method: Method::Sha256Rank,
+    fn design(&self) -> DrawDesign {
+        DrawDesign {
+            method: DrawMethod::Sha256Rank,
             seed: self.seed.clone(),
             size: self.size as usize,
-            filters,
+            filters: FrameFilters {
+                ecosystems: self.ecosystem.iter().cloned().collect(),
+                transports: self.transport.iter().copied().collect(),
+                statuses: self.status.iter().copied().collect(),
+                without_crowded_hosts: self.without_crowded_hosts,
+            },
             pinned: self.pin,
         }
     }
 }
 
-impl Destination {
-    /// Returns the result as text and as JSON.
-    fn write(
-        &self,
-        context: &Context,
-        (manifest, entries): (Manifest, Vec<Entry>),
-    ) -> Result<(String, String)> {
-        let servers: BTreeMap<_, _> = entries
-            .iter()
-            .map(|entry| (&entry.name, entry.written()))
-            .collect();
-        let folder = context.folder.join(&self.into);
-        let files = [
-            (
-                folder.join("servers.json"),
-                pretty(&BTreeMap::from([("mcpServers", servers)])),
-            ),
-            (folder.join("manifest.json"), pretty(&manifest)),
-        ];
-        let differs = |(path, text): &&(PathBuf, String)| {
-            std::fs::read(path).is_ok_and(|old| old != text.as_bytes())
-        };
-        if let Some((path, _)) = files.iter().find(differs).filter(|_| !self.force) {
-            return Err(Error::Usage(format!(
-                "{} exists, and differs. Name another folder with --into, or use --force",
-                path.display()
-            )));
-        }
-        files
-            .iter()
-            .try_for_each(|(path, text)| write_file(path, text))?;
+/// Returns the result to print.
+fn save_sample(
+    context: &Context,
+    sample: &Sample,
+    destination: &SampleDestination,
+    format: Format,
+) -> Result<String> {
+    let paths = sample.save(&context.folder.join(&destination.into), destination.force)?;
+    Ok(match format {
+        Format::Text => describe_sample(&sample.manifest, &paths),
+        Format::Json => pretty(&sample.manifest),
+    })
+}
 
-        let untestable = manifest
-            .drawn
-            .iter()
-            .filter(|one| one.not_testable.is_some())
-            .count();
-        let text = format!(
-            "drew {} of {} with seed {:?}; {untestable} not testable\nframe {}\nwrote {} and {}\n",
-            manifest.design.size,
-            count(manifest.frame_size, "server"),
-            label(&manifest.design.seed),
-            manifest.frame_hash,
-            files[0].0.display(),
-            files[1].0.display(),
-        );
-        let [_, (_, json)] = files;
-        Ok((text, json))
-    }
+fn describe_sample(manifest: &SampleManifest, paths: &SamplePaths) -> String {
+    let mut text = format!(
+        "drew {} of {} with seed {:?}; {} not testable\n",
+        manifest.design.size,
+        count(manifest.frame_size, "server"),
+        label(&manifest.design.seed),
+        manifest.not_testable_count(),
+    );
+    text += &format!("frame {}\n", manifest.frame_hash);
+    text += &format!(
+        "wrote {} and {}\n",
+        paths.watchlist.display(),
+        paths.manifest.display()
+    );
+    text
 }

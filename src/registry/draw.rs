@@ -1,200 +1,174 @@
-//! A frame, and a seeded draw from it without replacement.
+//! A seeded draw from a frame, without replacement, and the two files that it is saved as.
 //!
-//! Published samples rest on [`Frame::new`], [`Frame::digest`] and [`rank`]: none of the three may ever change.
-//! A different method needs a different name in [`Method`].
+//! Published samples depend on [`rank`], so it may never change. A different method needs its own
+//! name in [`DrawMethod`].
 
-use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::entry::{self, Drawn};
-use super::snapshot::{Row, Snapshot};
-use super::{RegistryError, Result, text};
-use crate::json::FormatVersion;
+use super::entry::{DrawnServer, EntryBuilder};
+use super::error::{RegistryError, failed_to};
+use super::frame::{Frame, FrameFilters};
+use super::snapshot::Snapshot;
+use crate::dataset::files;
+use crate::json::{FormatVersion, pretty};
 use crate::surface::Digest;
-use crate::watchlist::Entry;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Transport {
-    Stdio,
-    #[serde(alias = "http")]
-    StreamableHttp,
-    Sse,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Standing {
-    Active,
-    Deprecated,
-    Deleted,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Filters {
-    /// Of packages, as the registry spells them.
-    pub ecosystems: BTreeSet<String>,
-    /// `stdio` takes packages, and the others hosted endpoints.
-    pub transports: BTreeSet<Transport>,
-    pub statuses: BTreeSet<Standing>,
-    pub without_crowded_hosts: bool,
-}
-
-/// One way of running a server, as the registry gave it.
-#[derive(Clone, Copy)]
-pub(super) enum Offer<'a> {
-    Package(&'a Value),
-    Remote(&'a Value),
-}
-
-fn is_among<T: serde::de::DeserializeOwned + Ord>(set: &BTreeSet<T>, name: &Value) -> bool {
-    T::deserialize(name).is_ok_and(|one| set.contains(&one))
-}
-
-impl Filters {
-    /// A server is in a frame once, by its first package that fits, or else its first endpoint that does.
-    fn offer<'a>(&self, row: &'a Row) -> Option<Offer<'a>> {
-        if !is_among(&self.statuses, &json!(row.status))
-            || (self.without_crowded_hosts && row.crowded_host)
-        {
-            return None;
-        }
-        let package = row.packages.iter().find(|package| {
-            self.transports.contains(&Transport::Stdio)
-                && package["transport"]["type"] == "stdio"
-                && self.ecosystems.contains(text(&package["registryType"]))
-        });
-        let remote = || {
-            let fits = |remote: &&Value| {
-                remote["type"] != "stdio" && is_among(&self.transports, &remote["type"])
-            };
-            row.remotes.iter().find(fits)
-        };
-        package
-            .map(Offer::Package)
-            .or_else(|| remote().map(Offer::Remote))
-    }
-}
-
-/// Sorted by the UTF-8 bytes of the servers' names.
-struct Frame<'a>(Vec<(&'a Row, Offer<'a>)>);
-
-impl<'a> Frame<'a> {
-    fn new(snapshot: &'a Snapshot, filters: &Filters) -> Self {
-        Self(
-            snapshot
-                .rows
-                .iter()
-                .filter_map(|row| Some((row, filters.offer(row)?)))
-                .collect(),
-        )
-    }
-
-    /// Covers all that an entry is written from, so that a redraw starts the same things.
-    fn digest(&self) -> Digest {
-        let unit = |(row, Offer::Package(offer) | Offer::Remote(offer)): &(&Row, Offer)| {
-            format!(
-                "{}\n",
-                Digest::of_json(&json!([row.name, row.version, offer])).hex()
-            )
-        };
-        Digest::of_bytes(self.0.iter().map(unit).collect::<String>())
-    }
-}
-
-/// The draw is the servers of the lowest ranks, so a larger one holds every smaller one of its seed.
-fn rank(seed: &str, name: &str) -> Digest {
-    Digest::of_bytes(format!("{seed}\n{name}"))
-}
+use crate::watchlist::{Entry, watchlist_json};
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub enum Method {
+pub enum DrawMethod {
     #[serde(rename = "sha256-rank-1")]
     Sha256Rank,
 }
 
-/// All that decides a draw, given a snapshot.
+/// Everything that decides a draw, given a snapshot.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Design {
-    pub method: Method,
+pub struct DrawDesign {
+    pub method: DrawMethod,
     pub seed: String,
     pub size: usize,
-    pub filters: Filters,
-    /// Entries name the version that the registry declares, and so can show no release.
+    pub filters: FrameFilters,
+    /// Whether entries name the version that the registry declares. Such entries never see a release.
     pub pinned: bool,
 }
 
+/// `manifest.json`: how a sample was drawn, and what it holds.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Manifest {
+pub struct SampleManifest {
     pub format: FormatVersion,
     #[serde(flatten)]
-    pub design: Design,
+    pub design: DrawDesign,
     pub registry: String,
     pub census_started: DateTime<Utc>,
     pub frame_size: usize,
     pub frame_hash: Digest,
     /// In the order drawn.
-    pub drawn: Vec<Drawn>,
+    pub drawn: Vec<DrawnServer>,
 }
 
-impl Design {
-    pub fn draw(self, snapshot: &Snapshot) -> Result<(Manifest, Vec<Entry>)> {
-        let mut frame = Frame::new(snapshot, &self.filters);
-        let (frame_size, frame_hash) = (frame.0.len(), frame.digest());
+pub struct Sample {
+    pub manifest: SampleManifest,
+    entries: Vec<Entry>,
+}
+
+/// Where a sample was saved.
+pub struct SamplePaths {
+    pub watchlist: PathBuf,
+    pub manifest: PathBuf,
+}
+
+/// A draw takes the servers of the lowest ranks, so it holds every smaller draw with the same seed.
+fn rank(seed: &str, name: &str) -> Digest {
+    Digest::of_bytes(format!("{seed}\n{name}"))
+}
+
+impl DrawDesign {
+    pub fn draw(self, snapshot: &Snapshot) -> Result<Sample, RegistryError> {
+        let frame = Frame::new(snapshot, &self.filters);
+        let frame_size = frame.members.len();
         if frame_size < self.size {
             return Err(RegistryError::SmallFrame {
                 frame: frame_size,
                 size: self.size,
             });
         }
-        frame
-            .0
-            .sort_by_cached_key(|(row, _)| rank(&self.seed, &row.name));
-        let mut keys = BTreeSet::new();
-        let write =
-            |(row, offer): &(&Row, Offer)| entry::write(row, *offer, self.pinned, &mut keys);
-        let (drawn, entries) = frame.0[..self.size].iter().map(write).unzip();
-        let (registry, census_started) =
-            (snapshot.header.registry.clone(), snapshot.header.started);
-        let manifest = Manifest {
+        let frame_hash = frame.digest();
+
+        let mut ranked = frame.members;
+        ranked.sort_by_cached_key(|member| rank(&self.seed, &member.server.name));
+        let mut builder = EntryBuilder::new(self.pinned);
+        let mut drawn = Vec::new();
+        let mut entries = Vec::new();
+        for member in &ranked[..self.size] {
+            let (server, entry) = builder.build(member);
+            drawn.push(server);
+            entries.push(entry);
+        }
+
+        let manifest = SampleManifest {
             format: FormatVersion,
             design: self,
-            registry,
-            census_started,
+            registry: snapshot.header.registry.clone(),
+            census_started: snapshot.header.started,
             frame_size,
             frame_hash,
             drawn,
         };
-        Ok((manifest, entries))
+        Ok(Sample { manifest, entries })
     }
 }
 
-impl Manifest {
-    pub fn redraw(&self, snapshot: &Snapshot) -> Result<(Manifest, Vec<Entry>)> {
+impl SampleManifest {
+    pub fn read(path: &Path) -> Result<Self, RegistryError> {
+        let bytes = fs::read(path).map_err(failed_to("read", path))?;
+        files::parse(&bytes).map_err(|damage| RegistryError::DamagedManifest {
+            path: path.to_owned(),
+            damage: damage.to_string(),
+        })
+    }
+
+    /// Draws again. It is an error unless that gives the same frame and the same servers.
+    pub fn redraw(&self, snapshot: &Snapshot) -> Result<Sample, RegistryError> {
         let frame = Frame::new(snapshot, &self.design.filters);
-        if frame.digest() != self.frame_hash {
-            let describe = |size: usize, hash: Digest| {
-                format!("{size} servers with hash {}", &hash.hex()[..12])
-            };
+        let frame_hash = frame.digest();
+        if frame_hash != self.frame_hash {
             return Err(RegistryError::MovedFrame {
-                was: describe(self.frame_size, self.frame_hash),
-                is: describe(frame.0.len(), frame.digest()),
-                taken: self.census_started.date_naive().to_string(),
+                expected: describe_frame(self.frame_size, self.frame_hash),
+                found: describe_frame(frame.members.len(), frame_hash),
+                census_date: self.census_started.date_naive().to_string(),
             });
         }
-        let (again, entries) = self.design.clone().draw(snapshot)?;
-        match again
-            .drawn
-            .iter()
-            .map(|one| &one.name)
-            .eq(self.drawn.iter().map(|one| &one.name))
-        {
-            true => Ok((again, entries)),
-            false => Err(RegistryError::EditedManifest),
+        let sample = self.design.clone().draw(snapshot)?;
+        if sample.manifest.drawn_names() != self.drawn_names() {
+            return Err(RegistryError::EditedManifest);
         }
+        Ok(sample)
+    }
+
+    pub fn not_testable_count(&self) -> usize {
+        self.drawn
+            .iter()
+            .filter(|server| server.not_testable.is_some())
+            .count()
+    }
+
+    fn drawn_names(&self) -> Vec<&str> {
+        self.drawn
+            .iter()
+            .map(|server| server.name.as_str())
+            .collect()
+    }
+}
+
+fn describe_frame(size: usize, hash: Digest) -> String {
+    format!("{size} servers with hash {}", &hash.hex()[..12])
+}
+
+impl Sample {
+    /// Writes `servers.json` and `manifest.json`. If either is there with other content, it writes
+    /// neither, unless `replace` is set.
+    pub fn save(&self, folder: &Path, replace: bool) -> Result<SamplePaths, RegistryError> {
+        let paths = SamplePaths {
+            watchlist: folder.join("servers.json"),
+            manifest: folder.join("manifest.json"),
+        };
+        let contents = [
+            (&paths.watchlist, watchlist_json(&self.entries, None)),
+            (&paths.manifest, pretty(&self.manifest)),
+        ];
+        for (path, text) in &contents {
+            let differs = fs::read(path).is_ok_and(|old| old != text.as_bytes());
+            if differs && !replace {
+                return Err(RegistryError::SampleExists(path.to_path_buf()));
+            }
+        }
+        fs::create_dir_all(folder).map_err(failed_to("write", &paths.watchlist))?;
+        for (path, text) in contents {
+            fs::write(path, text).map_err(failed_to("write", path))?;
+        }
+        Ok(paths)
     }
 }

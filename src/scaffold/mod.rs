@@ -1,115 +1,140 @@
-//! The files with which a new watch starts. `watch.yml` is also this repository's own workflow.
+//! Starts a new watch in a folder: a watchlist, the daily workflow and a README.
+//!
+//! - This file decides which files are written, and what the user has to do next.
+//! - `import` makes the watchlist from clients' configs. Without one, it is `servers.json`.
+//! - `workflow` fills in `watch.yml`, which is also this repository's own workflow.
 
-use std::collections::BTreeMap;
+mod import;
+mod workflow;
 
-use serde::Serialize;
-use url::Url;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use crate::json::pretty;
-use crate::watchlist::{Entry, Target, Watchlist};
+use crate::watchlist::WatchlistError;
+pub use workflow::{GitRevision, GitUrl};
 
-pub const README: &str = include_str!("readme.md");
-pub const STARTER_WATCHLIST: &str = include_str!("servers.json");
-const WORKFLOW: &str = include_str!("watch.yml");
+const WATCHLIST_PATH: &str = "servers.json";
+const WORKFLOW_PATH: &str = ".github/workflows/watch.yml";
+const README_PATH: &str = "README.md";
 
-/// The daily workflow. What is not given is left to the repository's variables.
-pub fn workflow(source: Option<&str>, revision: Option<&str>) -> String {
-    let fill = |text: String, variable: &str, value: Option<&str>| match value {
-        Some(value) => text.replace(
-            &format!("${{{{ vars.{variable} }}}}"),
-            &format!("\"{value}\""),
-        ),
-        None => text,
-    };
-    fill(
-        fill(WORKFLOW.to_owned(), "DRIFTLOG_SOURCE", source),
-        "DRIFTLOG_REV",
-        revision,
-    )
+const STARTER_WATCHLIST: &str = include_str!("servers.json");
+const README: &str = include_str!("readme.md");
+
+#[derive(Debug, thiserror::Error)]
+pub enum ScaffoldError {
+    #[error("{0} exists, and init replaces nothing. Remove it first, or edit it")]
+    Exists(&'static str),
+    #[error("no server there can be watched. Name another config, or leave --from out")]
+    NothingToImport,
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Watchlist(#[from] WatchlistError),
 }
 
-/// A git URL that can be published, and that is plain text to YAML and to GitHub's expressions.
-pub fn source(text: &str) -> Result<String, &'static str> {
-    let url = Url::parse(text)
-        .ok()
-        .filter(|url| ["https", "file"].contains(&url.scheme()));
-    match url {
-        Some(url) if is_plain(text) && url.username().is_empty() && url.password().is_none() => {
-            Ok(text.into())
+/// A watch that is to be started.
+pub struct NewWatch {
+    pub folder: PathBuf,
+    /// Clients' configs to take the servers from.
+    pub configs: Vec<PathBuf>,
+    /// The repository that the workflow builds driftlog from.
+    pub source: Option<GitUrl>,
+    pub revision: Option<GitRevision>,
+}
+
+/// What [`NewWatch::create`] did. Paths are relative to the watch's folder.
+pub struct CreatedWatch {
+    pub written: Vec<&'static str>,
+    /// Files that were already there, and were left alone.
+    pub kept: Vec<&'static str>,
+    pub next_steps: Vec<&'static str>,
+}
+
+impl NewWatch {
+    /// Writes each file that is missing. `note` is told what importing the configs changed or found.
+    pub fn create(&self, note: impl Fn(String)) -> Result<CreatedWatch, ScaffoldError> {
+        self.refuse_options_for_existing_files()?;
+        let watchlist = if self.configs.is_empty() {
+            STARTER_WATCHLIST.to_owned()
+        } else {
+            import::watchlist(&self.configs, &note)?
+        };
+        let workflow = workflow::text(self.source.as_ref(), self.revision.as_ref());
+
+        let mut written = Vec::new();
+        let mut kept = Vec::new();
+        for (file, text) in [
+            (WATCHLIST_PATH, watchlist.as_str()),
+            (WORKFLOW_PATH, workflow.as_str()),
+            (README_PATH, README),
+        ] {
+            if self.has(file) {
+                kept.push(file);
+                continue;
+            }
+            let path = self.folder.join(file);
+            write_file(&path, text).map_err(|source| ScaffoldError::Write { path, source })?;
+            written.push(file);
         }
-        _ => Err("write a public git URL, https://HOST/PATH, without a user name or token"),
+        let next_steps = self.next_steps(&written);
+        Ok(CreatedWatch {
+            written,
+            kept,
+            next_steps,
+        })
     }
-}
 
-/// A tag, branch or commit, as plain as a [`source`]. git fetches a commit only by its full id.
-pub fn revision(text: &str) -> Result<String, &'static str> {
-    let is_short_id =
-        (7..40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    match is_plain(text) && !text.contains(':') && !is_short_id {
-        true => Ok(text.into()),
-        false => Err("write a tag, a branch or a commit's full id"),
-    }
-}
-
-fn is_plain(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-._~:/%+".contains(c))
-}
-
-/// A watchlist in the usual client form, with none of a client's other settings.
-pub fn watchlist(Watchlist { entries, contact }: &Watchlist) -> String {
-    #[derive(Serialize)]
-    struct File<'a> {
-        #[serde(rename = "mcpServers")]
-        servers: BTreeMap<&'a str, Written<'a>>,
-        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-        watch: BTreeMap<&'static str, &'a String>,
-    }
-    pretty(&File {
-        servers: entries
-            .iter()
-            .map(|entry| (&*entry.name, Written::from(entry)))
-            .collect(),
-        watch: contact.iter().map(|contact| ("contact", contact)).collect(),
-    })
-}
-
-#[derive(Serialize)]
-struct Written<'a> {
-    #[serde(flatten)]
-    target: &'a Target,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    disabled: bool,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    watch: BTreeMap<&'static str, serde_json::Value>,
-}
-
-impl<'a> From<&'a Entry> for Written<'a> {
-    /// `was` stays behind, since a new dataset has no history to carry over.
-    fn from(entry: &'a Entry) -> Self {
-        let settings = [
-            ("tier", entry.tier.clone().map(Into::into)),
-            ("network", entry.network.then(|| true.into())),
-            (
-                "mounts",
-                (!entry.mounts.is_empty()).then(|| entry.mounts.clone().into()),
-            ),
-            (
-                "timeout",
-                entry.timeout.map(|timeout| timeout.as_secs_f64().into()),
-            ),
-            ("source", entry.from_registry.then(|| "registry".into())),
-        ];
-        let watch = settings
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect();
-        Self {
-            target: &entry.target,
-            disabled: entry.disabled,
-            watch,
+    /// No file is replaced, so an option for a file that exists would silently do nothing.
+    fn refuse_options_for_existing_files(&self) -> Result<(), ScaffoldError> {
+        if !self.configs.is_empty() && self.has(WATCHLIST_PATH) {
+            return Err(ScaffoldError::Exists(WATCHLIST_PATH));
         }
+        let has_workflow_option = self.source.is_some() || self.revision.is_some();
+        if has_workflow_option && self.has(WORKFLOW_PATH) {
+            return Err(ScaffoldError::Exists(WORKFLOW_PATH));
+        }
+        Ok(())
     }
+
+    /// A broken symbolic link counts too, so that nothing is written through it.
+    fn has(&self, file: &str) -> bool {
+        self.folder.join(file).symlink_metadata().is_ok()
+    }
+
+    fn next_steps(&self, written: &[&str]) -> Vec<&'static str> {
+        let mut steps = Vec::new();
+        if !self.configs.is_empty() {
+            steps.push(
+                "Read servers.json: a secret that looks like an ordinary value is still in it.",
+            );
+        }
+        if !self.has(".git") {
+            steps.push("Run `git init` in this folder: GitHub finds a workflow only at a repository's root.");
+        }
+        steps.push("Commit these files, and push them to GitHub.");
+        if self.source.is_none() && written.contains(&WORKFLOW_PATH) {
+            steps.push(
+                "Set the repository variable DRIFTLOG_SOURCE to the git URL of driftlog's source, \
+                 and DRIFTLOG_REV to a commit.",
+            );
+        }
+        if self.source.is_some() && self.revision.is_none() {
+            steps.push(
+                "Set the repository variable DRIFTLOG_REV to a commit; \
+                 otherwise the watch runs the source's newest code.",
+            );
+        }
+        steps.push("Set Settings > Pages > Source to \"GitHub Actions\".");
+        steps.push(
+            "Start the first day with Actions > watch > Run workflow, or wait for 05:17 UTC.",
+        );
+        steps
+    }
+}
+
+fn write_file(path: &Path, text: &str) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    fs::write(path, text)
 }

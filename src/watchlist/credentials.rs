@@ -1,14 +1,36 @@
-//! Finds literal credentials: by a known token's shape, or by a value that its name calls a secret.
+//! Finds literal credentials in an entry, and replaces them with the placeholder.
+//!
+//! A value is a credential if it has the format of a known token, or if its name says that it is a
+//! secret and it does not look like an example. Each pattern captures the credential as `secret`.
 
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::expand::{BARE_REFERENCE, REFERENCE};
-use super::{PLACEHOLDER, PLACEHOLDER_REFERENCE, Target, Variables};
+use super::entry::Target;
+use super::expand::{BARE_REFERENCE, PLACEHOLDER, PLACEHOLDER_REFERENCE, REFERENCE, Variables};
+use super::fields::{TargetField, fields_mut};
 use crate::text::pattern;
 
-static KNOWN_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+/// Marks where a reference or a credential was, while a value is being searched.
+/// It matches [`EXAMPLE_VALUE`], so it is never taken for a credential itself.
+const BLANK: &str = "<>";
+
+const PASSWORD_ENDINGS: [&str; 5] = ["password", "passwd", "passphrase", "secret", "apikey"];
+/// These count only as a whole last word, since `compass` and `compat` name no password.
+const PASSWORD_LAST_WORDS: [&str; 3] = ["pass", "pwd", "pat"];
+const TOKEN_ENDINGS: [&str; 7] = [
+    "token",
+    "key",
+    "auth",
+    "authorization",
+    "credential",
+    "credentials",
+    "cookie",
+];
+
+/// A vendor's prefix, then the token.
+static PREFIXED_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x-u)
         \b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abeprs]-|xapp-|tvly-|fc-|ntn_|secret_|sntry[su]_
@@ -16,22 +38,25 @@ static KNOWN_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
           (?<secret>[A-Za-z0-9_.-]{16,})",
     )
 });
-static OPAQUE_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+/// An AWS key id, a JSON Web Token or a private key.
+static UNMISTAKABLE_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x)(?<secret>(?-u:\b)A[KS]IA[A-Z0-9]{16}(?-u:\b) | eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*
         | -----BEGIN[A-Z\ ]*PRIVATE\ KEY-----[^$]*)",
     )
 });
-static SCHEME_TOKEN: LazyLock<Regex> =
+/// The value of an `Authorization` header.
+static AUTHORIZATION_TOKEN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?i:bearer|basic) +(?<secret>[^ "',]+)"#));
 static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/:@ ]*:(?<secret>[^/ ]+)@"));
-static URL_PART: LazyLock<Regex> = LazyLock::new(|| pattern(r"/(?<secret>[A-Za-z0-9_=-]{24,})"));
+/// A long segment of a URL's path.
+static URL_SEGMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"/(?<secret>[A-Za-z0-9_=-]{24,})"));
 /// `--token=x`, `?key=x`, `"apiKey": "x"`, `Password=x;`.
 static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?<name>[A-Za-z][A-Za-z0-9_-]*)(?:=|"? *: +"?|":")(?<secret>[^ "&;,?=]+=*)"#)
 });
 /// What READMEs write where a secret goes.
-static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
+static EXAMPLE_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?xi) ^[<\[{%].*[>\]}%]$ | \*\*\* | \.\.\. | … | xxx | 000000 | <.*>
         | your | not-a-real | placeholder | change.?me | replace | insert | dummy | redacted | ^(?:fake|sample|example)
@@ -40,152 +65,175 @@ static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// The fields that hold a literal credential.
+pub fn find(target: &Target) -> Vec<String> {
+    redact(&mut target.clone())
+}
+
 /// Replaces each literal credential with the placeholder, and returns the fields that held one.
 pub fn redact(target: &mut Target) -> Vec<String> {
-    let mut fields = Vec::new();
-    let mut flag = String::new();
-    for (section, key, value) in target.values_mut() {
-        // An argument's name is the flag before it.
-        let name = if section == "args" {
-            std::mem::take(&mut flag)
-        } else {
-            key.clone()
+    let mut redacted_fields = Vec::new();
+    // In `--api-key VALUE`, the flag is the name of the next argument.
+    let mut open_flag: Option<String> = None;
+    for (field, value) in fields_mut(target) {
+        let name = match field {
+            TargetField::Argument(_) if value.starts_with('-') => {
+                let has_own_value = value.contains('=');
+                open_flag = if has_own_value {
+                    None
+                } else {
+                    Some(value.clone())
+                };
+                None
+            }
+            TargetField::Argument(_) => open_flag.take(),
+            _ => field.name().map(str::to_owned),
         };
-        if section == "args" && value.starts_with('-') && !value.contains('=') {
-            flag.clone_from(value);
-        }
-        let is_flag = section == "args" && value.starts_with('-');
-        if let Some(redacted) = redacted(if is_flag { "" } else { &name }, value) {
+        if let Some(redacted) = redact_value(&name.unwrap_or_default(), value) {
             *value = redacted;
-            fields.push(if key.is_empty() {
-                section.to_owned()
-            } else {
-                format!("{section}[{key}]")
-            });
+            redacted_fields.push(field.to_string());
         }
     }
-    fields
+    redacted_fields
 }
 
-/// Whether the server is given a stand-in where a secret would go.
+/// Whether the server is given a made-up value where a secret would go.
 pub fn has_placeholder(target: &Target) -> bool {
     let (mut expanded, _) = Variables::default().expand_target(target);
-    expanded
-        .values_mut()
-        .iter()
-        .any(|(_, name, value)| value.contains(PLACEHOLDER) || names_a_secret(name))
+    fields_mut(&mut expanded).iter().any(|(field, value)| {
+        value.contains(PLACEHOLDER) || field.name().is_some_and(names_a_secret)
+    })
 }
 
-fn redacted(name: &str, value: &str) -> Option<String> {
-    // A reference stands for a placeholder, but its default is a literal.
-    let literal = BARE_REFERENCE.replace(value, "$1<>");
-    let literal = REFERENCE.replace_all(&literal, |found: &Captures| {
-        found
-            .name("default")
-            .map_or("<>", |default| default.as_str())
-            .to_owned()
-    });
-    let mut text = literal.to_string();
-    replace(&mut text, &KNOWN_TOKEN, |found| {
-        looks_generated(&found["secret"])
-    });
-    replace(&mut text, &OPAQUE_TOKEN, |_| true);
-    replace(&mut text, &SCHEME_TOKEN, |found| {
-        looks_generated(&found["secret"])
-    });
-    replace(&mut text, &URL_PASSWORD, |_| true);
-    replace(&mut text, &NAMED_VALUE, |found| {
+/// The value with placeholders for its credentials, or `None` if it has no credential.
+fn redact_value(name: &str, value: &str) -> Option<String> {
+    let literal = without_references(value);
+
+    let is_generated = |found: &Captures| looks_generated(&found["secret"]);
+    let mut text = blank_out(&literal, &PREFIXED_TOKEN, is_generated);
+    text = blank_out(&text, &UNMISTAKABLE_TOKEN, |_| true);
+    text = blank_out(&text, &AUTHORIZATION_TOKEN, is_generated);
+    text = blank_out(&text, &URL_PASSWORD, |_| true);
+    text = blank_out(&text, &NAMED_VALUE, |found| {
         is_secret(&found["name"], &found["secret"])
     });
     if text.contains("://") {
-        replace(&mut text, &URL_PART, |found| is_mixed(&found["secret"]));
+        text = blank_out(&text, &URL_SEGMENT, |found| {
+            mixes_digits_and_cases(&found["secret"])
+        });
     }
-    let bare = SCHEME_TOKEN
-        .captures(&text)
-        .and_then(|found| found.name("secret"))
-        .map_or(&*text, |m| m.as_str());
-    if !STAND_IN.is_match(bare) && is_secret(name, bare) {
-        text = text.replace(bare, "<>");
+
+    // What is left may be a secret as a whole, going by the field's own name.
+    let whole = without_authorization_scheme(&text);
+    if !EXAMPLE_VALUE.is_match(whole) && is_secret(name, whole) {
+        text = text.replace(whole, BLANK);
     }
-    (text != literal).then(|| text.replace("<>", PLACEHOLDER_REFERENCE))
+
+    if text == literal {
+        return None;
+    }
+    Some(text.replace(BLANK, PLACEHOLDER_REFERENCE))
 }
 
-fn replace(text: &mut String, shape: &Regex, is_real: impl Fn(&Captures) -> bool) {
-    let blank = |found: &Captures| match !STAND_IN.is_match(&found["secret"]) && is_real(found) {
-        true => found[0].strip_suffix(&found["secret"]).map_or_else(
-            || found[0].replacen(&format!(":{}@", &found["secret"]), ":<>@", 1),
-            |prefix| format!("{prefix}<>"),
-        ),
-        false => found[0].to_owned(),
+/// Blanks out each reference. One with a default gives way to that, since a default is literal text.
+fn without_references(value: &str) -> String {
+    let keep_space = |found: &Captures| format!("{}{BLANK}", &found["space"]);
+    let keep_default = |found: &Captures| match found.name("default") {
+        Some(default) => default.as_str().to_owned(),
+        None => BLANK.to_owned(),
     };
-    *text = shape.replace_all(text, blank).into_owned();
+    let text = BARE_REFERENCE.replace(value, keep_space);
+    REFERENCE.replace_all(&text, keep_default).into_owned()
+}
+
+/// `TOKEN` from `Bearer TOKEN`, and any other text as it is.
+fn without_authorization_scheme(text: &str) -> &str {
+    let token = AUTHORIZATION_TOKEN
+        .captures(text)
+        .and_then(|found| found.name("secret"));
+    token.map_or(text, |token| token.as_str())
+}
+
+/// Blanks out the `secret` of each match that is no example, and that `is_real` accepts.
+fn blank_out(text: &str, format: &Regex, is_real: impl Fn(&Captures) -> bool) -> String {
+    let replaced = format.replace_all(text, |found: &Captures| {
+        if !EXAMPLE_VALUE.is_match(&found["secret"]) && is_real(found) {
+            without_secret(found)
+        } else {
+            found[0].to_owned()
+        }
+    });
+    replaced.into_owned()
+}
+
+fn without_secret(found: &Captures) -> String {
+    let matched = &found[0];
+    let secret = &found["secret"];
+    match matched.strip_suffix(secret) {
+        Some(prefix) => format!("{prefix}{BLANK}"),
+        // Only a URL's password is not at the end of its match.
+        None => matched.replacen(&format!(":{secret}@"), &format!(":{BLANK}@"), 1),
+    }
 }
 
 /// Whether a variable, flag or header of this name is meant to hold a secret.
 pub fn names_a_secret(name: &str) -> bool {
-    names_a_password(name)
-        || ends_in(
-            name,
-            &[
-                "token",
-                "key",
-                "auth",
-                "authorization",
-                "credential",
-                "credentials",
-                "cookie",
-            ],
-        )
+    names_a_password(name) || ends_in_any(name, &TOKEN_ENDINGS)
 }
 
 fn names_a_password(name: &str) -> bool {
-    ends_in(
-        name,
-        &["password", "passwd", "passphrase", "secret", "apikey"],
-    ) || name
+    let last_word = name
         .rsplit(['_', '-'])
         .next()
-        .is_some_and(|word| ["pass", "pwd", "pat"].contains(&&*word.to_lowercase()))
+        .unwrap_or_default()
+        .to_lowercase();
+    ends_in_any(name, &PASSWORD_ENDINGS) || PASSWORD_LAST_WORDS.contains(&last_word.as_str())
 }
 
-fn ends_in(name: &str, words: &[&str]) -> bool {
+/// Ignores case and separators, so `API_KEY` ends in `apikey`.
+fn ends_in_any(name: &str, endings: &[&str]) -> bool {
     let name = name.to_lowercase().replace(['_', '-'], "");
-    words.iter().any(|word| name.ends_with(word))
+    endings.iter().any(|ending| name.ends_with(ending))
 }
 
 fn is_secret(name: &str, value: &str) -> bool {
-    let is_place = value.contains("://")
-        || ["./", "../", "~/", "@"]
-            .iter()
-            .any(|start| value.starts_with(start))
-        || (value.starts_with('/') && !(is_mixed(value) && value.contains(['+', '='])))
-        || value.contains(":\\")
-        || [".json", ".pem", ".txt", ".key"]
-            .iter()
-            .any(|end| value.ends_with(end));
-    // A person may choose any password, but a sort key or an auth mode is a plain word.
-    !is_place
-        && ((names_a_password(name) && value.len() >= 4)
-            || (names_a_secret(name) && looks_generated(value)))
+    if is_url_or_path(value) {
+        return false;
+    }
+    // A password can be any text. A "key" or "auth" may be a sort key or a mode, so it must look generated.
+    let is_password = names_a_password(name) && value.len() >= 4;
+    let is_token = names_a_secret(name) && looks_generated(value);
+    is_password || is_token
 }
 
+/// Such a value says where a secret is kept, and is not the secret.
+fn is_url_or_path(value: &str) -> bool {
+    let is_url = value.contains("://");
+    let is_relative_path = ["./", "../", "~/", "@"]
+        .iter()
+        .any(|start| value.starts_with(start));
+    // Base64 can start with a slash too.
+    let is_base64 = mixes_digits_and_cases(value) && value.contains(['+', '=']);
+    let is_absolute_path = value.starts_with('/') && !is_base64;
+    let is_windows_path = value.contains(":\\");
+    let is_file_name = [".json", ".pem", ".txt", ".key"]
+        .iter()
+        .any(|end| value.ends_with(end));
+    is_url || is_relative_path || is_absolute_path || is_windows_path || is_file_name
+}
+
+/// Whether a machine, rather than a person, seems to have chosen this value.
 fn looks_generated(value: &str) -> bool {
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
-    let longest_run = value
+    let has_long_word = value
         .split(|c: char| !c.is_ascii_alphanumeric())
-        .map(str::len)
-        .max()
-        .unwrap_or(0);
-    (has_digit && value.len() >= 10) || longest_run >= 16
+        .any(|word| word.len() >= 16);
+    (has_digit && value.len() >= 10) || has_long_word
 }
 
-fn is_mixed(value: &str) -> bool {
-    let classes = [
-        char::is_ascii_digit,
-        char::is_ascii_lowercase,
-        char::is_ascii_uppercase,
-    ];
-    classes
-        .iter()
-        .all(|class| value.chars().filter(class).count() >= 3)
+fn mixes_digits_and_cases(value: &str) -> bool {
+    let has_three = |class: fn(&char) -> bool| value.chars().filter(class).count() >= 3;
+    has_three(char::is_ascii_digit)
+        && has_three(char::is_ascii_lowercase)
+        && has_three(char::is_ascii_uppercase)
 }

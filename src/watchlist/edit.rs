@@ -1,101 +1,59 @@
-//! Writes entries: as JSON, and into a watchlist whose comments and layout stay as they are.
+//! Adds entries to a watchlist's file, and keeps its comments and layout as they are.
 
-use std::io::{ErrorKind, Write};
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
-use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::forms::{CONTAINERS, folded};
-use super::{Entry, Source, Target, Watchlist, WatchlistError};
+use super::forms::{is_server_list_key, may_wrap_server_list};
+pub use super::write::Written;
+use super::{Entry, Source, SourceLocation, Watchlist, WatchlistError};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 const NEW_FILE: &str = "{\n  \"mcpServers\": {}\n}\n";
-/// As READMEs write them. A JSON map would sort them.
+/// The order in which READMEs write an entry's fields. A JSON map would sort them.
 const FIELD_ORDER: [&str; 8] = [
     "type", "command", "args", "url", "env", "headers", "cwd", "watch",
 ];
 
-/// An entry as a config file spells it.
-#[derive(Serialize)]
-pub struct Written<'a> {
-    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
-    kind: Option<&'static str>,
-    #[serde(flatten)]
-    target: &'a Target,
-    #[serde(skip_serializing_if = "Map::is_empty")]
-    watch: Map<String, Value>,
-}
-
-impl Entry {
-    pub fn written(&self) -> Written<'_> {
-        let settings = [
-            ("tier", json!(self.tier)),
-            ("network", json!(self.network.then_some(true))),
-            (
-                "mounts",
-                json!(Some(&self.mounts).filter(|mounts| !mounts.is_empty())),
-            ),
-            (
-                "timeout",
-                json!(self.timeout.map(|timeout| timeout.as_secs_f64())),
-            ),
-            ("source", json!(self.from_registry.then_some("registry"))),
-        ];
-        let set = settings.into_iter().filter(|(_, value)| !value.is_null());
-        Written {
-            kind: matches!(self.target, Target::Unusable { .. }).then_some("not-testable"),
-            target: &self.target,
-            watch: set.map(|(key, value)| (key.to_owned(), value)).collect(),
-        }
-    }
-}
-
 /// A watchlist's file, open for adding to.
 pub struct Editor {
     path: PathBuf,
-    has_mark: bool,
+    has_byte_order_mark: bool,
     root: CstRootNode,
+    /// The object within `root` that new entries go into.
     servers: CstObject,
     pub entries: Vec<Entry>,
 }
 
 impl Editor {
-    /// A file that is missing is begun. One that does not load is an error, and is never rewritten.
+    /// A missing file opens as an empty watchlist. One that does not load is an error.
     pub fn open(path: &Path) -> Result<Self, WatchlistError> {
-        let text = match std::fs::read_to_string(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => NEW_FILE.to_owned(),
-            Err(error) if error.kind() == ErrorKind::InvalidData => {
-                let start = Source::new(path, String::new()).place(0);
-                return Err(start.invalid("only UTF-8 can be added to. Save the file as that"));
-            }
-            read => read.map_err(|source| WatchlistError::Unreadable {
-                path: path.to_owned(),
-                source,
-            })?,
-        };
+        let text = read_or_start(path)?;
         let source = Source::new(path, text.trim_start_matches(BYTE_ORDER_MARK).to_owned());
-        source.tree()?;
-        let no_servers = || {
-            source
-                .place(0)
-                .invalid(r#"there is no list to add to. Write {"mcpServers": {}}"#)
+        // This reports a syntax error with its location and a suggested fix.
+        source.syntax_tree()?;
+
+        let no_list = || {
+            start_of(path)
+                .invalid(r#"there is no list of servers to add to. Write {"mcpServers": {}}"#)
         };
-        let root =
-            CstRootNode::parse(source.text(), &Source::dialect()).map_err(|_| no_servers())?;
-        let servers = root
-            .object_value()
-            .and_then(|file| container(&file))
-            .ok_or_else(no_servers)?;
+        let root = CstRootNode::parse(source.text(), &Source::dialect()).map_err(|_| no_list())?;
+        let file = root.object_value().ok_or_else(no_list)?;
+        let servers = first_server_list(&file).ok_or_else(no_list)?;
+
         let entries = match Watchlist::parse(&[source]) {
+            Ok(watchlist) => watchlist.entries,
+            // A watchlist without servers does not load, but it can be added to.
             Err(_) if servers.properties().is_empty() => Vec::new(),
-            parsed => parsed?.entries,
+            Err(error) => return Err(error),
         };
         Ok(Self {
             path: path.to_owned(),
-            has_mark: text.starts_with(BYTE_ORDER_MARK),
+            has_byte_order_mark: text.starts_with(BYTE_ORDER_MARK),
             root,
             servers,
             entries,
@@ -103,62 +61,98 @@ impl Editor {
     }
 
     pub fn add(&mut self, entry: Entry) {
-        self.servers
-            .append(&entry.name, input(json!(entry.written())));
+        let value = to_syntax(json!(entry.written()));
+        self.servers.append(&entry.name, value);
         self.entries.push(entry);
     }
 
-    /// The new text, once it is known to load.
+    /// The file's new text, or an error if that would not load.
     pub fn text(&self) -> Result<String, WatchlistError> {
-        let text = self.root.to_string();
+        let mut text = self.root.to_string();
         Watchlist::parse(&[Source::new(&self.path, text.clone())])?;
-        Ok(if self.has_mark {
-            format!("{BYTE_ORDER_MARK}{text}")
-        } else {
-            text
-        })
+        if self.has_byte_order_mark {
+            text.insert_str(0, BYTE_ORDER_MARK);
+        }
+        Ok(text)
     }
 }
 
-/// Replaces a file whole or not at all, through a link if it is one, and with the mode that it had.
-pub fn replace_file(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    std::fs::create_dir_all(folder)?;
-    let usual = std::fs::Permissions::from_mode(0o666);
-    let mut file = tempfile::Builder::new()
-        .permissions(usual)
-        .tempfile_in(folder)?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
+fn read_or_start(path: &Path) -> Result<String, WatchlistError> {
+    match fs::read_to_string(path) {
+        Ok(text) => Ok(text),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(NEW_FILE.to_owned()),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Err(start_of(path).invalid("driftlog adds only to UTF-8 files. Save this one as UTF-8"))
+        }
+        Err(source) => Err(WatchlistError::Unreadable {
+            path: path.to_owned(),
+            source,
+        }),
     }
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
 }
 
-fn container(object: &CstObject) -> Option<CstObject> {
-    object.properties().into_iter().find_map(|property| {
-        let (key, inner) = (folded(&property.decoded_name()?), property.object_value()?);
-        let nested = container(&inner).filter(|_| key == "mcp");
-        nested.or(CONTAINERS.contains(&&*key).then_some(inner))
-    })
+fn start_of(path: &Path) -> SourceLocation {
+    SourceLocation {
+        file: path.to_owned(),
+        line: 1,
+        column: 1,
+    }
 }
 
-fn input(value: Value) -> CstInputValue {
+fn first_server_list(object: &CstObject) -> Option<CstObject> {
+    for property in object.properties() {
+        let Some(key) = property.decoded_name() else {
+            continue;
+        };
+        let Some(inner) = property.object_value() else {
+            continue;
+        };
+        if may_wrap_server_list(&key)
+            && let Some(nested) = first_server_list(&inner)
+        {
+            return Some(nested);
+        }
+        if is_server_list_key(&key) {
+            return Some(inner);
+        }
+    }
+    None
+}
+
+/// Converts JSON to what the syntax tree takes, with fields in [`FIELD_ORDER`].
+fn to_syntax(value: Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(flag) => CstInputValue::Bool(flag),
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text),
-        Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(to_syntax).collect()),
         Value::Object(members) => {
             let mut members: Vec<_> = members
                 .into_iter()
-                .map(|(key, member)| (key, input(member)))
+                .map(|(key, member)| (key, to_syntax(member)))
                 .collect();
             members.sort_by_key(|(key, _)| FIELD_ORDER.iter().position(|field| field == key));
             CstInputValue::Object(members)
         }
     }
+}
+
+/// Replaces a file whole or not at all. It follows a symbolic link, and keeps the file's permissions.
+pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+
+    // A temporary file is private by default. This mode leaves it to the umask, as for any new file.
+    let mut temporary = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    if let Ok(old) = path.metadata() {
+        temporary.as_file().set_permissions(old.permissions())?;
+    }
+    temporary.write_all(text.as_bytes())?;
+    temporary.as_file().sync_all()?;
+    temporary.persist(&path).map_err(|failure| failure.error)?;
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! One watched server, in the one form that every client's spelling is read into.
+//! One watched server. Every client's config form is read into these types.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,9 +7,13 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::json;
 
-use super::SourceLocation;
+use super::error::SourceLocation;
 use super::launcher::Ecosystem;
 use crate::surface::Digest;
+
+/// How a file marks a `not-testable` entry as hosted: its reason starts with this.
+/// The reason is part of the entry's digest, so the text cannot change.
+pub(super) const HOSTED_MARKER: &str = "a hosted endpoint: ";
 
 #[derive(Debug, Clone, Default)]
 pub struct Entry {
@@ -17,16 +21,23 @@ pub struct Entry {
     pub place: SourceLocation,
     pub target: Target,
     pub disabled: bool,
+    /// The group that the server's figures are counted in.
     pub tier: Option<String>,
+    /// A former name, whose history this entry continues.
     pub was: Option<String>,
+    /// Whether the sandbox lets the server use the network.
     pub network: bool,
+    /// Further paths that the sandbox lets the server see.
     pub mounts: Vec<String>,
     pub timeout: Option<Duration>,
-    /// Written from a registry's text and not by the maintainer, so its address must be public.
+    /// A registry's text, not the maintainer, supplied this entry. Its address must be public.
     pub from_registry: bool,
 }
 
-/// Serialises as a client's entry.
+/// What an entry starts or connects to.
+///
+/// It serialises as a client's config would have it. That JSON goes into [`Entry::digest`], so a
+/// change to it would read as a change to every entry.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Target {
@@ -35,6 +46,9 @@ pub enum Target {
     /// Well-formed, but of a kind that driftlog cannot start.
     Unusable {
         reason: String,
+        /// Whether the server counts among hosted endpoints.
+        #[serde(skip)]
+        hosted: bool,
     },
 }
 
@@ -44,6 +58,7 @@ impl Default for Target {
     }
 }
 
+/// A server that is started as a child process.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Program {
     pub command: String,
@@ -55,6 +70,7 @@ pub struct Program {
     pub cwd: Option<String>,
 }
 
+/// A server that is reached at a URL.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Endpoint {
     #[serde(rename = "type")]
@@ -72,21 +88,22 @@ pub enum Transport {
 }
 
 impl Entry {
-    /// Covers what decides how the server starts, before expansion. A change here is the maintainer's.
+    /// Covers everything that decides how the server starts, before variables are filled in.
+    /// If it differs between two days, the maintainer edited the entry.
     pub fn digest(&self) -> Digest {
-        Digest::of_json(
-            &json!({"launch": self.target, "network": self.network, "mounts": self.mounts}),
-        )
+        Digest::of_json(&json!({
+            "launch": self.target,
+            "network": self.network,
+            "mounts": self.mounts,
+        }))
     }
 
-    /// What the entry's relative paths are relative to: its config file's folder.
+    /// The folder of the entry's config file, from which its relative paths start.
     pub fn folder(&self) -> PathBuf {
-        let parent = self
-            .place
-            .file
-            .parent()
-            .filter(|parent| !parent.as_os_str().is_empty());
-        let folder = parent.unwrap_or(Path::new("."));
+        let folder = match self.place.file.parent() {
+            Some(parent) if !parent.as_os_str().is_empty() => parent,
+            _ => Path::new("."),
+        };
         folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
     }
 }
@@ -107,47 +124,27 @@ impl Program {
 }
 
 impl Target {
-    /// Starts the reason of an unusable entry that is a hosted endpoint, so that it is counted as one.
-    pub const HOSTED: &str = "a hosted endpoint: ";
+    /// A server that cannot be started, and is not known to be hosted.
+    pub fn unusable(reason: impl Into<String>) -> Self {
+        Target::Unusable {
+            reason: reason.into(),
+            hosted: false,
+        }
+    }
+
+    /// A hosted endpoint that cannot be connected to.
+    pub fn unusable_endpoint(reason: &str) -> Self {
+        Target::Unusable {
+            reason: format!("{HOSTED_MARKER}{reason}"),
+            hosted: true,
+        }
+    }
 
     pub fn is_hosted(&self) -> bool {
         match self {
             Target::Program(_) => false,
             Target::Endpoint(_) => true,
-            Target::Unusable { reason } => reason.starts_with(Self::HOSTED),
-        }
-    }
-
-    /// Every value that may hold a variable or a secret, as (section, key, value).
-    pub(super) fn values_mut(&mut self) -> Vec<(&'static str, String, &mut String)> {
-        fn keyed<'a>(
-            section: &'static str,
-            map: &'a mut BTreeMap<String, String>,
-        ) -> impl Iterator<Item = (&'static str, String, &'a mut String)> {
-            map.iter_mut()
-                .map(move |(key, value)| (section, key.clone(), value))
-        }
-        match self {
-            Target::Program(Program {
-                command,
-                args,
-                env,
-                cwd,
-            }) => std::iter::once(("command", String::new(), command))
-                .chain(
-                    args.iter_mut()
-                        .enumerate()
-                        .map(|(index, arg)| ("args", index.to_string(), arg)),
-                )
-                .chain(keyed("env", env))
-                .chain(cwd.iter_mut().map(|cwd| ("cwd", String::new(), cwd)))
-                .collect(),
-            Target::Endpoint(Endpoint { url, headers, .. }) => {
-                std::iter::once(("url", String::new(), url))
-                    .chain(keyed("headers", headers))
-                    .collect()
-            }
-            Target::Unusable { .. } => Vec::new(),
+            Target::Unusable { hosted, .. } => *hosted,
         }
     }
 
@@ -161,7 +158,7 @@ impl Target {
     }
 }
 
-/// Whether a tier holds archived servers, which should never release. toolprint calls it `frozen`.
+/// Whether a tier holds archived servers, which should never release. `frozen` is an alias.
 pub fn is_control(tier: Option<&str>) -> bool {
     matches!(tier, Some("frozen-control" | "frozen"))
 }

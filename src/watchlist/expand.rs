@@ -1,54 +1,78 @@
-//! Fills in `${VAR}`: from `--pass-env`, else its default, else the placeholder.
+//! Fills in `${VAR}`: with its value from `--pass-env`, or else its default, or else the placeholder.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::Target;
+use super::entry::Target;
+use super::fields::{TargetField, fields_mut};
 use crate::text::pattern;
 
+/// What a server is given in place of a secret.
 pub const PLACEHOLDER: &str = "not-a-real-key-0000000000";
+/// How a watchlist asks for [`PLACEHOLDER`].
 pub const PLACEHOLDER_REFERENCE: &str = "${WATCH_PLACEHOLDER}";
 
-/// A default may itself hold references, one level deep.
+/// `${NAME}`, `${env:NAME}` or `${NAME:-default}`. A default may hold references, one level deep.
 pub(super) static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\$\{(?:env:)?(?<name>[^{}]+?)(?::-(?<default>(?:[^{}]|\{[^{}]*\})*))?\}")
 });
-/// Gemini also reads `$NAME`. Only in variables and headers: in an argument it may be a shell's.
+/// `$NAME` as the last word of a value, which Gemini also reads.
 pub(super) static BARE_REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(^|\s)\$([A-Z][A-Z0-9_]+)$"));
+    LazyLock::new(|| pattern(r"(?<space>^|\s)\$(?<name>[A-Z][A-Z0-9_]+)$"));
 
-/// The real values that the user chose to pass.
+/// The real values that the user chose to pass, by name.
 #[derive(Default, Clone)]
 pub struct Variables(pub BTreeMap<String, String>);
 
 impl Variables {
-    /// The target as it is started, and the names of the real values in it.
+    /// Returns the target as it is started, and the names of the real values in it.
     pub fn expand_target(&self, target: &Target) -> (Target, BTreeSet<String>) {
-        let (mut target, mut used) = (target.clone(), BTreeSet::new());
-        for (section, _, value) in target.values_mut() {
-            if matches!(section, "env" | "headers") {
-                *value = BARE_REFERENCE.replace(value, "$1$${$2}").into_owned();
+        let mut expanded = target.clone();
+        let mut used = BTreeSet::new();
+        for (field, value) in fields_mut(&mut expanded) {
+            // In an argument, `$NAME` may be meant for a shell, so it is left alone there.
+            if matches!(field, TargetField::Variable(_) | TargetField::Header(_)) {
+                *value = add_braces(value);
             }
             *value = self.expand(value, &mut used);
         }
-        (target, used)
+        (expanded, used)
     }
 
-    /// A real value is never expanded again.
+    /// Fills in each reference, and adds the names of the real values to `used`.
+    /// A reference inside a real value is left as it is.
     pub fn expand(&self, text: &str, used: &mut BTreeSet<String>) -> String {
-        let fill = |found: &Captures| {
-            let real = self.0.get(&found["name"]).filter(|value| !value.is_empty());
-            match (real, found.name("default")) {
-                (Some(value), _) => {
-                    used.insert(found["name"].to_owned());
-                    value.clone()
-                }
-                (None, Some(default)) => self.expand(default.as_str(), used),
-                (None, None) => PLACEHOLDER.to_owned(),
-            }
-        };
-        REFERENCE.replace_all(text, fill).into_owned()
+        let mut expanded = String::new();
+        let mut copied_to = 0;
+        for reference in REFERENCE.captures_iter(text) {
+            let range = reference.get_match().range();
+            expanded.push_str(&text[copied_to..range.start]);
+            expanded.push_str(&self.value_of(&reference, used));
+            copied_to = range.end;
+        }
+        expanded.push_str(&text[copied_to..]);
+        expanded
     }
+
+    fn value_of(&self, reference: &Captures, used: &mut BTreeSet<String>) -> String {
+        let name = &reference["name"];
+        if let Some(value) = self.0.get(name)
+            && !value.is_empty()
+        {
+            used.insert(name.to_owned());
+            return value.clone();
+        }
+        match reference.name("default") {
+            Some(default) => self.expand(default.as_str(), used),
+            None => PLACEHOLDER.to_owned(),
+        }
+    }
+}
+
+/// Rewrites `$NAME` as `${NAME}`.
+fn add_braces(value: &str) -> String {
+    let braced = |found: &Captures| format!("{}${{{}}}", &found["space"], &found["name"]);
+    BARE_REFERENCE.replace(value, braced).into_owned()
 }

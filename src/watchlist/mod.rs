@@ -1,38 +1,38 @@
 //! `servers.json`: which servers are watched, and how each is started.
 //!
-//! `source` decodes a file, `forms` reads every client's spelling into one [`Entry`], `credentials`
-//! refuses real secrets, `expand` fills in variables, and `launcher` recognises package runners.
-//! `edit` writes entries back, and `placeholder` makes up values for them.
+//! Reading:
+//! - `source` decodes a file and parses its JSON. `error` says where in it a mistake is.
+//! - `forms` reads every client's config form into one type, which `entry` defines.
+//!
+//! An entry's values:
+//! - `fields` lists those that may hold a variable or a secret.
+//! - `credentials` finds real secrets in them, and `expand` fills in their variables.
+//! - `placeholder` makes up a value for a setting that a server asks for.
+//! - `launcher` recognises package runners such as `npx`.
+//!
+//! Writing:
+//! - `write` turns entries into JSON, and `edit` adds them to an existing file.
 
 pub mod credentials;
 pub mod edit;
 mod entry;
+mod error;
 mod expand;
+mod fields;
 mod forms;
 pub mod launcher;
 pub mod placeholder;
 mod source;
+mod write;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
 pub use entry::{Endpoint, Entry, Program, Target, Transport, is_control};
+pub use error::{SourceLocation, WatchlistError};
 pub use expand::{PLACEHOLDER, PLACEHOLDER_REFERENCE, Variables};
-pub use source::{Source, SourceLocation};
-
-#[derive(Debug, thiserror::Error)]
-pub enum WatchlistError {
-    #[error("cannot read {}: {source}. Name the watchlist with --config, or start one with `driftlog init`", path.display())]
-    Unreadable {
-        path: PathBuf,
-        source: std::io::Error,
-    },
-    #[error("{place}: {problem}")]
-    Invalid {
-        place: SourceLocation,
-        problem: String,
-    },
-}
+pub use source::Source;
+pub use write::watchlist_json;
 
 #[derive(Debug, Default)]
 pub struct Watchlist {
@@ -43,54 +43,67 @@ pub struct Watchlist {
 }
 
 impl Watchlist {
+    /// Reads these files as one watchlist. A literal credential in any entry is an error.
     pub fn load(paths: &[PathBuf]) -> Result<Self, WatchlistError> {
-        let sources = paths
-            .iter()
-            .map(|path| Source::read(path))
-            .collect::<Result<Vec<_>, _>>()?;
-        let watchlist = Self::parse(&sources)?;
+        let watchlist = Self::load_with_credentials(paths)?;
         watchlist.refuse_credentials()?;
-
         Ok(watchlist)
     }
 
-    /// Reads the entries as they are, literal credentials included.
-    pub fn parse(sources: &[Source]) -> Result<Self, WatchlistError> {
-        let mut all = Self::default();
-        for source in sources {
-            let one = forms::read(source)?;
-            all.entries.extend(one.entries);
-            all.contact = all.contact.or(one.contact);
+    /// As [`Self::load`], but literal credentials stay in the entries.
+    pub fn load_with_credentials(paths: &[PathBuf]) -> Result<Self, WatchlistError> {
+        let mut sources = Vec::new();
+        for path in paths {
+            sources.push(Source::read(path)?);
         }
-        all.refuse_clashing_names()?;
-        all.entries.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(all)
+        Self::parse(&sources)
+    }
+
+    /// Reads the entries as they are, literal credentials included. The first contact wins.
+    pub fn parse(sources: &[Source]) -> Result<Self, WatchlistError> {
+        let mut merged = Self::default();
+        for source in sources {
+            let watchlist = forms::read(source)?;
+            merged.entries.extend(watchlist.entries);
+            merged.contact = merged.contact.or(watchlist.contact);
+        }
+        merged.refuse_repeated_names()?;
+        merged.refuse_shared_histories()?;
+        merged.entries.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(merged)
     }
 
     pub fn get(&self, name: &str) -> Option<&Entry> {
-        self.entries
+        let index = self
+            .entries
             .binary_search_by(|entry| entry.name.as_str().cmp(name))
-            .ok()
-            .map(|at| &self.entries[at])
+            .ok()?;
+        Some(&self.entries[index])
     }
 
-    fn refuse_clashing_names(&self) -> Result<(), WatchlistError> {
-        let mut names = HashMap::new();
+    fn refuse_repeated_names(&self) -> Result<(), WatchlistError> {
+        let mut by_name = HashMap::new();
         for entry in &self.entries {
-            if let Some(first) = names.insert(entry.name.to_lowercase(), entry) {
+            if let Some(first) = by_name.insert(entry.name.to_lowercase(), entry) {
                 return Err(entry.place.invalid(format!(
                     "{:?} repeats the name {:?} at {}. Names must differ in more than case: rename one",
                     entry.name, first.name, first.place
                 )));
             }
         }
-        let mut former_names = HashMap::new();
+        Ok(())
+    }
+
+    /// The history under a name belongs to one entry: the one of that name, or one whose `was` gives it.
+    fn refuse_shared_histories(&self) -> Result<(), WatchlistError> {
+        let mut owners: HashMap<&str, &Entry> = self
+            .entries
+            .iter()
+            .map(|entry| (entry.name.as_str(), entry))
+            .collect();
         for entry in &self.entries {
             let Some(was) = &entry.was else { continue };
-            let listed = names
-                .get(&was.to_lowercase())
-                .filter(|listed| listed.name == *was);
-            if let Some(other) = listed.copied().or(former_names.insert(was, entry)) {
+            if let Some(other) = owners.insert(was, entry) {
                 return Err(entry.place.invalid(format!(
                     "{:?} says that it was {was:?}, but {:?} at {} has that history. Remove `was` or that entry",
                     entry.name, other.name, other.place
@@ -102,7 +115,7 @@ impl Watchlist {
 
     fn refuse_credentials(&self) -> Result<(), WatchlistError> {
         for entry in &self.entries {
-            if let Some(field) = credentials::redact(&mut entry.target.clone()).first() {
+            if let Some(field) = credentials::find(&entry.target).first() {
                 return Err(entry.place.invalid(format!(
                     "server {:?} has a literal credential in {field} (HYG-002). Replace it with \
                      {PLACEHOLDER_REFERENCE}, or with ${{NAME}} and --pass-env NAME, and revoke it if it was committed",

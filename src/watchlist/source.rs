@@ -1,73 +1,37 @@
-//! A config file's text, in whatever encoding an editor saved it, and places in it.
+//! A config file's text, in whatever encoding an editor saved it, and its JSON syntax tree.
 
-use std::fmt;
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use jsonc_parser::ParseOptions;
 use jsonc_parser::ast::Value;
+use jsonc_parser::errors::ParseError;
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
-use super::WatchlistError;
+use super::error::{SourceLocation, WatchlistError};
 
 const MAX_BYTES: u64 = 16 << 20;
-
-#[derive(Debug, Clone, Default)]
-pub struct SourceLocation {
-    pub file: PathBuf,
-    pub line: usize,
-    pub column: usize,
-}
-
-impl SourceLocation {
-    pub fn invalid(&self, problem: impl Into<String>) -> WatchlistError {
-        WatchlistError::Invalid {
-            place: self.clone(),
-            problem: problem.into(),
-        }
-    }
-}
-
-impl fmt::Display for SourceLocation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}, line {}, column {}",
-            self.file.display(),
-            self.line,
-            self.column
-        )
-    }
-}
 
 pub struct Source {
     path: PathBuf,
     text: String,
+    /// The byte offset at which each line starts.
     line_starts: Vec<usize>,
 }
 
 impl Source {
     pub fn read(path: &Path) -> Result<Self, WatchlistError> {
-        let mut bytes = Vec::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .and_then(|length| match length as u64 > MAX_BYTES {
-                true => Err(std::io::Error::other(format!(
-                    "it is larger than {} MB",
-                    MAX_BYTES >> 20
-                ))),
-                false => Ok(Self::new(path, Self::decode(&bytes))),
-            })
-            .map_err(|source| WatchlistError::Unreadable {
-                path: path.to_owned(),
-                source,
-            })
+        let bytes = read_limited(path).map_err(|source| WatchlistError::Unreadable {
+            path: path.to_owned(),
+            source,
+        })?;
+        Ok(Self::new(path, Self::decode(&bytes)))
     }
 
     pub fn new(path: &Path, text: String) -> Self {
-        let line_starts = std::iter::once(0)
-            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
-            .collect();
+        let mut line_starts = vec![0];
+        line_starts.extend(text.match_indices('\n').map(|(offset, _)| offset + 1));
         Self {
             path: path.to_owned(),
             text,
@@ -75,35 +39,37 @@ impl Source {
         }
     }
 
-    /// UTF-8 or UTF-16, with or without a byte-order mark, or else the Windows code page.
+    /// Reads UTF-8 or UTF-16, with or without a byte-order mark, or else the Windows code page.
     pub fn decode(bytes: &[u8]) -> String {
-        let unmarked: &'static Encoding = match bytes {
+        // JSON starts with an ASCII character, one of whose two bytes is zero in UTF-16.
+        let guess: &'static Encoding = match bytes {
             [1..=255, 0, ..] => UTF_16LE,
             [0, 1..=255, ..] => UTF_16BE,
             _ if std::str::from_utf8(bytes).is_ok() => UTF_8,
             _ => WINDOWS_1252,
         };
-        unmarked.decode(bytes).0.into_owned()
+        // A byte-order mark overrides the guess.
+        let (text, _encoding, _had_errors) = guess.decode(bytes);
+        text.into_owned()
     }
 
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    pub(super) fn place(&self, offset: usize) -> SourceLocation {
+    /// The line and column of a byte offset.
+    pub(super) fn location(&self, offset: usize) -> SourceLocation {
         let line = self.line_starts.partition_point(|start| *start <= offset);
-        let column = self
-            .text
-            .get(self.line_starts[line - 1]..offset)
-            .map_or(0, |before| before.chars().count());
+        let line_start = self.line_starts[line - 1];
+        let before = self.text.get(line_start..offset).unwrap_or_default();
         SourceLocation {
             file: self.path.clone(),
             line,
-            column: column + 1,
+            column: before.chars().count() + 1,
         }
     }
 
-    /// JSON with the comments and trailing commas that editors allow, and no other liberty.
+    /// Standard JSON, plus the comments and trailing commas that editors allow.
     pub fn dialect() -> ParseOptions {
         ParseOptions {
             allow_comments: true,
@@ -119,22 +85,39 @@ impl Source {
         }
     }
 
-    pub(super) fn tree(&self) -> Result<Value<'_>, WatchlistError> {
-        let parsed = jsonc_parser::parse_to_ast(&self.text, &Default::default(), &Self::dialect())
-            .map_err(|error| {
-                let start = error.range().start;
-                let mend = match self.text.get(start..).and_then(|rest| rest.chars().next()) {
-                    Some('<' | '=' | '>') => "Finish resolving the merge conflict",
-                    Some('`') => "Remove the Markdown fence around the snippet",
-                    Some('“' | '”' | '\'') => "Use straight double quotes",
-                    _ => "Mend the JSON there; comments and trailing commas are allowed",
-                };
-                self.place(start)
-                    .invalid(format!("{}. {mend}", error.kind()))
-            })?;
+    pub(super) fn syntax_tree(&self) -> Result<Value<'_>, WatchlistError> {
+        let parsed = parse_to_ast(&self.text, &CollectOptions::default(), &Self::dialect())
+            .map_err(|error| self.syntax_error(&error))?;
         parsed.value.ok_or_else(|| {
-            self.place(0)
+            self.location(0)
                 .invalid(r#"the file is empty. Write {"mcpServers": {NAME: ENTRY}}"#)
         })
     }
+
+    /// Suggests a fix, going by the character at which parsing stopped.
+    fn syntax_error(&self, error: &ParseError) -> WatchlistError {
+        let offset = error.range().start;
+        let rest = self.text.get(offset..).unwrap_or_default();
+        let fix = match rest.chars().next() {
+            Some('<' | '=' | '>') => "Finish resolving the merge conflict",
+            Some('`') => "Remove the Markdown fence around the snippet",
+            Some('“' | '”' | '\'') => "Use straight double quotes",
+            _ => "Fix the JSON there; comments and trailing commas are allowed",
+        };
+        self.location(offset)
+            .invalid(format!("{}. {fix}", error.kind()))
+    }
+}
+
+fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let file = File::open(path)?;
+    file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        let megabytes = MAX_BYTES >> 20;
+        return Err(io::Error::other(format!(
+            "it is larger than {megabytes} MB"
+        )));
+    }
+    Ok(bytes)
 }

@@ -4,21 +4,24 @@ use serde_json::json;
 
 use super::launcher::{Launch, LaunchError, recognise};
 use super::*;
+use crate::surface::Digest;
 
 fn parse(text: &str) -> Result<Watchlist, WatchlistError> {
     Watchlist::parse(&[Source::new(Path::new("servers.json"), text.to_owned())])
 }
 
-fn target(entry: &str) -> Target {
-    parse(&format!(r#"{{"mcpServers": {{"a": {entry}}}}}"#))
-        .unwrap()
-        .entries
-        .remove(0)
-        .target
+/// Reads one entry's JSON.
+fn entry(json: &str) -> Entry {
+    let file = format!(r#"{{"mcpServers": {{"a": {json}}}}}"#);
+    parse(&file).unwrap().entries.remove(0)
+}
+
+fn target(json: &str) -> Target {
+    entry(json).target
 }
 
 #[test]
-fn every_clients_container_is_read() {
+fn every_clients_list_of_servers_is_read() {
     let entry = r#"{"a":{"url":"http://127.0.0.1:9/m//x",},}"#;
     for file in [
         format!(r#"{{/* x */"mcpServers":{entry}}} // end"#),
@@ -59,24 +62,50 @@ fn spellings_of_one_entry_have_one_meaning() {
             "{entry}"
         );
     }
-    assert!(
-        matches!(target(r#"{"type":"ws","url":"ws://h"}"#), Target::Unusable { reason } if reason.contains("sse"))
-    );
+}
+
+#[test]
+fn an_unknown_type_is_unusable_and_lists_the_known_ones() {
+    let Target::Unusable { reason, hosted } = target(r#"{"type":"ws","url":"ws://h"}"#) else {
+        panic!("the entry is usable");
+    };
+    assert!(reason.contains("sse"));
+    assert!(!hosted);
 }
 
 #[test]
 fn an_entrys_digest_is_fixed_for_ever() {
-    let entry =
-        parse(r#"{"servers":{"a":{"command":"x","args":["${K}"],"watch":{"tier":"t"}}}}"#).unwrap();
-    let form = r#"{"launch":{"args":["${K}"],"command":"x"},"mounts":[],"network":false}"#;
-    assert_eq!(
-        entry.entries[0].digest(),
-        crate::surface::Digest::of_bytes(form)
-    );
+    let program = entry(r#"{"command":"x","args":["${K}"],"watch":{"tier":"t"}}"#);
+    let hashed = r#"{"launch":{"args":["${K}"],"command":"x"},"mounts":[],"network":false}"#;
+    assert_eq!(program.digest(), Digest::of_bytes(hashed));
+
+    let unusable = entry(r#"{"type":"not-testable","reason":"a hosted endpoint: x"}"#);
+    let hashed = r#"{"launch":{"reason":"a hosted endpoint: x"},"mounts":[],"network":false}"#;
+    assert_eq!(unusable.digest(), Digest::of_bytes(hashed));
 }
 
 #[test]
-fn mistakes_name_their_place_and_their_mend() {
+fn an_unusable_entry_is_still_hosted_or_not_when_read_back() {
+    for (original, is_hosted) in [
+        (Target::unusable_endpoint("x"), true),
+        (Target::unusable("x"), false),
+    ] {
+        let entries = [Entry {
+            name: "a".into(),
+            target: original,
+            ..Entry::default()
+        }];
+        let read_back = parse(&watchlist_json(&entries, None))
+            .unwrap()
+            .entries
+            .remove(0);
+        assert_eq!(read_back.target, entries[0].target);
+        assert_eq!(read_back.target.is_hosted(), is_hosted);
+    }
+}
+
+#[test]
+fn mistakes_name_their_place_and_their_fix() {
     let cases = [
         (
             "{\"servers\":{\"a\":{\"url\":\"u\"},\n \"a\":{}}}",
@@ -108,7 +137,7 @@ fn mistakes_name_their_place_and_their_mend() {
         ),
         (
             r#"{"tools":{},"x":1}"#,
-            r#"the keys here are ["tools", "x"]"#,
+            r#"the keys here are "tools", "x"."#,
         ),
         ("/* c */\r\n{\"servers\" {}}", "line 2, column 12"),
         ("{\n<<<<<<< HEAD\n", "merge conflict"),
@@ -142,17 +171,27 @@ fn encodings_decode_alike() {
 #[test]
 fn variables_are_expanded_once_everywhere() {
     let variables = Variables([("REAL".into(), "${K}".into())].into());
-    let entry = r#"{"command":"${C:-x}","args":["${K}/${env:K}","${U:-p:q}","${U:-${env:REAL}}","$SHELLS"],
-                    "env":{"A":"${input:k}","B":"$REAL","C":"${U:-}"},"cwd":"${REAL:-d}"}"#;
+    let entry = r#"{
+        "command": "${C:-x}",
+        "args": ["${K}/${env:K}", "${U:-p:q}", "${U:-${env:REAL}}", "$SHELLS"],
+        "env": {"A": "${input:k}", "B": "$REAL", "C": "${U:-}"},
+        "cwd": "${REAL:-d}"
+    }"#;
     let (expanded, used) = variables.expand_target(&target(entry));
-    let expected = json!({"command": "x", "args": [format!("{PLACEHOLDER}/{PLACEHOLDER}"), "p:q", "${K}", "$SHELLS"],
-                          "env": {"A": PLACEHOLDER, "B": "${K}", "C": ""}, "cwd": "${K}"});
-    assert_eq!((json!(expanded), json!(used)), (expected, json!(["REAL"])));
+    let expected = json!({
+        "command": "x",
+        "args": [format!("{PLACEHOLDER}/{PLACEHOLDER}"), "p:q", "${K}", "$SHELLS"],
+        "env": {"A": PLACEHOLDER, "B": "${K}", "C": ""},
+        "cwd": "${K}",
+    });
+    assert_eq!(json!(expanded), expected);
+    assert_eq!(json!(used), json!(["REAL"]));
 }
 
 #[test]
 fn literal_credentials_are_found_and_removed() {
     let secret = "Zq8fK2mXw91LbT7cRv4NyH3d";
+    // Each `@` stands for the secret.
     for (entry, field) in [
         (
             r#"{"command":"x","env":{"SERVICE_API_KEY":"@"}}"#,
@@ -187,30 +226,53 @@ fn literal_credentials_are_found_and_removed() {
         let mut target = target(&entry.replace('@', secret));
         assert_eq!(credentials::redact(&mut target), [field], "{entry}");
         assert!(!json!(target).to_string().contains(secret), "{entry}");
-        assert_eq!(credentials::redact(&mut target), [""; 0], "{entry}");
+        assert!(credentials::find(&target).is_empty(), "{entry}");
     }
-    assert_eq!(
-        credentials::redact(&mut target(
-            r#"{"command":"x","env":{"DB_PASSWORD":"hunter2"}}"#
-        ))
-        .len(),
-        1
-    );
+}
+
+#[test]
+fn a_short_word_is_a_credential_if_it_is_called_a_password() {
+    let target = target(r#"{"command":"x","env":{"DB_PASSWORD":"hunter2"}}"#);
+    assert_eq!(credentials::find(&target), ["env[DB_PASSWORD]"]);
 }
 
 #[test]
 fn ordinary_values_are_no_credentials() {
-    let mut ordinary = target(
-        r#"{"command":"npx","args":["--token=${T}","--no-auth","--port","8080","postgresql://x/y","task-management-server-2024",
-                                    "postgresql://user:password@localhost/db","--key","./certs/a.pem","--api-key","<KEY>"],
-            "env":{"A_TOKEN":"xoxb-${WATCH_PLACEHOLDER}","TEAM_ID":"T0123456789","TOKEN_URL":"https://h/oauth2/token",
-                   "API_KEY":"YOUR_API_KEY_HERE","B_API_KEY":"your-key","MAX_TOKENS":4096,"AUTH":"oauth","SORT_KEY":"name",
-                   "GOOGLE_APPLICATION_CREDENTIALS":"/home/a/Key2024.json","TENANT":"3f2b8c1e-7d4a-4b6f-9e21-0c5d8a7b6f43",
-                   "C_TOKEN":"$C_TOKEN","D_TOKEN":"ghp_xxxxxxxxxxxxxxxxxxxx","HEADER":"Bearer ${input:key}","E_API_KEY":""}}"#,
-    );
-    assert_eq!(credentials::redact(&mut ordinary), [""; 0]);
+    let ordinary = json!({
+        "command": "npx",
+        "args": [
+            "--token=${T}",
+            "--no-auth",
+            "--port", "8080",
+            "postgresql://x/y",
+            "task-management-server-2024",
+            "postgresql://user:password@localhost/db",
+            "--key", "./certs/a.pem",
+            "--api-key", "<KEY>",
+        ],
+        "env": {
+            "A_TOKEN": "xoxb-${WATCH_PLACEHOLDER}",
+            "TEAM_ID": "T0123456789",
+            "TOKEN_URL": "https://h/oauth2/token",
+            "API_KEY": "YOUR_API_KEY_HERE",
+            "B_API_KEY": "your-key",
+            "MAX_TOKENS": 4096,
+            "AUTH": "oauth",
+            "SORT_KEY": "name",
+            "GOOGLE_APPLICATION_CREDENTIALS": "/home/a/Key2024.json",
+            "TENANT": "3f2b8c1e-7d4a-4b6f-9e21-0c5d8a7b6f43",
+            "C_TOKEN": "$C_TOKEN",
+            "D_TOKEN": "ghp_xxxxxxxxxxxxxxxxxxxx",
+            "HEADER": "Bearer ${input:key}",
+            "E_API_KEY": "",
+        },
+    });
+    let found = credentials::find(&target(&ordinary.to_string()));
+    assert_eq!(found, Vec::<String>::new());
 }
 
+/// Describes how a command line is recognised: for a package, its requirements and Python version,
+/// its executable or `-`, and its arguments.
 fn launch(line: &str) -> Result<String, LaunchError> {
     let words = shlex::split(line).unwrap();
     Ok(match recognise(&words[0], &words[1..])? {
@@ -310,19 +372,21 @@ fn damaged_configs_never_panic() {
     let mut rng = fastrand::Rng::with_seed(3);
     let mut accepted = 0;
     for _ in 0..3000 {
+        // Overwrite one or two bytes with others from the same text.
         let mut bytes = sound.as_bytes().to_vec();
         for _ in 0..rng.u8(1..3) {
-            let (to, from) = (rng.usize(..bytes.len()), rng.usize(..bytes.len()));
+            let to = rng.usize(..bytes.len());
+            let from = rng.usize(..bytes.len());
             bytes[to] = bytes[from];
         }
-        for mut entry in parse(&Source::decode(&bytes))
-            .map(|list| list.entries)
-            .unwrap_or_default()
-        {
+        let Ok(watchlist) = parse(&Source::decode(&bytes)) else {
+            continue;
+        };
+        for mut entry in watchlist.entries {
             accepted += 1;
             credentials::redact(&mut entry.target);
-            if let (Target::Program(program), _) = Variables::default().expand_target(&entry.target)
-            {
+            let (expanded, _) = Variables::default().expand_target(&entry.target);
+            if let Target::Program(program) = expanded {
                 let _ = recognise(&program.command, &program.args);
             }
         }

@@ -1,0 +1,93 @@
+//! Writes entries as JSON in the usual client form, which `forms` reads back.
+
+use std::collections::BTreeMap;
+use std::ops::Not;
+
+use serde::Serialize;
+
+use super::entry::{Entry, Target};
+use crate::json::pretty;
+
+/// An entry as a config file has it.
+#[derive(Serialize)]
+pub struct Written<'a> {
+    /// Only for an unusable target. An endpoint writes its own `type`, and a program needs none.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    kind: Option<&'static str>,
+    #[serde(flatten)]
+    target: &'a Target,
+    #[serde(skip_serializing_if = "Not::not")]
+    disabled: bool,
+    #[serde(skip_serializing_if = "WatchSettingsJson::is_empty")]
+    watch: WatchSettingsJson<'a>,
+}
+
+/// An entry's `watch` object. `was` is left out, since a copy of an entry has no history to continue.
+#[derive(Default, PartialEq, Serialize)]
+struct WatchSettingsJson<'a> {
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    mounts: &'a [String],
+    #[serde(skip_serializing_if = "Not::not")]
+    network: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tier: Option<&'a str>,
+    /// In seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    timeout: Option<f64>,
+}
+
+impl WatchSettingsJson<'_> {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl Entry {
+    /// The entry as it would be added to a watchlist: enabled, whether or not it is here.
+    pub fn written(&self) -> Written<'_> {
+        let is_unusable = matches!(self.target, Target::Unusable { .. });
+        Written {
+            kind: is_unusable.then_some("not-testable"),
+            target: &self.target,
+            disabled: false,
+            watch: WatchSettingsJson {
+                mounts: &self.mounts,
+                network: self.network,
+                source: self.from_registry.then_some("registry"),
+                tier: self.tier.as_deref(),
+                timeout: self.timeout.map(|timeout| timeout.as_secs_f64()),
+            },
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct WatchlistJson<'a> {
+    #[serde(rename = "mcpServers")]
+    servers: BTreeMap<&'a str, Written<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    watch: Option<ContactJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ContactJson<'a> {
+    contact: &'a str,
+}
+
+/// The text of a whole watchlist file. Disabled entries stay disabled.
+pub fn watchlist_json(entries: &[Entry], contact: Option<&str>) -> String {
+    let mut servers = BTreeMap::new();
+    for entry in entries {
+        let json = Written {
+            disabled: entry.disabled,
+            ..entry.written()
+        };
+        servers.insert(entry.name.as_str(), json);
+    }
+    pretty(&WatchlistJson {
+        servers,
+        watch: contact.map(|contact| ContactJson { contact }),
+    })
+}
