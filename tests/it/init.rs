@@ -1,10 +1,11 @@
 //! `driftlog init`.
 
+use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Watch, pick};
+use crate::support::Watch;
 
 const WORKFLOW: &str = ".github/workflows/watch.yml";
 
@@ -22,10 +23,9 @@ fn an_empty_repository_gets_a_valid_watchlist_and_this_repositorys_workflow() {
     );
     assert_eq!(watch.ok("verify").says("3 servers").stderr, "");
 
-    let own =
-        std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(WORKFLOW)).unwrap();
+    let own_workflow = Path::new(env!("CARGO_MANIFEST_DIR")).join(WORKFLOW);
     assert!(
-        watch.read(WORKFLOW) == own,
+        watch.read(WORKFLOW) == fs::read_to_string(own_workflow).unwrap(),
         "copy src/scaffold/watch.yml to {WORKFLOW}"
     );
 }
@@ -35,10 +35,12 @@ fn the_source_is_written_into_the_workflow() {
     let watch = Watch::new();
     watch.ok("init --source https://example.invalid/driftlog.git --rev 1.10");
     let workflow: Value = yaml_serde::from_str(&watch.read(WORKFLOW)).unwrap();
+    let env = &workflow["env"];
     assert_eq!(
-        pick(&workflow["env"], "DRIFTLOG_SOURCE DRIFTLOG_REV"),
-        json!(["https://example.invalid/driftlog.git", "1.10"])
+        env["DRIFTLOG_SOURCE"],
+        "https://example.invalid/driftlog.git"
     );
+    assert_eq!(env["DRIFTLOG_REV"], "1.10");
 }
 
 #[test]
@@ -50,14 +52,11 @@ fn a_source_that_is_not_plain_and_public_is_refused() {
         "https://example.invalid/${{github.token}}",
         "https://example.invalid/\"",
     ] {
-        assert!(
-            !watch
-                .run(&["init", "--source", source])
-                .exited(2)
-                .says("public git URL")
-                .stderr
-                .contains("hunter2")
-        );
+        let ran = watch
+            .run(&["init", "--source", source])
+            .exited(2)
+            .says("public git URL");
+        assert!(!ran.stderr.contains("hunter2"));
     }
     watch.exits(2, "init --rev 1a2b3c4").says("full id");
     assert_eq!(watch.files().len(), 0);
@@ -67,25 +66,45 @@ fn a_source_that_is_not_plain_and_public_is_refused() {
 fn a_clients_config_is_imported_without_its_secrets() {
     let watch = Watch::new();
     let secret = "q7Lm2Xv9Rt4Kp8Zw3Nc6";
-    let config = json!({"userId": "private", "servers": {
-        "search": {"command": "npx", "args": ["-y", "search"], "env": {"API_KEY": secret, "REGION": "eu"}, "watch": {"tier": "a", "timeout": 30}},
-        "hosted": {"serverUrl": "https://example.invalid/mcp", "headers": {"Authorization": format!("Bearer {secret}")}, "disabled": true},
-        "socket": {"type": "websocket"},
-    }});
-    std::fs::write(
-        watch.root.path().join("client.json"),
-        format!("// mine\n{config}"),
-    )
-    .unwrap();
+    let config = json!({
+        "userId": "private",
+        "servers": {
+            "search": {
+                "command": "npx",
+                "args": ["-y", "search"],
+                "env": {"API_KEY": secret, "REGION": "eu"},
+                "watch": {"tier": "a", "timeout": 30},
+            },
+            "hosted": {
+                "serverUrl": "https://example.invalid/mcp",
+                "headers": {"Authorization": format!("Bearer {secret}")},
+                "disabled": true,
+            },
+            "socket": {"type": "websocket"},
+        },
+    });
+    let config_path = watch.root.path().join("client.json");
+    fs::write(config_path, format!("// mine\n{config}")).unwrap();
 
     let ran = watch
         .ok("init --from ../client.json")
         .says("search: the secret in env[API_KEY]")
         .says("socket is left out");
-    assert!(!format!("{ran:?}").contains(secret));
+    assert!(!ran.stdout.contains(secret));
+    assert!(!ran.stderr.contains(secret));
     let expected = json!({"mcpServers": {
-        "search": {"command": "npx", "args": ["-y", "search"], "env": {"API_KEY": "${WATCH_PLACEHOLDER}", "REGION": "eu"}, "watch": {"tier": "a", "timeout": 30.0}},
-        "hosted": {"type": "http", "url": "https://example.invalid/mcp", "headers": {"Authorization": "Bearer ${WATCH_PLACEHOLDER}"}, "disabled": true},
+        "search": {
+            "command": "npx",
+            "args": ["-y", "search"],
+            "env": {"API_KEY": "${WATCH_PLACEHOLDER}", "REGION": "eu"},
+            "watch": {"tier": "a", "timeout": 30.0},
+        },
+        "hosted": {
+            "type": "http",
+            "url": "https://example.invalid/mcp",
+            "headers": {"Authorization": "Bearer ${WATCH_PLACEHOLDER}"},
+            "disabled": true,
+        },
     }});
     assert_eq!(watch.json("servers.json"), expected);
     watch.ok("verify");
@@ -96,10 +115,8 @@ fn nothing_is_replaced() {
     let watch = Watch::new();
     watch.write("README.md", "mine");
     let result = watch.ok("init --format json").json();
-    assert_eq!(
-        pick(&result, "written kept"),
-        json!([["servers.json", WORKFLOW], ["README.md"]])
-    );
+    assert_eq!(result["written"], json!(["servers.json", WORKFLOW]));
+    assert_eq!(result["kept"], json!(["README.md"]));
 
     let before = watch.files();
     watch.ok("init");
@@ -107,10 +124,8 @@ fn nothing_is_replaced() {
         .exits(2, "init --from servers.json")
         .says("servers.json exists");
     watch.exits(2, "init --rev v1").says("watch.yml exists");
-    assert_eq!(
-        (watch.files(), watch.read("README.md")),
-        (before, "mine".into())
-    );
+    assert_eq!(watch.files(), before);
+    assert_eq!(watch.read("README.md"), "mine");
 }
 
 #[test]

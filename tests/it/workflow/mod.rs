@@ -1,14 +1,22 @@
 //! The workflow that `init` writes, run from its YAML against a bare remote.
+//!
+//! `runner` runs its jobs, and `expression` evaluates its `${{ … }}`.
 
+mod expression;
 mod runner;
+
+use std::fs;
 
 use serde_json::{Value, json};
 
 use crate::support::{Watch, pick, saying, tool};
-use runner::{Run, write_script};
+use runner::{WorkflowRun, write_script};
 
-/// Of two shards, the first holds `alpha` and the second `bravo`.
-const SERVERS: [&str; 2] = ["alpha", "bravo"];
+/// The server in the first of the two shards.
+const ALPHA: &str = "alpha";
+/// The server in the second shard.
+const BRAVO: &str = "bravo";
+const MAIN: &str = "refs/heads/main";
 
 /// A change that a new version explains, so that it raises no alarm.
 fn release(name: &str) -> Value {
@@ -26,132 +34,77 @@ fn pull(watch: &Watch) {
 }
 
 /// A maintainer's clone of a new watch, made by `init` with these options.
-fn started(init: &[&str]) -> Watch {
+fn new_watch(init_options: &[&str]) -> Watch {
     let mut watch = Watch::new();
-    watch.run(&[&["init"], init].concat()).exited(0);
-    SERVERS
-        .iter()
-        .for_each(|name| watch.serve(name, saying("One.")));
+    watch.run(&[&["init"], init_options].concat()).exited(0);
+    watch.serve(ALPHA, saying("One."));
+    watch.serve(BRAVO, saying("One."));
     let remote = watch.root.path().join("remote.git");
+    let remote_url = format!("file://{}", remote.display());
     watch.git(&["init", "--quiet", "--bare", remote.to_str().unwrap()]);
-    watch.git(&[
-        "remote",
-        "add",
-        "origin",
-        &format!("file://{}", remote.display()),
-    ]);
-    commit_and_push(&watch, "refs/heads/main");
+    watch.git(&["remote", "add", "origin", &remote_url]);
+    commit_and_push(&watch, MAIN);
     watch
 }
 
-/// As [`started`], in a repository that is driftlog's own.
-fn own() -> Watch {
-    let watch = started(&[]);
-    add_source(&watch, "");
-    commit_and_push(&watch, "refs/heads/main");
+/// A new watch in a repository that also holds driftlog's source.
+fn watch_with_source() -> Watch {
+    let watch = new_watch(&[]);
+    push_source(&watch, "");
     watch
 }
 
-fn add_source(watch: &Watch, code: &str) {
+fn push_source(watch: &Watch, code: &str) {
     watch.write("Cargo.toml", "[package]\nname = \"driftlog\"\n");
     watch.write("src/main.rs", code);
+    commit_and_push(watch, MAIN);
 }
 
-fn built(watch: &Watch) -> Run<'_> {
-    let mut run = Run::new(watch, "schedule", "refs/heads/main");
+/// A scheduled run whose `build` job has succeeded.
+fn after_build(watch: &Watch) -> WorkflowRun<'_> {
+    let mut run = WorkflowRun::new(watch, "schedule", MAIN);
     assert_eq!(run.job("build"), "success");
     run
 }
 
-fn probed(watch: &Watch) -> Run<'_> {
-    let mut run = built(watch);
+/// A scheduled run whose `build` and `probe` jobs have succeeded.
+fn after_probe(watch: &Watch) -> WorkflowRun<'_> {
+    let mut run = after_build(watch);
     assert_eq!(run.job("probe"), "success");
     run
 }
 
-/// The first three columns of each pushed day: date, watched, reachable.
-fn days(watch: &Watch) -> Vec<String> {
+/// Each day that was pushed, as "DATE WATCHED REACHABLE".
+fn pushed_days(watch: &Watch) -> Vec<String> {
     pull(watch);
-    let tally = watch.read("observations.csv");
-    tally
-        .lines()
-        .skip(1)
-        .map(|row| row.split(',').take(3).collect::<Vec<_>>().join(" "))
-        .collect()
+    let mut days = Vec::new();
+    for row in watch.read("observations.csv").lines().skip(1) {
+        let columns: Vec<&str> = row.split(',').take(3).collect();
+        days.push(columns.join(" "));
+    }
+    days
+}
+
+#[track_caller]
+fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "no {part:?} in\n{text}");
 }
 
 #[test]
 fn five_days_with_a_change_a_racing_push_a_lost_shard_and_midnight() {
-    let ([first, second], mut watch) = (SERVERS, own());
-    let mut run = probed(&watch);
+    let mut watch = watch_with_source();
+    let first_cache_key = day_1_is_recorded_and_published(&watch);
+    day_2_shows_a_change_in_its_summary(&mut watch);
+    day_3_races_with_the_maintainers_push(&mut watch);
+    day_4_loses_a_shard(&mut watch);
+    let last_cache_key = day_5_runs_past_midnight_and_is_run_again(&mut watch);
     assert_eq!(
-        ["record", "publish", "review"].map(|job| run.job(job)),
-        ["success", "success", "skipped"]
-    );
-    let cache_key = run.cache_key.clone();
-    drop(run);
-
-    watch.day = 2;
-    watch.serve(first, release("Two"));
-    let mut run = probed(&watch);
-    assert_eq!(run.job("record"), "success");
-    assert!(
-        run.summary.contains(first) && run.summary.contains("Two"),
-        "{}",
-        run.summary
-    );
-    drop(run);
-
-    // The maintainer adds a server at the moment that the job pushes.
-    watch.day = 3;
-    pull(&watch);
-    watch.serve(second, release("Three"));
-    watch.serve("late", saying("One."));
-    watch.git(&["commit", "--quiet", "--all", "--message=Watch one more"]);
-    let mut run = probed(&watch);
-    run.before_push = Some(format!(
-        "rm \"$0\"; unset GIT_DIR; git -C '{}' push --quiet origin main",
-        watch.dir.display()
-    ));
-    // Nothing has probed the new one, so coverage is low.
-    assert_eq!(run.job("record"), "failure");
-    assert!(run.log.contains("failed to push"));
-    drop(run);
-
-    watch.day = 4;
-    watch.serve(first, release("Four"));
-    watch.serve(second, release("Four"));
-    let mut run = built(&watch);
-    assert_eq!(run.job_losing("probe", Some(2)), "failure");
-    assert_eq!(
-        [run.job("record"), run.job("publish")],
-        ["failure", "success"]
-    );
-    drop(run);
-
-    watch.day = 5;
-    let mut run = built(&watch);
-    run.now = Some("2030-01-05T23:58:00Z".into());
-    assert_eq!(run.job("probe"), "success");
-    run.now = Some("2030-01-06T00:03:00Z".into());
-    assert_eq!(run.job("record"), "success");
-    // Running the job again records nothing twice.
-    let tip = watch.git(&["ls-remote", "origin", "main"]);
-    std::fs::remove_dir_all(run.artifact("github-pages")).unwrap();
-    assert_eq!(
-        (
-            run.job("record"),
-            watch.git(&["ls-remote", "origin", "main"])
-        ),
-        ("success", tip)
-    );
-    assert_eq!(
-        run.cache_key, cache_key,
+        last_cache_key, first_cache_key,
         "new data does not build the binary again"
     );
 
     assert_eq!(
-        days(&watch),
+        pushed_days(&watch),
         [
             "2030-01-01 2 2",
             "2030-01-02 2 2",
@@ -160,13 +113,15 @@ fn five_days_with_a_change_a_racing_push_a_lost_shard_and_midnight() {
             "2030-01-05 3 3"
         ]
     );
-    let figures = SERVERS.map(|name| {
-        pick(
-            &watch.analyse()["servers"][name],
-            "observed_days change_days",
-        )
-    });
-    assert_eq!(figures, [json!([4, 2]), json!([3, 2])]);
+    let servers = &watch.analyse()["servers"];
+    assert_eq!(
+        pick(&servers[ALPHA], "observed_days change_days"),
+        json!([4, 2])
+    );
+    assert_eq!(
+        pick(&servers[BRAVO], "observed_days change_days"),
+        json!([3, 2])
+    );
     assert_eq!(watch.git(&["log", "--merges", "--oneline"]), "");
     assert_eq!(
         watch.git(&["log", "--format=%an", "--grep=Watch one more"]),
@@ -175,155 +130,222 @@ fn five_days_with_a_change_a_racing_push_a_lost_shard_and_midnight() {
     watch.ok("verify");
 }
 
+/// Returns the binary's cache key.
+fn day_1_is_recorded_and_published(watch: &Watch) -> String {
+    let mut run = after_probe(watch);
+    assert_eq!(run.job("record"), "success");
+    assert_eq!(run.job("publish"), "success");
+    assert_eq!(run.job("review"), "skipped");
+    run.cache_key
+}
+
+fn day_2_shows_a_change_in_its_summary(watch: &mut Watch) {
+    watch.day = 2;
+    watch.serve(ALPHA, release("Two"));
+    let mut run = after_probe(watch);
+    assert_eq!(run.job("record"), "success");
+    assert_contains(&run.summary, ALPHA);
+    assert_contains(&run.summary, "Two");
+}
+
+/// The maintainer adds a server at the moment that the job pushes.
+fn day_3_races_with_the_maintainers_push(watch: &mut Watch) {
+    watch.day = 3;
+    pull(watch);
+    watch.serve(BRAVO, release("Three"));
+    watch.serve("late", saying("One."));
+    watch.git(&["commit", "--quiet", "--all", "--message=Watch one more"]);
+    let mut run = after_probe(watch);
+    // The hook removes itself, so that the job's second push gets through.
+    run.before_push = Some(format!(
+        "rm \"$0\"; unset GIT_DIR; git -C '{}' push --quiet origin main",
+        watch.dir.display()
+    ));
+    // Nothing has probed the new server, so coverage is low.
+    assert_eq!(run.job("record"), "failure");
+    assert_contains(&run.log, "failed to push");
+}
+
+fn day_4_loses_a_shard(watch: &mut Watch) {
+    watch.day = 4;
+    watch.serve(ALPHA, release("Four"));
+    watch.serve(BRAVO, release("Four"));
+    let mut run = after_build(watch);
+    assert_eq!(run.job_losing_shard("probe", 2), "failure");
+    assert_eq!(run.job("record"), "failure");
+    assert_eq!(run.job("publish"), "success");
+}
+
+/// Returns the binary's cache key.
+fn day_5_runs_past_midnight_and_is_run_again(watch: &mut Watch) -> String {
+    watch.day = 5;
+    let mut run = after_build(watch);
+    run.now = Some("2030-01-05T23:58:00Z".into());
+    assert_eq!(run.job("probe"), "success");
+    run.now = Some("2030-01-06T00:03:00Z".into());
+    assert_eq!(run.job("record"), "success");
+
+    // Running the job again records nothing twice.
+    let tip = watch.git(&["ls-remote", "origin", "main"]);
+    fs::remove_dir_all(run.artifact("github-pages")).unwrap();
+    assert_eq!(run.job("record"), "success");
+    assert_eq!(watch.git(&["ls-remote", "origin", "main"]), tip);
+    run.cache_key
+}
+
 #[test]
 fn a_day_on_which_every_shard_is_lost_is_still_committed() {
-    let mut watch = own();
-    assert_eq!(probed(&watch).job("record"), "success");
+    let mut watch = watch_with_source();
+    assert_eq!(after_probe(&watch).job("record"), "success");
     watch.day = 2;
-    assert_eq!(built(&watch).job("record"), "failure");
-    assert_eq!(days(&watch), ["2030-01-01 2 2", "2030-01-02 2 0"]);
+    assert_eq!(after_build(&watch).job("record"), "failure");
+    assert_eq!(pushed_days(&watch), ["2030-01-01 2 2", "2030-01-02 2 0"]);
 }
 
 #[test]
 fn an_alarm_turns_the_run_red_after_the_change_is_pushed() {
-    let mut watch = own();
-    assert_eq!(probed(&watch).job("record"), "success");
+    let mut watch = watch_with_source();
+    assert_eq!(after_probe(&watch).job("record"), "success");
     watch.day = 2;
-    watch.serve(SERVERS[0], saying("Unexplained."));
-    assert_eq!(probed(&watch).job("record"), "failure");
-    assert_eq!(days(&watch), ["2030-01-01 2 2", "2030-01-02 2 2"]);
-    assert!(watch.read("baseline.json").contains("Unexplained."));
+    watch.serve(ALPHA, saying("Unexplained."));
+    assert_eq!(after_probe(&watch).job("record"), "failure");
+    assert_eq!(pushed_days(&watch), ["2030-01-01 2 2", "2030-01-02 2 2"]);
+    assert_contains(&watch.read("baseline.json"), "Unexplained.");
 }
 
 #[test]
 fn a_replaced_binary_is_never_run() {
-    let watch = own();
-    let (mut run, mark) = (probed(&watch), watch.root.path().join("mark"));
+    let watch = watch_with_source();
+    let mut run = after_probe(&watch);
+    let mark = watch.root.path().join("mark");
     write_script(
         &run.artifact("driftlog/driftlog"),
         &format!("touch '{}'", mark.display()),
     );
-    assert_eq!(
-        [run.job("record"), run.job("publish")],
-        ["failure", "skipped"]
-    );
-    assert!(run.log.contains("did NOT match") && !mark.exists());
+    assert_eq!(run.job("record"), "failure");
+    assert_eq!(run.job("publish"), "skipped");
+    assert_contains(&run.log, "did NOT match");
+    assert!(!mark.exists());
 }
 
 #[test]
 fn a_bad_capture_costs_its_own_shard_and_a_planted_site_is_not_published() {
-    let watch = own();
-    let mut run = probed(&watch);
-    std::fs::write(run.artifact("capture-2/capture.json"), "{").unwrap();
+    let watch = watch_with_source();
+    let mut run = after_probe(&watch);
+    fs::write(run.artifact("capture-2/capture.json"), "{").unwrap();
     write_script(&run.artifact("github-pages/index.html"), "");
-    assert_eq!(
-        [run.job("record"), run.job("publish")],
-        ["failure", "skipped"]
-    );
-    assert!(run.log.contains("it is not a capture"));
-    assert_eq!(days(&watch), ["2030-01-01 2 1"]);
+    assert_eq!(run.job("record"), "failure");
+    assert_eq!(run.job("publish"), "skipped");
+    assert_contains(&run.log, "it is not a capture");
+    assert_eq!(pushed_days(&watch), ["2030-01-01 2 1"]);
 }
 
 #[test]
 fn a_servers_text_issues_no_workflow_command() {
-    let (mut watch, hostile) = (own(), "x\n::error::a\r  ::add-mask::b ##[error]c");
-    assert_eq!(probed(&watch).job("record"), "success");
+    let mut watch = watch_with_source();
+    assert_eq!(after_probe(&watch).job("record"), "success");
+
+    let hostile = "x\n::error::a\r  ::add-mask::b ##[error]c";
     watch.day = 2;
     watch.serve(
-        SERVERS[0],
+        ALPHA,
         json!({"tools": [tool(hostile, hostile)], "instructions": hostile, "version": hostile}),
     );
     watch.serve(
-        SERVERS[1],
+        BRAVO,
         json!({"said": hostile, "on": {"start": "sys.exit(state['said'])"}}),
     );
-    let mut run = probed(&watch);
+    let mut run = after_probe(&watch);
     assert_eq!(run.job("record"), "failure");
+
     assert!(run.log.contains("add-mask"), "the text reaches the log");
-    assert!(
-        !run.log.contains("##[")
-            && !run
-                .log
-                .split(['\n', '\r'])
-                .any(|line| line.trim_start().starts_with("::"))
-    );
+    assert!(!run.log.contains("##["));
+    for line in run.log.split(['\n', '\r']) {
+        assert!(!line.trim_start().starts_with("::"), "{line}");
+    }
+}
+
+/// Opens a pull request with the work tree's changes, and requires this result of its `review` job.
+/// Returns the run's summary and log.
+#[track_caller]
+fn review(watch: &Watch, number: u8, expected: &str) -> String {
+    let git_ref = format!("refs/pull/{number}/merge");
+    commit_and_push(watch, &git_ref);
+    let mut run = WorkflowRun::new(watch, "pull_request", &git_ref);
+    assert_eq!(run.job("build"), "success");
+    for job in ["probe", "record", "publish"] {
+        assert_eq!(run.job(job), "skipped", "{job}");
+    }
+    assert_eq!(run.job("review"), expected);
+    run.summary + &run.log
 }
 
 #[test]
 fn a_pull_request_gets_a_probe_of_the_entries_that_it_edits() {
-    fn review(watch: &Watch, number: u8) -> (&'static str, String) {
-        let git_ref = format!("refs/pull/{number}/merge");
-        commit_and_push(watch, &git_ref);
-        let mut run = Run::new(watch, "pull_request", &git_ref);
-        assert_eq!(
-            ["build", "probe", "record", "publish"].map(|job| run.job(job)),
-            ["success", "skipped", "skipped", "skipped"]
-        );
-        (run.job("review"), run.summary.clone() + &run.log)
-    }
-    let mut watch = own();
+    let mut watch = watch_with_source();
     watch.serve("before-any-baseline", saying("One."));
-    assert_eq!(review(&watch, 1).0, "success");
+    review(&watch, 1, "success");
 
     watch.baseline();
     watch.serve("proposed", saying("One."));
-    let (result, said) = review(&watch, 2);
-    assert!(
-        result == "success" && said.contains("proposed") && !said.contains(SERVERS[0]),
-        "{said}"
-    );
+    let output = review(&watch, 2, "success");
+    assert_contains(&output, "proposed");
+    assert!(!output.contains(ALPHA), "{output}");
 
     watch.edit("proposed", "watch", json!({"tier": "other"}));
-    assert_eq!(review(&watch, 3).0, "success");
+    review(&watch, 3, "success");
+
     watch.serve("broken", json!({"on": {"start": "sys.exit(1)"}}));
-    let (result, said) = review(&watch, 4);
-    assert!(result == "failure" && said.contains("crashed"), "{said}");
+    assert_contains(&review(&watch, 4, "failure"), "crashed");
+
     watch.write("servers.json", "{\n]");
-    let (result, said) = review(&watch, 5);
-    assert!(result == "failure" && said.contains("line 2"), "{said}");
+    assert_contains(&review(&watch, 5, "failure"), "line 2");
+}
+
+#[test]
+fn another_repository_that_names_no_source_is_told_to() {
+    let watch = new_watch(&[]);
+    let mut run = WorkflowRun::new(&watch, "schedule", MAIN);
+    assert_eq!(run.job("build"), "failure");
+    assert_eq!(run.job("probe"), "skipped");
+    assert_eq!(run.job("record"), "skipped");
+    assert_contains(&run.log, "Set the repository variable DRIFTLOG_SOURCE");
 }
 
 #[test]
 fn another_repository_builds_from_the_source_that_it_names() {
-    let watch = started(&[]);
-    let mut run = Run::new(&watch, "schedule", "refs/heads/main");
-    assert_eq!(
-        ["build", "probe", "record"].map(|job| run.job(job)),
-        ["failure", "skipped", "skipped"]
-    );
-    assert!(
-        run.log
-            .contains("Set the repository variable DRIFTLOG_SOURCE")
-    );
+    // The cache key is a hash of the source, so it shows which commit was built.
+    let cache_key = |watch: &Watch| after_build(watch).cache_key;
 
-    let source = own();
-    let (url, pinned) = (
-        format!("file://{}", source.dir.display()),
-        source.git(&["rev-parse", "HEAD"]),
-    );
-    let key = |watch: &Watch| built(watch).cache_key;
-    let old = key(&source);
-    add_source(&source, "// newer");
-    commit_and_push(&source, "refs/heads/main");
-    assert_ne!(key(&source), old);
-    assert_eq!(
-        key(&started(&["--source", &url, "--rev", pinned.trim()])),
-        old
-    );
-    assert_eq!(key(&started(&["--source", &url])), key(&source));
+    let source = watch_with_source();
+    let old_commit = source.git(&["rev-parse", "HEAD"]);
+    let old_key = cache_key(&source);
+    push_source(&source, "// newer");
+    let new_key = cache_key(&source);
+    assert_ne!(new_key, old_key);
+
+    let url = format!("file://{}", source.dir.display());
+    let pinned = new_watch(&["--source", &url, "--rev", old_commit.trim()]);
+    assert_eq!(cache_key(&pinned), old_key);
+    let unpinned = new_watch(&["--source", &url]);
+    assert_eq!(cache_key(&unpinned), new_key);
 }
 
 #[test]
 fn jobs_that_run_servers_hold_no_write_permission_secret_or_cache() {
     let text = include_str!("../../../src/scaffold/watch.yml");
+    assert!(!text.contains("secrets."));
+    assert!(!text.contains("github.token"));
+
     let workflow: Value = yaml_serde::from_str(text).unwrap();
-    assert!(!text.contains("secrets.") && !text.contains("github.token"));
-    for job in ["probe", "review"] {
-        let held = pick(
-            &workflow["jobs"][job],
-            "permissions cache-mode steps/0/with/persist-credentials",
+    for name in ["probe", "review"] {
+        let job = &workflow["jobs"][name];
+        assert_eq!(job["permissions"], json!({"contents": "read"}), "{name}");
+        assert_eq!(job["cache-mode"], "none", "{name}");
+        assert_eq!(
+            job["steps"][0]["with"]["persist-credentials"], false,
+            "{name}"
         );
-        assert_eq!(held, json!([{"contents": "read"}, "none", false]));
     }
     assert_eq!(workflow["jobs"]["record"]["cache-mode"], "none");
 }
