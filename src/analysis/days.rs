@@ -1,159 +1,235 @@
-//! The unit of counting: one server on one date. Every figure is a sum over these.
+//! The unit of counting: one server on one date. Every daily figure is a sum over these.
+//!
+//! A server is counted only inside its *windows*. The first opens with the answer that was adopted
+//! into the baseline. A window closes when the server leaves the watchlist, and the next opens with
+//! its first answer after it returns.
 
 use std::rc::Rc;
 
 use chrono::NaiveDate;
-use serde::Serialize;
 
-use super::Filter;
+use super::filter::{Filter, tier_name};
 use crate::capture::Status;
 use crate::dataset::files::RecordedChange;
 use crate::drift::Cause;
-use crate::history::{Timeline, TimelineEntry};
+use crate::history::{Approval, Timeline, TimelineEntry};
+use crate::watchlist::is_control;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum State {
-    /// It answered inside a window. Only these days are in a rate's denominator.
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum DayState {
+    /// The server answered inside a window. Only these days are in a rate's denominator.
     Observed,
-    /// The answer that opens a window has nothing to be compared with.
+    /// Its answer opened a window, so there was no earlier answer to compare with.
     Opening,
-    /// It answered, but a change of ours makes the day tell nothing about the server.
+    /// It answered, but we had changed its entry or its environment, so the day is not comparable.
     Ours,
-    /// It was tried, and did not answer.
+    /// It was probed, and did not answer.
     Silent,
-    /// It was on the list, and was skipped or its capture lost.
+    /// It was on the watchlist, but was skipped or its capture was lost.
     NotTried,
     /// No window is open: it is not adopted yet, or has not answered since its return.
     Outside,
-}
-
-impl std::fmt::Display for State {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
 }
 
 #[derive(Debug, Clone)]
 pub struct ServerDay<'h> {
     pub date: NaiveDate,
     pub tier: Option<Rc<str>>,
-    pub state: State,
+    pub state: DayState,
     pub status: Status,
-    /// It also answered on the date before, in the same window.
+    /// The server answered on the date before this one.
     pub follows_answer: bool,
-    /// Those inside its windows that pass the filter, whoever's they are.
-    pub changes: Vec<Counted<'h>>,
+    /// The changes that the filter admits, including those that are not drift.
+    pub changes: Vec<CountedChange<'h>>,
     pub releases: usize,
     pub releases_with_changes: usize,
+    /// The server's first window opened on this date.
     pub is_adoption: bool,
+    /// All of the date's records were imported from another tool.
     pub is_imported: bool,
 }
 
 #[derive(Debug, Clone)]
-pub struct Counted<'h> {
+pub struct CountedChange<'h> {
     pub change: &'h RecordedChange,
+    /// The server's version when the change was seen.
     pub version: Option<&'h str>,
-    /// Some commit to the baseline took it in.
+    /// Some commit took the change into the baseline.
     pub approved: bool,
 }
 
-impl ServerDay<'_> {
+impl<'h> ServerDay<'h> {
     /// The changes that are the server's own.
-    pub fn drift(&self) -> impl Iterator<Item = &Counted<'_>> {
+    pub fn drift(&self) -> impl Iterator<Item = &CountedChange<'h>> {
         self.changes
             .iter()
             .filter(|counted| counted.change.cause.counts_as_drift())
     }
 
+    pub fn drift_count(&self) -> usize {
+        self.drift().count()
+    }
+
+    /// Whether the day is in a rate's denominator.
+    pub fn is_observed(&self) -> bool {
+        self.state == DayState::Observed
+    }
+
+    /// Whether the day is in a rate's numerator.
     pub fn is_change_day(&self) -> bool {
-        self.state == State::Observed && self.drift().next().is_some()
+        self.is_observed() && self.drift().next().is_some()
+    }
+
+    /// Whether this change, one of the day's, counts towards a rate.
+    pub fn is_in_rate(&self, change: &RecordedChange) -> bool {
+        self.is_observed() && change.cause.counts_as_drift()
+    }
+
+    pub(super) fn is_control(&self) -> bool {
+        is_control(self.tier.as_deref())
+    }
+
+    pub(super) fn tier_name(&self) -> &str {
+        tier_name(self.tier.as_deref())
     }
 }
 
-pub fn server_days<'h>(series: &'h Timeline, filter: &Filter) -> Vec<ServerDay<'h>> {
-    let (mut days, mut is_open, mut last_answer, mut has_opened) = (Vec::new(), false, None, false);
-    for looks in series.looks.chunk_by(|a, b| a.date == b.date) {
-        let (date, latest) = (looks[0].date, &looks[looks.len() - 1]);
-        let tried = looks
-            .iter()
-            .rfind(|look| !matches!(look.status, Status::Skipped | Status::NotProbed));
-        let mut day = ServerDay {
-            date,
-            tier: latest.tier.clone(),
-            state: State::Outside,
-            status: looks
-                .iter()
-                .find(|look| look.answered())
-                .or(tried)
-                .unwrap_or(latest)
-                .status,
-            follows_answer: last_answer.is_some() && last_answer == date.pred_opt(),
-            changes: Vec::new(),
-            releases: 0,
-            releases_with_changes: 0,
-            is_adoption: false,
-            is_imported: looks.iter().all(TimelineEntry::is_imported),
-        };
-        for look in looks {
-            is_open &= !look.follows_absence;
-            if !look.answered() || series.adopted.is_none_or(|adopted| date < adopted) {
-                continue;
-            }
-            // Runs before the adopted one, on its date, are still outside the window.
-            let is_compared = is_open && !(look.unadopted && Some(date) == series.adopted);
-            if day.state == State::Outside {
-                day.state = if is_open {
-                    State::Observed
-                } else {
-                    State::Opening
-                };
-                day.is_adoption = !std::mem::replace(&mut has_opened, true);
-            }
-            if is_compared {
-                day.add(look, series, filter);
-            }
-            (is_open, last_answer) = (true, Some(date));
+/// The server's days that the filter admits, oldest first.
+pub fn server_days<'h>(timeline: &'h Timeline, filter: &Filter) -> Vec<ServerDay<'h>> {
+    let mut tracker = WindowTracker {
+        timeline,
+        filter,
+        is_open: false,
+        has_ever_opened: false,
+        last_answer: None,
+    };
+    let mut days = Vec::new();
+    for entries in timeline.looks.chunk_by(|a, b| a.date == b.date) {
+        // A date that the filter leaves out can still open or close a window.
+        let day = tracker.next_day(entries);
+        if filter.admits_date(day.date) && filter.admits_tier(day.tier_name()) {
+            days.push(day);
         }
-        if day.state == State::Outside && is_open {
-            day.state = if tried.is_some() {
-                State::Silent
-            } else {
-                State::NotTried
-            };
-        }
-        days.extend(filter.admits_day(&day).then_some(day));
     }
     days
 }
 
-impl<'h> ServerDay<'h> {
-    fn add(&mut self, look: &'h TimelineEntry, series: &Timeline, filter: &Filter) {
-        if self.state == State::Observed && look.changes.iter().any(|change| change.cause.is_ours())
-        {
-            self.state = State::Ours;
+/// Follows one server's windows through its timeline, one date at a time.
+struct WindowTracker<'h, 'f> {
+    timeline: &'h Timeline,
+    filter: &'f Filter,
+    is_open: bool,
+    has_ever_opened: bool,
+    /// The date of the last answer since the adoption.
+    last_answer: Option<NaiveDate>,
+}
+
+impl<'h> WindowTracker<'h, '_> {
+    /// `entries` holds one entry for each run of the next date, and is not empty.
+    fn next_day(&mut self, entries: &'h [TimelineEntry]) -> ServerDay<'h> {
+        let latest = &entries[entries.len() - 1];
+        let date = latest.date;
+        let answer = entries.iter().find(|entry| entry.answered());
+        let last_attempt = entries.iter().rfind(|entry| was_tried(entry));
+        let mut day = ServerDay {
+            date,
+            tier: latest.tier.clone(),
+            state: DayState::Outside,
+            status: answer.or(last_attempt).unwrap_or(latest).status,
+            follows_answer: self.last_answer.is_some() && self.last_answer == date.pred_opt(),
+            changes: Vec::new(),
+            releases: 0,
+            releases_with_changes: 0,
+            is_adoption: false,
+            is_imported: entries.iter().all(TimelineEntry::is_imported),
+        };
+
+        let is_adopted = self.timeline.adopted.is_some_and(|adopted| date >= adopted);
+        for entry in entries {
+            if entry.follows_absence {
+                self.is_open = false;
+            }
+            if is_adopted && entry.answered() {
+                self.add_answer(&mut day, entry);
+            }
         }
-        let admitted = || look.changes.iter().filter(|change| filter.admits(change));
-        self.releases += usize::from(look.is_release);
-        self.releases_with_changes +=
-            usize::from(look.is_release && admitted().any(|change| change.cause == Cause::Release));
-        self.changes.extend(admitted().map(|change| Counted {
-            change,
-            version: look.version.as_deref(),
-            approved: look.is_imported() || is_approved(change, look.date, series),
-        }));
+
+        let is_unanswered_in_window = self.is_open && day.state == DayState::Outside;
+        if is_unanswered_in_window {
+            day.state = if last_attempt.is_some() {
+                DayState::Silent
+            } else {
+                DayState::NotTried
+            };
+        }
+        day
+    }
+
+    fn add_answer(&mut self, day: &mut ServerDay<'h>, entry: &'h TimelineEntry) {
+        let is_first_answer_of_day = day.state == DayState::Outside;
+        if is_first_answer_of_day {
+            day.state = if self.is_open {
+                DayState::Observed
+            } else {
+                DayState::Opening
+            };
+            day.is_adoption = !self.has_ever_opened;
+        }
+
+        // On the date of the adoption, the runs up to the adopted one are outside the window.
+        let precedes_adoption = entry.unadopted && self.timeline.adopted == Some(entry.date);
+        if self.is_open && !precedes_adoption {
+            self.add_changes(day, entry);
+        }
+
+        self.is_open = true;
+        self.has_ever_opened = true;
+        self.last_answer = Some(entry.date);
+    }
+
+    fn add_changes(&self, day: &mut ServerDay<'h>, entry: &'h TimelineEntry) {
+        let has_change_of_ours = entry.changes.iter().any(|change| change.cause.is_ours());
+        if has_change_of_ours && day.is_observed() {
+            day.state = DayState::Ours;
+        }
+
+        let mut release_changed_something = false;
+        for change in &entry.changes {
+            if !self.filter.admits_change(change) {
+                continue;
+            }
+            release_changed_something |= change.cause == Cause::Release;
+            day.changes.push(CountedChange {
+                change,
+                version: entry.version.as_deref(),
+                approved: entry.is_imported() || is_approved(change, entry.date, self.timeline),
+            });
+        }
+
+        if entry.is_release {
+            day.releases += 1;
+            day.releases_with_changes += usize::from(release_changed_something);
+        }
     }
 }
 
-fn is_approved(change: &RecordedChange, seen: NaiveDate, series: &Timeline) -> bool {
-    series
+fn was_tried(entry: &TimelineEntry) -> bool {
+    !matches!(entry.status, Status::Skipped | Status::NotProbed)
+}
+
+fn is_approved(change: &RecordedChange, first_seen: NaiveDate, timeline: &Timeline) -> bool {
+    timeline
         .approvals
         .iter()
-        .filter(|approval| approval.observed >= seen)
-        .any(|approval| {
-            let holds = |digest| approval.items.binary_search(&digest).is_ok();
-            change
-                .after
-                .map_or_else(|| !change.before.is_some_and(holds), holds)
-        })
+        .any(|approval| approval.observed >= first_seen && includes_change(approval, change))
+}
+
+/// Whether the approved surface has the new definition or, for a removal, lacks the old one.
+fn includes_change(approval: &Approval, change: &RecordedChange) -> bool {
+    let has_item = |digest| approval.items.binary_search(&digest).is_ok();
+    match change.after {
+        Some(after) => has_item(after),
+        None => !change.before.is_some_and(has_item),
+    }
 }

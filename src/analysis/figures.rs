@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::days::{ServerDay, State};
-use super::stats::{Interval, Share, Spell, Survival, bootstrap, kaplan_meier, ratio};
+use super::counts::tools_by_effect;
+use super::days::{CountedChange, DayState, ServerDay};
+use super::stats::{Interval, RateCounts, Share, bootstrap, ratio};
+use super::survival::{Survival, kaplan_meier, spells};
 use crate::assess::Severity;
 use crate::assess::effect::Effect;
 use crate::drift::Cause;
@@ -19,199 +20,200 @@ pub struct Figures {
     pub changes: usize,
     pub change_days: usize,
     pub adopted_tools: usize,
+    /// Change days over observed days.
     pub rate: Option<f64>,
-    /// For several servers, wide enough to hold both intervals of `pooled`.
+    /// For several servers, this covers both intervals of `pooled`.
     pub interval: Option<Interval>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub pooled: Option<Pooled>,
+    pub pooled: Option<PooledIntervals>,
     pub changes_per_observed_day: Option<f64>,
-    /// The server's own changes on an opening day, or on a day with a change of ours. They are in no rate.
+    /// Drift seen on an opening day, or on a day with a change of ours. It is in no rate.
     pub changes_outside_observed_days: usize,
-    /// The rate over days that directly follow an answer.
+    /// The rate over the days that directly follow an answer.
     pub next_day: Share,
-    /// Days answered, of days tried, inside windows.
+    /// Days answered, out of days tried, inside windows.
     pub availability: Share,
-    /// Releases that changed a definition, of releases.
+    /// Releases that changed a definition, out of all releases.
     pub releases: Share,
     pub by_kind: BTreeMap<Kind, usize>,
     pub by_rule: BTreeMap<String, usize>,
     pub by_severity: BTreeMap<Severity, usize>,
     pub by_cause: BTreeMap<Cause, usize>,
     /// Changes that are not the server's drift, by cause and severity.
-    pub apart: BTreeMap<Cause, BTreeMap<Severity, usize>>,
+    #[serde(rename = "apart")]
+    pub not_drift: BTreeMap<Cause, BTreeMap<Severity, usize>>,
     pub never_approved: usize,
-    /// Observed days that rest on toolprint's records.
+    /// Observed days that rest on imported records.
     pub inexact_days: usize,
-    pub arrived_with: Arrivals,
+    pub arrived_with: AdoptionTotals,
     pub survival: Survival,
 }
 
+/// Two intervals for the rate of a group of servers.
 #[derive(Debug, Clone, Serialize)]
-pub struct Pooled {
+pub struct PooledIntervals {
+    /// The servers that have an observed day.
     pub servers: usize,
-    /// As if all server-days were independent.
+    /// Treats all server-days as independent.
     pub exact_interval: Option<Interval>,
     /// Allows for a few servers making most of the changes.
     pub bootstrap_interval: Option<Interval>,
 }
 
+/// What servers served when they were adopted.
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Arrivals {
+pub struct AdoptionTotals {
     pub servers: usize,
     pub tokens: usize,
     pub effects: BTreeMap<Effect, usize>,
     pub flags: BTreeMap<String, usize>,
 }
 
-impl Arrivals {
-    fn add(&mut self, series: &Timeline) {
+impl AdoptionTotals {
+    fn add(&mut self, timeline: &Timeline) {
         self.servers += 1;
-        let Some(assessment) = &series.arrival else {
+        let Some(assessment) = &timeline.arrival else {
             return;
         };
         self.tokens += assessment.tokens;
-        for (effect, by_evidence) in &assessment.effects {
-            *self.effects.entry(*effect).or_default() +=
-                by_evidence.values().map(|tools| tools.count).sum::<usize>();
+        for (effect, tools) in tools_by_effect(assessment) {
+            *self.effects.entry(effect).or_default() += tools;
         }
-        let listed = assessment.flags.iter().map(|flag| (&flag.id, 1));
-        for (id, count) in
-            listed.chain(assessment.more_flags.iter().map(|(id, count)| (id, *count)))
-        {
+        for flag in &assessment.flags {
+            *self.flags.entry(flag.id.clone()).or_default() += 1;
+        }
+        for (id, count) in &assessment.more_flags {
             *self.flags.entry(id.clone()).or_default() += count;
         }
     }
 }
 
-/// One server's days, oldest first.
-pub type Member<'a, 'h> = (&'a Timeline, Vec<&'a ServerDay<'h>>);
+/// Some of one server's days, oldest first.
+pub struct DaysOfServer<'a> {
+    pub timeline: &'a Timeline,
+    pub days: Vec<&'a ServerDay<'a>>,
+}
 
-impl Figures {
-    pub fn of(members: &[Member]) -> Self {
-        let mut figures = Self::default();
-        for (series, days) in members {
-            days.iter().for_each(|day| figures.add_changes(day));
-            if days.iter().any(|day| day.is_adoption) {
-                figures.adopted_tools += series.adopted_tools;
-                figures.arrived_with.add(series);
-            }
-        }
-        let sum = |of: &dyn Fn(&ServerDay) -> usize| {
-            members
-                .iter()
-                .flat_map(|(_, days)| days)
-                .map(|day| of(day))
-                .sum::<usize>()
-        };
-        let days = |wanted: &dyn Fn(&ServerDay) -> bool| sum(&|day| usize::from(wanted(day)));
-        let is_observed = |day: &ServerDay| day.state == State::Observed;
-
-        let rate = Share::new(days(&|day| day.is_change_day()), days(&is_observed));
-        let answered = days(&|day| matches!(day.state, State::Observed | State::Ours));
-        Self {
-            observed_days: rate.of,
-            change_days: rate.count,
-            rate: rate.share,
-            interval: rate.interval,
-            changes_per_observed_day: ratio(
-                figures.changes - figures.changes_outside_observed_days,
-                rate.of,
-            ),
-            next_day: Share::new(
-                days(&|day| day.follows_answer && day.is_change_day()),
-                days(&|day| day.follows_answer && is_observed(day)),
-            ),
-            availability: Share::new(answered, answered + days(&|day| day.state == State::Silent)),
-            releases: Share::new(
-                sum(&|day| day.releases_with_changes),
-                sum(&|day| day.releases),
-            ),
-            inexact_days: days(&|day| day.is_imported && is_observed(day)),
-            survival: kaplan_meier(members.iter().flat_map(|(_, days)| spells(days)).collect()),
-            ..figures
-        }
-    }
-
-    /// The exact interval ignores that servers differ, and the bootstrap is [0, 0] where nothing changed.
-    pub fn pooled(members: &[Member]) -> Self {
-        let figures = Self::of(members);
-        let counts = |(_, days): &Member| {
-            let observed = days.iter().filter(|day| day.state == State::Observed);
-            (
-                observed.clone().filter(|day| day.is_change_day()).count(),
-                observed.count(),
-            )
-        };
-        let counts: Vec<(usize, usize)> = members.iter().map(counts).collect();
-        let (exact, redrawn) = (figures.interval, bootstrap(&counts));
-        let servers = counts.iter().filter(|(_, days)| *days > 0).count();
-        Self {
-            interval: exact
-                .zip(redrawn)
-                .map(|(a, b)| [a[0].min(b[0]), a[1].max(b[1])])
-                .or(exact),
-            pooled: Some(Pooled {
-                servers,
-                exact_interval: exact,
-                bootstrap_interval: redrawn,
-            }),
-            ..figures
-        }
-    }
-
-    fn add_changes(&mut self, day: &ServerDay) {
-        for counted in &day.changes {
-            let change = counted.change;
-            if !change.cause.counts_as_drift() {
-                *self
-                    .apart
-                    .entry(change.cause)
-                    .or_default()
-                    .entry(change.severity)
-                    .or_default() += 1;
-                continue;
-            }
-            self.changes += 1;
-            self.changes_outside_observed_days += usize::from(day.state != State::Observed);
-            self.never_approved += usize::from(!counted.approved);
-            *self.by_kind.entry(change.kind).or_default() += 1;
-            *self.by_severity.entry(change.severity).or_default() += 1;
-            *self.by_cause.entry(change.cause).or_default() += 1;
-            change
-                .rules
-                .iter()
-                .for_each(|rule| *self.by_rule.entry(rule.clone()).or_default() += 1);
+impl DaysOfServer<'_> {
+    fn rate_counts(&self) -> RateCounts {
+        RateCounts {
+            change_days: count_days(&self.days, ServerDay::is_change_day),
+            observed_days: count_days(&self.days, ServerDay::is_observed),
         }
     }
 }
 
-/// A spell runs from an answer to the next change day. A new window, a change of ours or the end of the data
-/// censors it at the last answer before that.
-fn spells(days: &[&ServerDay]) -> Vec<Spell> {
-    let (mut spells, mut open) = (Vec::new(), None::<(NaiveDate, NaiveDate)>);
-    let censored = |(start, last): (NaiveDate, NaiveDate)| Spell {
-        days: (last - start).num_days(),
-        changed: false,
-    };
-    for day in days {
-        match (day.state, open) {
-            (State::Observed, Some((start, _))) if !day.is_change_day() => {
-                open = Some((start, day.date))
+fn count_days<'h>(days: &[&ServerDay<'h>], is_counted: impl Fn(&ServerDay<'h>) -> bool) -> usize {
+    days.iter().filter(|day| is_counted(day)).count()
+}
+
+impl Figures {
+    pub(super) fn of_server(server: DaysOfServer) -> Self {
+        Self::sum(&[server])
+    }
+
+    /// Neither interval is enough for a group. The exact one ignores that servers differ, and the
+    /// bootstrap is [0, 0] where nothing changed. So the group's interval covers both.
+    pub(super) fn of_group(servers: &[DaysOfServer]) -> Self {
+        let mut figures = Self::sum(servers);
+        let observed_servers: Vec<RateCounts> = servers
+            .iter()
+            .map(DaysOfServer::rate_counts)
+            .filter(|counts| counts.observed_days > 0)
+            .collect();
+        let exact_interval = figures.interval;
+        let bootstrap_interval = bootstrap(&observed_servers);
+        if let (Some(exact), Some(resampled)) = (exact_interval, bootstrap_interval) {
+            figures.interval = Some(exact.widened_to_cover(resampled));
+        }
+        figures.pooled = Some(PooledIntervals {
+            servers: observed_servers.len(),
+            exact_interval,
+            bootstrap_interval,
+        });
+        figures
+    }
+
+    pub fn not_drift_by_cause(&self) -> BTreeMap<Cause, usize> {
+        self.not_drift
+            .iter()
+            .map(|(cause, by_severity)| (*cause, by_severity.values().sum()))
+            .collect()
+    }
+
+    pub fn not_drift_total(&self) -> usize {
+        self.not_drift_by_cause().values().sum()
+    }
+
+    fn sum(servers: &[DaysOfServer]) -> Self {
+        let mut figures = Self::default();
+        let mut all_days = Vec::new();
+        let mut all_spells = Vec::new();
+        for server in servers {
+            if server.days.iter().any(|day| day.is_adoption) {
+                figures.adopted_tools += server.timeline.adopted_tools;
+                figures.arrived_with.add(server.timeline);
             }
-            (State::Observed, Some((start, _))) => {
-                spells.push(Spell {
-                    days: (day.date - start).num_days(),
-                    changed: true,
-                });
-                open = Some((day.date, day.date));
+            all_days.extend_from_slice(&server.days);
+            all_spells.extend(spells(&server.days));
+        }
+        for day in &all_days {
+            for counted in &day.changes {
+                figures.add_change(day, counted);
             }
-            (State::Observed | State::Opening | State::Ours, _) => {
-                spells.extend(open.replace((day.date, day.date)).map(censored))
-            }
-            _ => {}
+        }
+        figures.set_rates(&all_days);
+        figures.survival = kaplan_meier(all_spells);
+        figures
+    }
+
+    fn add_change(&mut self, day: &ServerDay, counted: &CountedChange) {
+        let change = counted.change;
+        if !change.cause.counts_as_drift() {
+            let by_severity = self.not_drift.entry(change.cause).or_default();
+            *by_severity.entry(change.severity).or_default() += 1;
+            return;
+        }
+        self.changes += 1;
+        if !day.is_observed() {
+            self.changes_outside_observed_days += 1;
+        }
+        if !counted.approved {
+            self.never_approved += 1;
+        }
+        *self.by_kind.entry(change.kind).or_default() += 1;
+        *self.by_severity.entry(change.severity).or_default() += 1;
+        *self.by_cause.entry(change.cause).or_default() += 1;
+        for rule in &change.rules {
+            *self.by_rule.entry(rule.clone()).or_default() += 1;
         }
     }
-    spells.extend(open.map(censored));
-    spells.retain(|spell| spell.days > 0);
-    spells
+
+    /// Sets every figure that has a denominator. The changes must have been added first.
+    fn set_rates(&mut self, days: &[&ServerDay]) {
+        self.observed_days = count_days(days, ServerDay::is_observed);
+        self.change_days = count_days(days, ServerDay::is_change_day);
+        self.inexact_days = count_days(days, |day| day.is_imported && day.is_observed());
+
+        let rate = Share::new(self.change_days, self.observed_days);
+        self.rate = rate.share;
+        self.interval = rate.interval;
+
+        let changes_on_observed_days = self.changes - self.changes_outside_observed_days;
+        self.changes_per_observed_day = ratio(changes_on_observed_days, self.observed_days);
+
+        self.next_day = Share::new(
+            count_days(days, |day| day.follows_answer && day.is_change_day()),
+            count_days(days, |day| day.follows_answer && day.is_observed()),
+        );
+
+        let answered = self.observed_days + count_days(days, |day| day.state == DayState::Ours);
+        let silent = count_days(days, |day| day.state == DayState::Silent);
+        self.availability = Share::new(answered, answered + silent);
+
+        self.releases = Share::new(
+            days.iter().map(|day| day.releases_with_changes).sum(),
+            days.iter().map(|day| day.releases).sum(),
+        );
+    }
 }

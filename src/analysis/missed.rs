@@ -4,48 +4,50 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::ServerFigures;
+use super::days::ServerDay;
+use crate::drift::Change;
 use crate::history::Revision;
 use crate::surface::foreign::{self, DigestFormat};
 
 #[derive(Debug, Serialize)]
-pub struct Missed {
-    /// The counted changes whose text is stored on both sides.
+pub struct MissedChanges {
+    /// The denominator: the counted changes whose text is stored both before and after.
     pub of: usize,
     pub by_format: BTreeMap<&'static str, usize>,
 }
 
-impl Default for Missed {
+impl Default for MissedChanges {
+    /// Every current format is listed, even if it turns out to miss nothing.
     fn default() -> Self {
+        let zeros = DigestFormat::CURRENT.map(|format| (format.as_str(), 0));
         Self {
             of: 0,
-            by_format: DigestFormat::CURRENT
-                .map(|format| (format.as_str(), 0))
-                .into(),
+            by_format: zeros.into(),
         }
     }
 }
 
-impl Missed {
-    pub fn add(&mut self, server: &ServerFigures, revisions: &[Revision]) {
+impl MissedChanges {
+    /// Adds the edits in one server's `revisions` that its `days` count as drift.
+    pub(super) fn add_server(&mut self, days: &[ServerDay], revisions: &[Revision]) {
         for revision in revisions {
-            let Ok(at) = server
-                .days
-                .binary_search_by_key(&revision.date, |day| day.date)
-            else {
+            let Ok(index) = days.binary_search_by_key(&revision.date, |day| day.date) else {
                 continue;
             };
-            let counted = revision.edits.iter().filter(|edit| {
-                server.days[at]
-                    .drift()
-                    .any(|one| *one.change == edit.recorded)
-            });
-            for change in counted.filter_map(|edit| edit.change.as_ref()) {
-                self.of += 1;
-                for format in foreign::missed(change.before.as_ref(), change.after.as_ref()) {
-                    *self.by_format.entry(format.as_str()).or_default() += 1;
+            let day = &days[index];
+            for edit in &revision.edits {
+                let is_counted = day.drift().any(|counted| *counted.change == edit.recorded);
+                if is_counted && let Some(change) = &edit.change {
+                    self.add_change(change);
                 }
             }
+        }
+    }
+
+    fn add_change(&mut self, change: &Change) {
+        self.of += 1;
+        for format in foreign::missed(change.before.as_ref(), change.after.as_ref()) {
+            *self.by_format.entry(format.as_str()).or_default() += 1;
         }
     }
 }

@@ -1,19 +1,17 @@
-//! `driftlog analyse`.
+//! `driftlog analyse`, and the options that other commands share with it.
 
 use chrono::NaiveDate;
-use serde::Serialize;
 
 use super::output::{Output, named, note};
 use super::{BaselineOption, Context, Error, Outcome, Result, now};
-use crate::analysis::{Analysis, Filter, Missed, NO_TIER, analyse};
-use crate::dataset::files::Versioned;
+use crate::analysis::{Analysis, Filter, analyse, days_since_last_record, load};
 use crate::drift::{Cause, Severity};
 use crate::history::{CommittedDataset, History};
-use crate::json::pretty;
-use crate::report::{rates, table};
+use crate::report::rates::{self, Breakdowns};
+use crate::report::table;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
+enum AnalysisFormat {
     #[default]
     Text,
     Json,
@@ -21,7 +19,7 @@ enum Format {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Rows {
+enum CsvRows {
     #[value(alias = "servers")]
     Server,
     #[value(alias = "tiers")]
@@ -42,16 +40,18 @@ pub struct HistoryOptions {
 }
 
 impl HistoryOptions {
+    /// Reads the history, and warns of each damaged file that it leaves out.
     pub fn open(&self, context: &Context) -> Result<(CommittedDataset, History)> {
-        let archive = CommittedDataset::open(&context.dataset(&self.baseline)?, &self.rev)?;
-        let history = archive.history()?;
+        let dataset = context.dataset(&self.baseline)?;
+        let committed = CommittedDataset::open(&dataset, &self.rev)?;
+        let history = committed.history()?;
         for skipped in &history.skipped {
             note(format_args!(
                 "warning: skipped {} at commit {}, which {}",
                 skipped.file, skipped.commit, skipped.problem
             ));
         }
-        Ok((archive, history))
+        Ok((committed, history))
     }
 }
 
@@ -65,22 +65,24 @@ pub struct Period {
     until: Option<NaiveDate>,
 }
 
+/// Parses a date on the command line.
 pub fn date(text: &str) -> std::result::Result<NaiveDate, &'static str> {
     text.parse().map_err(|_| "write it as YYYY-MM-DD")
 }
 
 impl Period {
     pub fn filter(&self) -> Result<Filter> {
-        match self.since.zip(self.until) {
-            Some((since, until)) if since > until => Err(Error::Usage(format!(
-                "--since {since} is after --until {until}"
-            ))),
-            _ => Ok(Filter {
-                since: self.since,
-                until: self.until,
-                ..Filter::default()
-            }),
+        if let (Some(since), Some(until)) = (self.since, self.until)
+            && since > until
+        {
+            let message = format!("--since {since} is after --until {until}");
+            return Err(Error::Usage(message));
         }
+        Ok(Filter {
+            since: self.since,
+            until: self.until,
+            ..Filter::default()
+        })
     }
 }
 
@@ -107,79 +109,63 @@ pub struct Args {
     #[arg(long, value_delimiter = ',', value_parser = named::<Cause>)]
     cause: Vec<Cause>,
     #[arg(long, value_enum, default_value_t, help = "The result's format")]
-    format: Format,
+    format: AnalysisFormat,
     /// What a row of the CSV is [default: server]
     #[arg(long, value_enum)]
-    rows: Option<Rows>,
+    rows: Option<CsvRows>,
     #[command(flatten)]
     history: HistoryOptions,
     #[command(flatten)]
     output: Output,
 }
 
-#[derive(Serialize)]
-struct AnalysisJson<'a> {
-    /// The one figure that depends on the clock.
-    age_days: Option<i64>,
-    #[serde(flatten)]
-    analysis: &'a Analysis<'a>,
-}
-
 pub fn run(context: &Context, args: Args) -> Result<Outcome> {
     let filter = Filter {
-        tiers: args.tier,
+        tiers: args.tier.clone(),
         severity: args.severity,
-        causes: args.cause,
+        causes: args.cause.clone(),
         ..args.period.filter()?
     };
-    let (archive, history) = args.history.open(context)?;
-    let looks = || history.servers.iter().flat_map(|series| &series.looks);
-    if let Some(unknown) = filter
-        .tiers
-        .iter()
-        .find(|tier| !looks().any(|look| look.tier.as_deref().unwrap_or(NO_TIER) == *tier))
-    {
-        let known: std::collections::BTreeSet<&str> = looks()
-            .map(|look| look.tier.as_deref().unwrap_or(NO_TIER))
-            .collect();
-        return Err(Error::Usage(format!(
-            "no server has been in a tier {unknown:?}. The tiers are {known:?}"
-        )));
-    }
-    let (mut analysis, today) = (analyse(&history, filter), now()?.date_naive());
+    let (committed, history) = args.history.open(context)?;
+    filter
+        .check_tiers(&history)
+        .map_err(|error| Error::Usage(error.to_string()))?;
+
+    let age_days = days_since_last_record(&history, now()?.date_naive());
+    let mut analysis = analyse(&history, filter);
     if args.missed {
-        let missed = analysis.missed.insert(Missed::default());
-        for series in &history.servers {
-            if let Some(server) = analysis
-                .servers
-                .get(&*series.name)
-                .filter(|server| server.figures.changes > 0)
-            {
-                missed.add(server, &archive.revisions(series)?);
-            }
-        }
+        analysis.missed = Some(load::missed_changes(&committed, &history, &analysis)?);
     }
-    let age_days = history.dates.last().map(|last| (today - *last).num_days());
-    let rows = args
-        .rows
-        .or((args.by_tier && !args.by_server).then_some(Rows::Tier));
-    args.output.write(&match (args.format, rows) {
-        (Format::Text, _) if args.rows.is_none() => rates::text(
-            &analysis,
-            &rates::Layout {
+    args.output.write(&render(&analysis, age_days, &args))?;
+    Ok(Outcome::Fine)
+}
+
+fn render(analysis: &Analysis, age_days: Option<i64>, args: &Args) -> String {
+    match args.format {
+        AnalysisFormat::Json => rates::json(analysis, age_days),
+        AnalysisFormat::Csv => render_csv(analysis, args),
+        // `--rows` alone is enough to ask for CSV.
+        AnalysisFormat::Text if args.rows.is_some() => render_csv(analysis, args),
+        AnalysisFormat::Text => {
+            let breakdowns = Breakdowns {
                 by_server: args.by_server,
                 by_tier: args.by_tier,
-                age_days,
-            },
-        ),
-        (Format::Json, _) => pretty(&Versioned::from(AnalysisJson {
-            age_days,
-            analysis: &analysis,
-        })),
-        (_, None | Some(Rows::Server)) => table::servers(&analysis),
-        (_, Some(Rows::Tier)) => table::tiers(&analysis),
-        (_, Some(Rows::Day)) => table::days(&analysis),
-        (_, Some(Rows::Change)) => table::changes(&analysis),
-    })?;
-    Ok(Outcome::Fine)
+            };
+            rates::text(analysis, age_days, &breakdowns)
+        }
+    }
+}
+
+fn render_csv(analysis: &Analysis, args: &Args) -> String {
+    let default_rows = if args.by_tier && !args.by_server {
+        CsvRows::Tier
+    } else {
+        CsvRows::Server
+    };
+    match args.rows.unwrap_or(default_rows) {
+        CsvRows::Server => table::servers(analysis),
+        CsvRows::Tier => table::tiers(analysis),
+        CsvRows::Day => table::days(analysis),
+        CsvRows::Change => table::changes(analysis),
+    }
 }

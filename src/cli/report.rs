@@ -1,5 +1,6 @@
 //! `driftlog report`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use url::Url;
@@ -7,9 +8,9 @@ use url::Url;
 use super::analyse::HistoryOptions;
 use super::output::{Output, write_file};
 use super::{Context, Error, Outcome, Result, lock, now};
-use crate::analysis::{Filter, analyse};
+use crate::analysis::{Filter, analyse, load};
 use crate::dataset::commit::Committer;
-use crate::report::site::{self, CHARTS, GENERATOR, INDEX, Report};
+use crate::report::site::{self, CHARTS_FOLDER, INDEX_PAGE, StaticSite};
 use crate::text::{count, inert};
 
 #[derive(clap::Args)]
@@ -18,7 +19,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Where the site will be served, which makes the feeds' links absolute
-    #[arg(long, value_name = "URL", value_parser = base_url)]
+    #[arg(long, value_name = "URL", value_parser = parse_base_url)]
     base_url: Option<Url>,
     /// Commit the dataset's charts, and nothing else
     #[arg(long)]
@@ -27,89 +28,101 @@ pub struct Args {
     history: HistoryOptions,
 }
 
-fn base_url(text: &str) -> std::result::Result<Url, &'static str> {
-    let is_plain = |url: &Url| {
-        ["http", "https"].contains(&url.scheme())
-            && (url.username(), url.password(), url.query(), url.fragment())
-                == ("", None, None, None)
-    };
-    let url = Url::parse(&format!("{}/", text.trim_end_matches('/')))
-        .ok()
-        .filter(is_plain);
-    url.ok_or("write the address of the site's folder, as in https://example.github.io/watch/")
+/// The result ends in a slash, so that a path can be appended.
+fn parse_base_url(text: &str) -> std::result::Result<Url, &'static str> {
+    const ADVICE: &str =
+        "write the address of the site's folder, as in https://example.github.io/watch/";
+    let with_slash = format!("{}/", text.trim_end_matches('/'));
+    let url = Url::parse(&with_slash).map_err(|_| ADVICE)?;
+    let is_web_address = matches!(url.scheme(), "http" | "https");
+    let has_credentials = !url.username().is_empty() || url.password().is_some();
+    let has_more_than_a_path = url.query().is_some() || url.fragment().is_some();
+    if !is_web_address || has_credentials || has_more_than_a_path {
+        return Err(ADVICE);
+    }
+    Ok(url)
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let dataset = context.dataset(&args.history.baseline)?;
-    let folder = args
-        .out
-        .clone()
-        .unwrap_or_else(|| dataset.folder.join("site"));
-    refuse_foreign_site(&folder)?;
+    let site_folder = match &args.out {
+        Some(folder) => folder.clone(),
+        None => dataset.folder.join("site"),
+    };
+    refuse_foreign_site(&site_folder)?;
     let lock = lock(&dataset)?;
+    // Opened first, so that nothing is written where a commit is impossible.
     let committer = if args.commit {
         Some(Committer::open(&lock, now()?)?)
     } else {
         None
     };
 
-    let (archive, history) = args.history.open(context)?;
+    let (committed, history) = args.history.open(context)?;
     let analysis = analyse(&history, Filter::default());
-    let report = Report::gather(&archive, &history, &analysis)?;
-    let site = site::build(&report, args.base_url.as_ref());
+    let profile = load::dataset_profile(&committed, &history, &analysis)?;
+    let site = site::build(&profile, args.base_url.as_ref());
 
-    // In a folder that holds the user's own files, `*` would hide those from git too.
-    let is_ours = args.out.is_none()
-        || !folder
-            .read_dir()
-            .is_ok_and(|mut entries| entries.next().is_some());
-    if is_ours && !folder.join(".gitignore").exists() {
-        write_file(&folder.join(".gitignore"), "*\n")?;
+    // In a folder that holds the user's own files, this would hide those from git too.
+    if args.out.is_none() || !has_entries(&site_folder) {
+        hide_from_git(&site_folder)?;
     }
-    site.others
-        .iter()
-        .chain(&site.charts)
-        .try_for_each(|(file, text)| write_file(&folder.join(file), text))?;
-    site.charts
-        .iter()
-        .try_for_each(|(file, text)| write_file(&dataset.folder.join(file), text))?;
+    write_site(&site, &site_folder, &dataset.folder)?;
 
-    let shown = |path: PathBuf| {
-        inert(
-            &path
-                .strip_prefix(".")
-                .unwrap_or(&path)
-                .display()
-                .to_string(),
-        )
-    };
-    let mut result = format!(
+    let mut message = format!(
         "Wrote {} for {}, and {} in {}.\n",
-        shown(folder.join(INDEX)),
-        count(report.servers.len(), "server"),
+        display_path(&site_folder.join(INDEX_PAGE)),
+        count(profile.servers.len(), "server"),
         count(site.charts.len(), "chart"),
-        shown(dataset.folder.join(CHARTS))
+        display_path(&dataset.folder.join(CHARTS_FOLDER))
     );
     if let Some(mut committer) = committer {
-        committer.charts(site.charts.iter().map(|(file, _)| file.as_str()))?;
-        result += if committer.made.is_empty() {
-            "The charts are as committed.\n"
+        committer.charts(site.charts.iter().map(|chart| chart.path.as_str()))?;
+        if committer.made.is_empty() {
+            message += "The charts are as committed.\n";
         } else {
-            "Committed the charts.\n"
-        };
+            message += "Committed the charts.\n";
+        }
     }
-    Output::default().write(&result).map(|()| Outcome::Fine)
+    Output::default().write(&message)?;
+    Ok(Outcome::Fine)
 }
 
 fn refuse_foreign_site(folder: &Path) -> Result<()> {
-    let index = folder.join(INDEX);
-    match std::fs::read(&index) {
-        Ok(page) if !page.is_empty() && !String::from_utf8_lossy(&page).contains(GENERATOR) => {
-            Err(Error::Usage(format!(
-                "{} is not driftlog's, and would be overwritten. Name another folder with --out",
-                index.display()
-            )))
-        }
-        _ => Ok(()),
+    let index = folder.join(INDEX_PAGE);
+    let page = fs::read(&index).unwrap_or_default();
+    if page.is_empty() || site::is_generated_page(&page) {
+        return Ok(());
     }
+    Err(Error::Usage(format!(
+        "{} is not driftlog's, and would be overwritten. Name another folder with --out",
+        index.display()
+    )))
+}
+
+fn has_entries(folder: &Path) -> bool {
+    fs::read_dir(folder).is_ok_and(|entries| entries.count() > 0)
+}
+
+fn hide_from_git(folder: &Path) -> Result<()> {
+    let gitignore = folder.join(".gitignore");
+    if gitignore.exists() {
+        return Ok(());
+    }
+    write_file(&gitignore, "*\n")
+}
+
+fn write_site(site: &StaticSite, site_folder: &Path, dataset_folder: &Path) -> Result<()> {
+    for file in site.other_files.iter().chain(&site.charts) {
+        write_file(&site_folder.join(&file.path), &file.text)?;
+    }
+    for chart in &site.charts {
+        write_file(&dataset_folder.join(&chart.path), &chart.text)?;
+    }
+    Ok(())
+}
+
+fn display_path(path: &Path) -> String {
+    let without_dot = path.strip_prefix(".").unwrap_or(path);
+    inert(&without_dot.display().to_string())
 }

@@ -7,14 +7,19 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::drift::{Cause, Change, Diff, Op, Severity, Span, word_diff};
+use crate::history::Revision;
 use crate::surface::Kind;
 use crate::text::{inert, label, shorten};
 
-/// Text is for reading; JSON has every place in full.
-const MAX_PLACES: usize = 40;
+// These keep the text readable. The JSON has everything.
+const MAX_DIFFS: usize = 40;
 const MAX_CHARACTERS: usize = 4000;
-const MAX_HITS: usize = 12;
+const MAX_PATH_CHARACTERS: usize = 200;
+const MAX_REASONS: usize = 12;
+/// How much is kept at each end of a long stretch of unchanged text.
 const CONTEXT_CHARACTERS: usize = 160;
+/// Leaving out this many characters or fewer is not worth an ellipsis.
+const TOO_FEW_TO_OMIT: usize = 20;
 
 #[derive(Serialize)]
 pub struct ChangeJson<'a> {
@@ -29,12 +34,12 @@ pub struct ChangeJson<'a> {
     rule: &'static str,
     rules: Vec<&'static str>,
     cause: Option<Cause>,
-    reasons: Vec<Reason<'a>>,
+    reasons: Vec<ReasonJson<'a>>,
     diffs: &'a [Diff],
 }
 
 #[derive(Serialize)]
-struct Reason<'a> {
+struct ReasonJson<'a> {
     rule: &'static str,
     path: &'a str,
     detail: &'a str,
@@ -42,6 +47,11 @@ struct Reason<'a> {
 
 impl<'a> ChangeJson<'a> {
     pub fn new(server: &'a str, change: &'a Change, cause: Option<Cause>) -> Self {
+        let reasons = change.hits.iter().map(|hit| ReasonJson {
+            rule: hit.rule.id,
+            path: &hit.path,
+            detail: &hit.detail,
+        });
         Self {
             server,
             kind: change.kind,
@@ -53,15 +63,7 @@ impl<'a> ChangeJson<'a> {
             rule: change.rule().id,
             rules: change.rules(),
             cause,
-            reasons: change
-                .hits
-                .iter()
-                .map(|hit| Reason {
-                    rule: hit.rule.id,
-                    path: &hit.path,
-                    detail: &hit.detail,
-                })
-                .collect(),
+            reasons: reasons.collect(),
             diffs: &change.diffs,
         }
     }
@@ -69,145 +71,160 @@ impl<'a> ChangeJson<'a> {
 
 /// `playwright/browser_click modified`, inert.
 pub fn headline(server: &str, kind: Kind, name: &str, op: Op, was: Option<&str>) -> String {
-    let (server, from) = (
-        label(server),
-        was.map(|was| format!(" from {}", label(was)))
-            .unwrap_or_default(),
-    );
+    let server = label(server);
+    let name = label(name);
+    let op = op.as_str();
+    let renamed = match was {
+        Some(old_name) => format!(" from {}", label(old_name)),
+        None => String::new(),
+    };
     match kind {
-        Kind::Instructions => format!("{server} instructions {}", op.as_str()),
-        Kind::Tool => format!("{server}/{} {}{from}", label(name), op.as_str()),
-        _ => format!(
-            "{server}/{} {} {}{from}",
-            label(name),
-            kind.as_str(),
-            op.as_str()
-        ),
+        Kind::Instructions => format!("{server} instructions {op}"),
+        Kind::Tool => format!("{server}/{name} {op}{renamed}"),
+        _ => format!("{server}/{name} {} {op}{renamed}", kind.as_str()),
     }
 }
 
 pub fn headline_of(server: &str, change: &Change) -> String {
-    headline(
-        server,
-        change.kind,
-        &change.name,
-        change.op,
-        change.was.as_deref(),
-    )
+    let was = change.was.as_deref();
+    headline(server, change.kind, &change.name, change.op, was)
+}
+
+/// The versions before and after a revision, as far as they are known. One, if they are the same.
+pub fn versions_of(revision: &Revision) -> Vec<&str> {
+    let mut versions = Vec::new();
+    versions.extend(revision.from_version.as_deref());
+    versions.extend(revision.version.as_deref());
+    versions.dedup();
+    versions
 }
 
 /// Each rule that fired, with its reason, inert.
 pub fn reasons(change: &Change) -> Vec<String> {
-    let mut lines: Vec<String> = change
-        .hits
-        .iter()
-        .take(MAX_HITS)
-        .map(|hit| format!("{} {}: {}", hit.rule.id, hit.rule.name, hit.detail))
-        .collect();
-    lines.extend(
-        (change.hits.len() > MAX_HITS)
-            .then(|| format!("and {} more", change.hits.len() - MAX_HITS)),
-    );
+    let mut lines = Vec::new();
+    for hit in change.hits.iter().take(MAX_REASONS) {
+        lines.push(format!("{} {}: {}", hit.rule.id, hit.rule.name, hit.detail));
+    }
+    if change.hits.len() > MAX_REASONS {
+        lines.push(format!("and {} more", change.hits.len() - MAX_REASONS));
+    }
     lines
 }
 
-/// Each place that differs, as its path and a word diff. Every string is inert.
-pub fn places(change: &Change) -> Vec<(String, Vec<Span>)> {
-    let spelled = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned)
-    };
-    let shown = |text: &str| inert(&shorten(text, MAX_CHARACTERS));
-    let place = |diff: &Diff| {
-        let spans = match (&diff.before, &diff.after) {
-            (Some(Value::String(before)), Some(Value::String(after))) => word_diff(before, after),
-            (before, after) => {
-                let removed = before.iter().map(|value| Span::Removed(spelled(value)));
-                removed
-                    .chain(after.iter().map(|value| Span::Added(spelled(value))))
-                    .collect()
-            }
-        };
-        let spans = spans.iter().map(|span| match span {
-            Span::Same(text) => Span::Same(inert(&abridged(text))),
-            Span::Removed(text) => Span::Removed(shown(text)),
-            Span::Added(text) => Span::Added(shown(text)),
+/// One place in a definition that differs. All of its text is inert.
+pub struct ShownDiff {
+    pub path: String,
+    pub spans: Vec<Span>,
+}
+
+pub fn shown_diffs(change: &Change) -> Vec<ShownDiff> {
+    let first_diffs = change.diffs.iter().take(MAX_DIFFS);
+    let mut shown: Vec<ShownDiff> = first_diffs.map(shown_diff).collect();
+    if change.diffs.len() > MAX_DIFFS {
+        shown.push(ShownDiff {
+            path: format!("and {} more places", change.diffs.len() - MAX_DIFFS),
+            spans: Vec::new(),
         });
-        (
-            if diff.path.is_empty() {
-                "(whole)".to_owned()
-            } else {
-                inert(&shorten(&diff.path, 200))
-            },
-            spans.collect(),
-        )
-    };
-    let mut places: Vec<_> = change.diffs.iter().take(MAX_PLACES).map(place).collect();
-    if let more @ 1.. = change.diffs.len().saturating_sub(MAX_PLACES) {
-        places.push((format!("and {more} more places"), Vec::new()));
     }
-    places
+    shown
+}
+
+fn shown_diff(diff: &Diff) -> ShownDiff {
+    let path = if diff.path.is_empty() {
+        "(whole)".to_owned()
+    } else {
+        inert(&shorten(&diff.path, MAX_PATH_CHARACTERS))
+    };
+    let spans = spans_of(diff).iter().map(inert_span).collect();
+    ShownDiff { path, spans }
+}
+
+fn spans_of(diff: &Diff) -> Vec<Span> {
+    if let (Some(Value::String(before)), Some(Value::String(after))) = (&diff.before, &diff.after) {
+        return word_diff(before, after);
+    }
+    let mut spans = Vec::new();
+    if let Some(before) = &diff.before {
+        spans.push(Span::Removed(unquoted(before)));
+    }
+    if let Some(after) = &diff.after {
+        spans.push(Span::Added(unquoted(after)));
+    }
+    spans
+}
+
+fn unquoted(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+fn inert_span(span: &Span) -> Span {
+    match span {
+        Span::Same(text) => Span::Same(inert(&abridged(text))),
+        Span::Removed(text) => Span::Removed(inert(&shorten(text, MAX_CHARACTERS))),
+        Span::Added(text) => Span::Added(inert(&shorten(text, MAX_CHARACTERS))),
+    }
 }
 
 /// Unchanged text, without the middle of a long stretch.
 pub fn abridged(text: &str) -> String {
     let characters: Vec<char> = text.chars().collect();
-    match characters
-        .len()
-        .checked_sub(CONTEXT_CHARACTERS)
-        .filter(|tail| *tail > CONTEXT_CHARACTERS + 20)
-    {
-        Some(tail) => format!(
-            "{} … {}",
-            String::from_iter(&characters[..CONTEXT_CHARACTERS]),
-            String::from_iter(&characters[tail..])
-        ),
-        None => text.to_owned(),
+    if characters.len() <= 2 * CONTEXT_CHARACTERS + TOO_FEW_TO_OMIT {
+        return text.to_owned();
     }
+    let start = String::from_iter(&characters[..CONTEXT_CHARACTERS]);
+    let end = String::from_iter(&characters[characters.len() - CONTEXT_CHARACTERS..]);
+    format!("{start} … {end}")
 }
 
-/// In `git diff --word-diff`'s marks, so that it reads without colour too.
-pub fn marked(spans: &[Span], coloured: bool) -> String {
-    let style = |colour: AnsiColor| {
-        if coloured {
-            colour.on_default()
-        } else {
-            Style::new()
-        }
-    };
-    let (red, green) = (style(AnsiColor::Red), style(AnsiColor::Green));
-    let mark = |span: &Span| match span {
-        Span::Same(text) => text.clone(),
-        Span::Removed(text) => format!("{red}[-{text}-]{red:#}"),
-        Span::Added(text) => format!("{green}{{+{text}+}}{green:#}"),
-    };
-    // Text that ends in `##` and the mark after it would together be a workflow command.
-    let line = spans.iter().map(mark).fold(String::new(), |line, next| {
+/// With the marks of `git diff --word-diff`.
+pub fn plain_word_diff(spans: &[Span]) -> String {
+    marked(spans, Style::new(), Style::new())
+}
+
+/// The marks stay, so that it also reads without colour.
+fn coloured_word_diff(spans: &[Span]) -> String {
+    let red = AnsiColor::Red.on_default();
+    let green = AnsiColor::Green.on_default();
+    marked(spans, red, green)
+}
+
+fn marked(spans: &[Span], removed: Style, added: Style) -> String {
+    let mut line = String::new();
+    for span in spans {
+        // Text that ends in `##` and the mark after it would together be a workflow command.
         if line.ends_with("##") {
-            format!("{line} {next}")
-        } else {
-            line + &next
+            line.push(' ');
         }
-    });
+        let _ = match span {
+            Span::Same(text) => write!(line, "{text}"),
+            Span::Removed(text) => write!(line, "{removed}[-{text}-]{removed:#}"),
+            Span::Added(text) => write!(line, "{added}{{+{text}+}}{added:#}"),
+        };
+    }
     line.replace("##[", "## [")
 }
 
-pub fn severity_style(severity: Severity) -> Style {
-    match severity {
+/// The severity's name, in its colour.
+pub fn coloured_severity(severity: Severity) -> String {
+    let style = match severity {
         Severity::Critical | Severity::High => AnsiColor::Red.on_default().bold(),
         Severity::Medium => AnsiColor::Yellow.on_default().bold(),
         Severity::Low | Severity::Info => Style::new().bold(),
-    }
+    };
+    format!("{style}{}{style:#}", severity.as_str())
 }
 
-/// The reasons and the places, for a terminal.
+/// The reasons and the word diffs, for a terminal.
 pub fn write_details(out: &mut String, change: &Change) {
     let dim = Style::new().dimmed();
     for reason in reasons(change) {
         let _ = writeln!(out, "    {reason}");
     }
-    for (path, spans) in places(change) {
-        let _ = writeln!(out, "    {dim}{path}{dim:#}  {}", marked(&spans, true));
+    for diff in shown_diffs(change) {
+        let words = coloured_word_diff(&diff.spans);
+        let _ = writeln!(out, "    {dim}{}{dim:#}  {words}", diff.path);
     }
 }

@@ -13,7 +13,8 @@ use crate::surface::foreign::{Answer, DigestFormat, Refusal, agentavow_key};
 use crate::surface::mask::Mask;
 use crate::text::{count, inert, label};
 
-const OWN: &str = "driftlog";
+/// The name under which driftlog's own digests are listed.
+const OWN_FORMAT: &str = "driftlog";
 
 /// What the dataset holds beside a surface.
 #[derive(Serialize)]
@@ -27,30 +28,34 @@ pub struct Stored {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Cell {
+enum DigestOrRefusal {
     Digest(String),
     Refused(Refusal),
 }
 
-impl From<Answer> for Cell {
+impl From<Answer> for DigestOrRefusal {
     fn from(answer: Answer) -> Self {
-        answer.map_or_else(Self::Refused, Self::Digest)
+        match answer {
+            Ok(digest) => Self::Digest(digest),
+            Err(refusal) => Self::Refused(refusal),
+        }
     }
 }
 
-type Cells = BTreeMap<&'static str, Cell>;
+type DigestsByFormat = BTreeMap<&'static str, DigestOrRefusal>;
 
 #[derive(Serialize)]
-struct Tool<'a> {
+struct ToolDigests<'a> {
     name: &'a str,
     agentavow_key: String,
-    digests: Cells,
+    digests: DigestsByFormat,
 }
 
+/// Where an expected digest was found.
 #[derive(Serialize)]
-struct Match<'a> {
+struct DigestMatch<'a> {
     format: &'static str,
-    /// None for the whole set.
+    /// `None` for a digest of the whole set of tools.
     tool: Option<&'a str>,
 }
 
@@ -59,42 +64,25 @@ pub struct Digests<'a> {
     subject: &'a str,
     #[serde(flatten)]
     stored: Option<Stored>,
-    set: Cells,
-    tools: Vec<Tool<'a>>,
+    /// The digests of all tools together.
+    set: DigestsByFormat,
+    tools: Vec<ToolDigests<'a>>,
+    /// `None` unless a digest was expected.
     #[serde(skip_serializing_if = "Option::is_none")]
-    matches: Option<Vec<Match<'a>>>,
+    matches: Option<Vec<DigestMatch<'a>>>,
 }
 
 impl<'a> Digests<'a> {
-    /// With `only`, the set's digests are left out, so that none of them can pass for that tool's.
+    /// With `only_tool`, the set's digests are left out, so that none is mistaken for that tool's.
     pub fn new(
         subject: &'a str,
         surface: &'a Surface,
         stored: Option<Stored>,
-        only: Option<&str>,
+        only_tool: Option<&str>,
     ) -> Self {
-        let mut set = Cells::from([(OWN, Cell::Digest(surface.digest().to_string()))]);
-        let mut tools: Vec<Tool> = (surface.tools().iter())
-            .map(|tool| Tool {
-                name: tool.name(),
-                agentavow_key: agentavow_key(tool.name()),
-                digests: Cells::from([(OWN, Cell::Digest(tool.digest().to_string()))]),
-            })
-            .collect();
-        for format in DigestFormat::ALL {
-            set.extend(
-                format
-                    .of_set(surface.tools())
-                    .map(|answer| (format.as_str(), answer.into())),
-            );
-            for (tool, answer) in tools
-                .iter_mut()
-                .zip(format.of_tools(surface.tools()).unwrap_or_default())
-            {
-                tool.digests.insert(format.as_str(), answer.into());
-            }
-        }
-        if let Some(name) = only {
+        let mut set = digests_of_set(surface);
+        let mut tools = digests_of_tools(surface);
+        if let Some(name) = only_tool {
             tools.retain(|tool| tool.name == name);
             set.clear();
         }
@@ -107,94 +95,130 @@ impl<'a> Digests<'a> {
         }
     }
 
-    fn rows(&self) -> impl Iterator<Item = (Option<&'a str>, &Cells)> {
-        std::iter::once((None, &self.set)).chain(
-            self.tools
-                .iter()
-                .map(|tool| (Some(tool.name), &tool.digests)),
-        )
-    }
-
-    /// Notes where this digest occurs, and returns whether it does.
+    /// Notes where the expected digest occurs, and returns whether it does.
     pub fn expect(&mut self, expected: &str) -> bool {
-        let mut matches = Vec::new();
-        for (tool, cells) in self.rows() {
-            let equal = cells
-                .iter()
-                .filter(|(_, cell)| matches!(cell, Cell::Digest(one) if same(one, expected)));
-            matches.extend(equal.map(|(format, _)| Match { format, tool }));
+        let mut matches = find_matches(&self.set, None, expected);
+        for tool in &self.tools {
+            matches.extend(find_matches(&tool.digests, Some(tool.name), expected));
         }
-        !self.matches.insert(matches).is_empty()
+        let is_found = !matches.is_empty();
+        self.matches = Some(matches);
+        is_found
     }
 
     pub fn text(&self) -> String {
-        let mut out = format!(
-            "{}: {}",
-            label(self.subject),
-            count(self.tools.len(), "tool")
-        );
+        let tool_count = count(self.tools.len(), "tool");
+        let mut out = format!("{}: {tool_count}", label(self.subject));
         if let Some(stored) = &self.stored {
             let _ = write!(out, ", as served on {}", stored.date);
         }
         out.push('\n');
-        for (tool, cells) in self.rows().filter(|(_, cells)| !cells.is_empty()) {
-            let _ = writeln!(
-                out,
-                "\n{}",
-                tool.map_or("all tools".into(), |name| format!("tool {}", label(name)))
-            );
-            for (format, cell) in cells {
-                let _ = match cell {
-                    Cell::Digest(digest) => writeln!(out, "  {format:20} {digest}"),
-                    Cell::Refused(why) => {
-                        writeln!(
-                            out,
-                            "  {format:20} none ({}): {}",
-                            why.refused,
-                            inert(&why.reason)
-                        )
-                    }
-                };
-            }
+
+        if !self.set.is_empty() {
+            write_digests(&mut out, "all tools", &self.set);
         }
-        out += &match self
-            .stored
-            .as_ref()
-            .and_then(|stored| stored.capture.as_ref())
-        {
-            Some(capture) => format!("\ncapture {}", pretty(capture)),
-            None => "\ncapture unknown\n".to_owned(),
-        };
-        if let Some(stored) = self
-            .stored
-            .as_ref()
-            .filter(|stored| !stored.masks.is_empty())
-        {
-            let places = count(stored.masks.len(), "place");
-            let _ = writeln!(
-                out,
-                "\nIt varies in {places}, so other records' digests of those tools will differ."
-            );
+        for tool in &self.tools {
+            let title = format!("tool {}", label(tool.name));
+            write_digests(&mut out, &title, &tool.digests);
         }
-        for Match { format, tool } in self.matches.iter().flatten() {
-            let _ = writeln!(
-                out,
-                "\nmatch: {format} of {}",
-                tool.map_or("all tools".into(), label)
-            );
+        write_conditions(&mut out, self.stored.as_ref());
+
+        for found in self.matches.iter().flatten() {
+            let subject = found.tool.map_or("all tools".to_owned(), label);
+            let _ = writeln!(out, "\nmatch: {} of {subject}", found.format);
         }
         out
     }
 }
 
-/// Hex may be in either case and may lack its `sha256:`. Base64 must be exact.
-fn same(digest: &str, expected: &str) -> bool {
-    fn hex(text: &str) -> Option<&str> {
-        let digits = text.strip_prefix("sha256:").unwrap_or(text);
-        (digits.len() == 64).then_some(digits)
+fn with_own_digest(digest: String) -> DigestsByFormat {
+    DigestsByFormat::from([(OWN_FORMAT, DigestOrRefusal::Digest(digest))])
+}
+
+fn digests_of_set(surface: &Surface) -> DigestsByFormat {
+    let mut digests = with_own_digest(surface.digest().to_string());
+    for format in DigestFormat::ALL {
+        if let Some(answer) = format.of_set(surface.tools()) {
+            digests.insert(format.as_str(), answer.into());
+        }
     }
-    digest == expected
-        || hex(digest)
-            .zip(hex(expected))
-            .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+    digests
+}
+
+fn digests_of_tools(surface: &Surface) -> Vec<ToolDigests<'_>> {
+    let mut tools = Vec::new();
+    for tool in surface.tools() {
+        tools.push(ToolDigests {
+            name: tool.name(),
+            agentavow_key: agentavow_key(tool.name()),
+            digests: with_own_digest(tool.digest().to_string()),
+        });
+    }
+    for format in DigestFormat::ALL {
+        let answers = format.of_tools(surface.tools()).unwrap_or_default();
+        for (tool, answer) in tools.iter_mut().zip(answers) {
+            tool.digests.insert(format.as_str(), answer.into());
+        }
+    }
+    tools
+}
+
+fn find_matches<'a>(
+    digests: &DigestsByFormat,
+    tool: Option<&'a str>,
+    expected: &str,
+) -> Vec<DigestMatch<'a>> {
+    let mut matches = Vec::new();
+    for (format, value) in digests {
+        if let DigestOrRefusal::Digest(digest) = value
+            && is_same_digest(digest, expected)
+        {
+            matches.push(DigestMatch { format, tool });
+        }
+    }
+    matches
+}
+
+/// Hex may be in either case and may lack its `sha256:`. Base64 must be exact.
+fn is_same_digest(digest: &str, expected: &str) -> bool {
+    match (hex_digits(digest), hex_digits(expected)) {
+        (Some(digits), Some(expected_digits)) => digits.eq_ignore_ascii_case(expected_digits),
+        _ => digest == expected,
+    }
+}
+
+/// The text without its `sha256:`, if that has the length of a SHA-256 in hex.
+fn hex_digits(text: &str) -> Option<&str> {
+    let digits = text.strip_prefix("sha256:").unwrap_or(text);
+    (digits.len() == 64).then_some(digits)
+}
+
+fn write_digests(out: &mut String, title: &str, digests: &DigestsByFormat) {
+    let _ = writeln!(out, "\n{title}");
+    for (format, value) in digests {
+        let shown = match value {
+            DigestOrRefusal::Digest(digest) => digest.clone(),
+            DigestOrRefusal::Refused(refusal) => {
+                format!("none ({}): {}", refusal.refused, inert(&refusal.reason))
+            }
+        };
+        let _ = writeln!(out, "  {format:20} {shown}");
+    }
+}
+
+/// What a reader needs to know before comparing with another record's digest.
+fn write_conditions(out: &mut String, stored: Option<&Stored>) {
+    match stored.and_then(|stored| stored.capture.as_ref()) {
+        Some(capture) => *out += &format!("\ncapture {}", pretty(capture)),
+        None => *out += "\ncapture unknown\n",
+    }
+    if let Some(stored) = stored
+        && !stored.masks.is_empty()
+    {
+        let places = count(stored.masks.len(), "place");
+        let _ = writeln!(
+            out,
+            "\nIt varies in {places}, so other records' digests of those tools will differ."
+        );
+    }
 }

@@ -9,47 +9,63 @@ use crate::surface::Digest;
 pub struct Feed {
     pub id: Digest,
     pub title: String,
-    pub page: String,
-    pub address: String,
-    /// Its date while it has no entry.
-    pub since: NaiveDate,
+    /// The page that the feed belongs to.
+    pub page_url: String,
+    pub feed_url: String,
+    /// The feed's date as long as it has no entry.
+    pub started: NaiveDate,
     /// Newest first.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<FeedEntry>,
 }
 
-pub struct Entry {
+pub struct FeedEntry {
     pub id: Digest,
     pub title: String,
-    pub link: String,
+    pub url: String,
     pub date: NaiveDate,
     pub content: Markup,
 }
 
 pub fn atom(feed: &Feed) -> String {
-    let updated = |date: NaiveDate| html! { updated { (date) "T00:00:00Z" } };
+    let last_update = feed
+        .entries
+        .first()
+        .map_or(feed.started, |entry| entry.date);
     let xml = html! {
         feed xmlns="http://www.w3.org/2005/Atom" {
-            id { "urn:driftlog:" (feed.id.hex()) }
+            (id_element(feed.id))
             title { (feed.title) }
-            (updated(feed.entries.first().map_or(feed.since, |entry| entry.date)))
+            (updated_element(last_update))
             author { name { "driftlog" } }
-            link rel="alternate" type="text/html" href=(feed.page) {}
-            link rel="self" type="application/atom+xml" href=(feed.address) {}
-            @for entry in &feed.entries {
-                "\n"
-                entry {
-                    id { "urn:driftlog:" (entry.id.hex()) }
-                    title { (entry.title) }
-                    (updated(entry.date))
-                    link rel="alternate" type="text/html" href=(entry.link) {}
-                    // Escaped a second time: a reader undoes one to get the HTML.
-                    content type="html" { (entry.content.0) }
-                }
-            }
+            link rel="alternate" type="text/html" href=(feed.page_url) {}
+            link rel="self" type="application/atom+xml" href=(feed.feed_url) {}
+            @for entry in &feed.entries { "\n" (entry_element(entry)) }
         }
     };
     format!(
         "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n{}\n",
         xml.into_string()
     )
+}
+
+fn entry_element(entry: &FeedEntry) -> Markup {
+    // Atom carries HTML as escaped text, so the markup is inserted as a plain string.
+    let content: &str = &entry.content.0;
+    html! {
+        entry {
+            (id_element(entry.id))
+            title { (entry.title) }
+            (updated_element(entry.date))
+            link rel="alternate" type="text/html" href=(entry.url) {}
+            content type="html" { (content) }
+        }
+    }
+}
+
+fn id_element(digest: Digest) -> Markup {
+    html! { id { "urn:driftlog:" (digest.hex()) } }
+}
+
+fn updated_element(date: NaiveDate) -> Markup {
+    html! { updated { (date) "T00:00:00Z" } }
 }

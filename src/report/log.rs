@@ -1,4 +1,4 @@
-//! The history of definitions, as word diffs.
+//! The results of `log` and `diff`: changes to definitions, as word diffs and as JSON.
 
 use std::fmt::Write;
 
@@ -6,97 +6,76 @@ use anstyle::AnsiColor;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::change::{ChangeJson, headline, headline_of, severity_style, write_details};
+use super::change::{
+    ChangeJson, coloured_severity, headline, headline_of, versions_of, write_details,
+};
 use crate::dataset::files::{RecordedChange, Versioned};
 use crate::drift::{Change, Diff};
-use crate::history::{Revision, RevisionKind};
+use crate::history::{Edit, Revision, RevisionKind};
 use crate::json::pretty;
 use crate::text::{count, inert, label};
 
-/// `in_full` shows what a server arrived with, which is otherwise only counted.
-pub fn text(revisions: &[Revision], in_full: bool) -> String {
-    let (mut out, yellow) = (String::new(), AnsiColor::Yellow.on_default());
+/// What a server arrived with is only counted, unless `show_arrivals` is set.
+pub fn text(revisions: &[Revision], show_arrivals: bool) -> String {
+    if revisions.is_empty() {
+        return "Nothing in the history matches.\n".to_owned();
+    }
+    let mut out = String::new();
     for revision in revisions {
-        let from = revision
-            .from_version
-            .as_ref()
-            .filter(|_| revision.from_version != revision.version);
-        let versions: Vec<String> = from
-            .into_iter()
-            .chain(&revision.version)
-            .map(|version| label(version))
-            .collect();
-        let what = match revision.occasion {
-            RevisionKind::Arrival => format!(
-                "first seen, with {}",
-                count(revision.edits.len(), "definition")
-            ),
-            RevisionKind::Change => count(revision.edits.len(), "change"),
-            RevisionKind::Return => {
-                format!(
-                    "back on the list, with {}",
-                    count(revision.edits.len(), "difference")
-                )
-            }
-        };
-        let source = if revision.reconstructed {
-            " (reconstructed)"
-        } else {
-            ""
-        };
-        let title = format!(
-            "{} {} {}",
-            revision.date,
-            label(&revision.server),
-            versions.join(" -> ")
-        );
-        let _ = writeln!(
-            out,
-            "{yellow}{}{yellow:#}: {what}{source}",
-            title.trim_end()
-        );
-        for edit in revision
-            .edits
-            .iter()
-            .filter(|_| in_full || revision.occasion != RevisionKind::Arrival)
-        {
-            let RecordedChange {
-                kind,
-                name,
-                op,
-                was,
-                severity,
-                rules,
-                cause,
-                ..
-            } = &edit.recorded;
-            let (style, headline) = (
-                severity_style(*severity),
-                headline(&revision.server, *kind, name, *op, was.as_deref()),
-            );
-            let cause = if revision.occasion == RevisionKind::Arrival {
-                String::new()
-            } else {
-                format!("cause {cause}; ")
-            };
-            let _ = writeln!(
-                out,
-                "  {style}{}{style:#} {headline} ({cause}{})",
-                severity.as_str(),
-                inert(&rules.join(" "))
-            );
-            match &edit.change {
-                Some(change) => write_details(&mut out, change),
-                None => out += "    toolprint kept only hashes of the earlier text\n",
+        write_heading(&mut out, revision);
+        if show_arrivals || revision.occasion != RevisionKind::Arrival {
+            for edit in &revision.edits {
+                write_edit(&mut out, revision, edit);
             }
         }
         out += "\n";
     }
-    if out.is_empty() {
-        "Nothing in the history matches.\n".to_owned()
-    } else {
-        out
+    out
+}
+
+fn write_heading(out: &mut String, revision: &Revision) {
+    let versions: Vec<String> = versions_of(revision).into_iter().map(label).collect();
+    let server = label(&revision.server);
+    let title = format!("{} {server} {}", revision.date, versions.join(" -> "));
+    let edits = revision.edits.len();
+    let mut summary = match revision.occasion {
+        RevisionKind::Arrival => format!("first seen, with {}", count(edits, "definition")),
+        RevisionKind::Change => count(edits, "change"),
+        RevisionKind::Return => format!("back on the list, with {}", count(edits, "difference")),
+    };
+    if revision.reconstructed {
+        summary += " (reconstructed)";
     }
+    let yellow = AnsiColor::Yellow.on_default();
+    let _ = writeln!(out, "{yellow}{}{yellow:#}: {summary}", title.trim_end());
+}
+
+fn write_edit(out: &mut String, revision: &Revision, edit: &Edit) {
+    let recorded = &edit.recorded;
+    let severity = coloured_severity(recorded.severity);
+    let headline = headline(
+        &revision.server,
+        recorded.kind,
+        &recorded.name,
+        recorded.op,
+        recorded.was.as_deref(),
+    );
+    let cause = if revision.occasion == RevisionKind::Arrival {
+        String::new()
+    } else {
+        format!("cause {}; ", recorded.cause)
+    };
+    let rules = inert(&recorded.rules.join(" "));
+    let _ = writeln!(out, "  {severity} {headline} ({cause}{rules})");
+    match &edit.change {
+        Some(change) => write_details(out, change),
+        None => *out += "    toolprint kept only hashes of the earlier text\n",
+    }
+}
+
+#[derive(Serialize)]
+struct LogJson<'a> {
+    revisions: Vec<RevisionJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -105,8 +84,8 @@ struct RevisionJson<'a> {
     date: NaiveDate,
     occasion: RevisionKind,
     reconstructed: bool,
-    from_version: &'a Option<String>,
-    version: &'a Option<String>,
+    from_version: Option<&'a str>,
+    version: Option<&'a str>,
     changes: Vec<EditJson<'a>>,
 }
 
@@ -118,94 +97,77 @@ struct EditJson<'a> {
 }
 
 pub fn json(revisions: &[Revision]) -> String {
-    #[derive(Serialize)]
-    struct Log<'a> {
-        revisions: Vec<RevisionJson<'a>>,
-    }
-    let revisions = revisions.iter().map(|revision| {
-        let Revision {
-            server,
-            date,
-            occasion,
-            reconstructed,
-            from_version,
-            version,
-            edits,
-        } = revision;
-        let changes = edits.iter().map(|edit| EditJson {
-            recorded: &edit.recorded,
-            diffs: edit.change.as_ref().map(|change| &change.diffs[..]),
-        });
-        RevisionJson {
-            server,
-            date: *date,
-            occasion: *occasion,
-            reconstructed: *reconstructed,
-            from_version,
-            version,
-            changes: changes.collect(),
-        }
-    });
-    pretty(&Versioned::from(Log {
-        revisions: revisions.collect(),
+    pretty(&Versioned::from(LogJson {
+        revisions: revisions.iter().map(revision_json).collect(),
     }))
+}
+
+fn revision_json(revision: &Revision) -> RevisionJson<'_> {
+    RevisionJson {
+        server: &revision.server,
+        date: revision.date,
+        occasion: revision.occasion,
+        reconstructed: revision.reconstructed,
+        from_version: revision.from_version.as_deref(),
+        version: revision.version.as_deref(),
+        changes: revision.edits.iter().map(edit_json).collect(),
+    }
+}
+
+fn edit_json(edit: &Edit) -> EditJson<'_> {
+    EditJson {
+        recorded: &edit.recorded,
+        diffs: edit.change.as_ref().map(|change| change.diffs.as_slice()),
+    }
 }
 
 /// What `diff` found.
 #[derive(Default)]
 pub struct Difference {
+    /// Each change, after its server's name.
     pub changes: Vec<(String, Change)>,
     /// Servers that only one side has. They were not compared.
     pub only_before: Vec<String>,
     pub only_after: Vec<String>,
 }
 
+#[derive(Serialize)]
+struct DifferenceJson<'a> {
+    changes: Vec<ChangeJson<'a>>,
+    only_before: &'a [String],
+    only_after: &'a [String],
+}
+
 impl Difference {
     pub fn text(&self) -> String {
         let mut out = String::new();
         for (server, change) in &self.changes {
-            let style = severity_style(change.severity());
-            let _ = writeln!(
-                out,
-                "{style}{}{style:#} {}",
-                change.severity().as_str(),
-                headline_of(server, change)
-            );
+            let severity = coloured_severity(change.severity());
+            let _ = writeln!(out, "{severity} {}", headline_of(server, change));
             write_details(&mut out, change);
         }
-        for (side, servers) in [("first", &self.only_before), ("second", &self.only_after)]
-            .iter()
-            .filter(|(_, all)| !all.is_empty())
-        {
-            let _ = writeln!(
-                out,
-                "Only in the {side}: {}",
-                servers
-                    .iter()
-                    .map(|name| label(name))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            );
-        }
-        out + &count(self.changes.len(), "change") + ".\n"
+        write_uncompared(&mut out, "first", &self.only_before);
+        write_uncompared(&mut out, "second", &self.only_after);
+        let _ = writeln!(out, "{}.", count(self.changes.len(), "change"));
+        out
     }
 
     pub fn json(&self) -> String {
-        #[derive(Serialize)]
-        struct Json<'a> {
-            changes: Vec<ChangeJson<'a>>,
-            only_before: &'a [String],
-            only_after: &'a [String],
-        }
         let changes = self
             .changes
             .iter()
-            .map(|(server, change)| ChangeJson::new(server, change, None))
-            .collect();
-        pretty(&Versioned::from(Json {
-            changes,
+            .map(|(server, change)| ChangeJson::new(server, change, None));
+        pretty(&Versioned::from(DifferenceJson {
+            changes: changes.collect(),
             only_before: &self.only_before,
             only_after: &self.only_after,
         }))
+    }
+}
+
+fn write_uncompared(out: &mut String, side: &str, servers: &[String]) {
+    if !servers.is_empty() {
+        let names: Vec<String> = servers.iter().map(|name| label(name)).collect();
+        let _ = writeln!(out, "Only in the {side}: {}", names.join(", "));
     }
 }

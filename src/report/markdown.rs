@@ -2,12 +2,9 @@
 
 use crate::text::inert;
 
-/// A code span, in which nothing is a link, a mention or markup, and which is safe in a table's cell.
-pub fn code(text: &str) -> String {
-    let text = inert(text)
-        .replace('`', "\\u0060")
-        .replace('|', "\\u007c")
-        .replace('<', "\\u003c");
+/// Nothing in a code span is a link, a mention or markup. This one is also safe in a table's cell.
+pub fn code_span(text: &str) -> String {
+    let text = escape_for_code(text).replace('|', "\\u007c");
     if text.trim().is_empty() {
         String::new()
     } else {
@@ -15,11 +12,16 @@ pub fn code(text: &str) -> String {
     }
 }
 
-/// A fenced block of lines.
-pub fn block(lines: impl IntoIterator<Item = String>) -> String {
-    let lines: String = lines
-        .into_iter()
-        .map(|line| inert(&line).replace('`', "\\u0060").replace('<', "\\u003c") + "\n")
-        .collect();
-    format!("```text\n{lines}```\n")
+pub fn code_block(lines: &[String]) -> String {
+    let mut block = "```text\n".to_owned();
+    for line in lines {
+        block += &escape_for_code(line);
+        block += "\n";
+    }
+    block + "```\n"
+}
+
+/// Spells out the characters that could end the code or start an HTML tag.
+fn escape_for_code(text: &str) -> String {
+    inert(text).replace('`', "\\u0060").replace('<', "\\u003c")
 }

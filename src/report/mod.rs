@@ -1,17 +1,31 @@
-//! Renders results for people and for other programs. Nothing here decides anything, and everything here
-//! treats a server's text as text.
+//! Renders results for people and for other programs. The counting is done in `analysis`.
+//! Everything here treats a server's text as untrusted.
+//!
+//! One module for each command's result:
+//!
+//! - `check`, `scan`, `backfill` and `digests`.
+//! - `log`: the results of `log` and `diff`.
+//! - `rates` and `table`: the result of `analyse`, as text and as CSV.
+//! - `site`: the files that `report` writes, with their SVG from `chart` and their Atom from `feed`.
+//!
+//! Those share:
+//!
+//! - `change`: one change, as JSON and as a word diff.
+//! - `numbers`: how counts, shares and intervals are written.
+//! - `html`, `markdown` and `sarif`: one output format each.
 
 pub mod backfill;
-pub mod change;
-pub mod chart;
+mod change;
+mod chart;
 pub mod check;
 pub mod digests;
 mod feed;
-pub mod html;
+mod html;
 pub mod log;
-pub mod markdown;
+mod markdown;
+mod numbers;
 pub mod rates;
-pub mod sarif;
+mod sarif;
 pub mod scan;
 pub mod site;
 pub mod table;

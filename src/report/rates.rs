@@ -1,245 +1,242 @@
-//! The analysis, for a terminal.
+//! The result of `analyse`, for a terminal and as JSON.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use crate::analysis::stats::{Interval, Share};
+use serde::Serialize;
+
+use super::numbers::{NO_FIGURE, or_no_figure, out_of, percent, percent_range};
+use crate::analysis::counts::most_common_first;
 use crate::analysis::{Analysis, Figures};
+use crate::dataset::files::Versioned;
+use crate::json::pretty;
 use crate::text::{count, inert, label};
 
-pub struct Layout {
+/// The tables that follow the headline figures.
+pub struct Breakdowns {
     pub by_server: bool,
     pub by_tier: bool,
-    /// Days from the newest observation to today.
-    pub age_days: Option<i64>,
 }
 
-pub fn percent(share: Option<f64>) -> String {
-    share.map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+#[derive(Serialize)]
+struct AnalysisJson<'a> {
+    age_days: Option<i64>,
+    #[serde(flatten)]
+    analysis: &'a Analysis<'a>,
 }
 
-fn range(interval: Option<Interval>) -> String {
-    interval.map_or("-".to_owned(), |[low, high]| {
-        format!("{} to {}", percent(Some(low)), percent(Some(high)))
-    })
+/// `age_days` is the age of the newest observation: the one figure that depends on the clock.
+pub fn json(analysis: &Analysis, age_days: Option<i64>) -> String {
+    pretty(&Versioned::from(AnalysisJson { age_days, analysis }))
 }
 
-pub fn out_of(share: &Share) -> String {
-    format!("{} of {} ({})", share.count, share.of, percent(share.share))
-}
+pub fn text(analysis: &Analysis, age_days: Option<i64>, breakdowns: &Breakdowns) -> String {
+    let mut out = String::new();
+    write_scope(&mut out, analysis, age_days);
+    out += "\n";
+    write_rates(&mut out, &analysis.headline);
+    write_changes(&mut out, &analysis.headline);
+    write_adoptions(&mut out, &analysis.headline);
 
-fn tally<K>(counts: &BTreeMap<K, usize>, name: impl Fn(&K) -> String) -> String {
-    let mut counts: Vec<_> = counts.iter().collect();
-    counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
-    inert(
-        &counts
-            .iter()
-            .map(|(key, count)| format!("{} {count}", name(key)))
-            .collect::<Vec<_>>()
-            .join(", "),
-    )
-}
-
-pub fn text(analysis: &Analysis, layout: &Layout) -> String {
-    let span = analysis
-        .first_date
-        .zip(analysis.last_date)
-        .map(|(first, last)| format!(", {first} to {last}"));
-    let mut out = format!(
-        "{} recorded{}, at commit {}\n",
-        count(analysis.dates, "date"),
-        span.unwrap_or_default(),
-        analysis.commit
-    );
-    if let Some(age @ 1..) = layout.age_days {
+    let controls = analysis.controls();
+    if controls.observed_days > 0 {
         let _ = writeln!(
             out,
-            "The newest observation is {} old.",
-            count(age as usize, "day")
+            "\nFrozen controls, left out above: {} in {}.",
+            count(controls.changes, "change"),
+            count(controls.observed_days, "observed day")
         );
+    }
+    if let Some(missed) = &analysis.missed {
+        let _ = writeln!(
+            out,
+            "\nOf {}, other records' digests would have missed: {}.",
+            count(missed.of, "change"),
+            list_counts(&missed.by_format, ToString::to_string)
+        );
+    }
+    if breakdowns.by_tier {
+        write_tier_table(&mut out, analysis);
+    }
+    if breakdowns.by_server {
+        write_server_table(&mut out, analysis);
+    }
+    out
+}
+
+/// What the figures cover, and what makes them less exact.
+fn write_scope(out: &mut String, analysis: &Analysis, age_days: Option<i64>) {
+    let _ = write!(out, "{} recorded", count(analysis.dates, "date"));
+    if let Some(range) = analysis.recorded_range() {
+        let _ = write!(out, ", {} to {}", range.first, range.last);
+    }
+    let _ = writeln!(out, ", at commit {}", analysis.commit);
+
+    if let Some(days) = age_days
+        && days > 0
+    {
+        let age = count(days as usize, "day");
+        let _ = writeln!(out, "The newest observation is {age} old.");
     }
     if let Some(until) = analysis.toolprint_until {
         let days = count(analysis.all.inexact_days, "observed day");
         let _ = writeln!(
             out,
-            "Up to {until} the records are toolprint's: those {days} are less exact, and changes are dated by approval."
+            "Up to {until} the records are toolprint's: those {days} are less exact, \
+             and changes are dated by approval."
         );
     }
     for skipped in analysis.skipped {
-        let _ = writeln!(
-            out,
-            "{}",
-            inert(&format!(
-                "Skipped: {} at {} {}",
-                skipped.file, skipped.commit, skipped.problem
-            ))
+        let line = format!(
+            "Skipped: {} at {} {}",
+            skipped.file, skipped.commit, skipped.problem
         );
+        let _ = writeln!(out, "{}", inert(&line));
     }
-    out += "\n";
-    write_headline(&mut out, &analysis.headline);
-    if analysis.all.observed_days > analysis.headline.observed_days {
-        let (changes, days) = (
-            analysis.all.changes - analysis.headline.changes,
-            analysis.all.observed_days - analysis.headline.observed_days,
-        );
-        let _ = writeln!(
-            out,
-            "\nFrozen controls, left out above: {} in {}.",
-            count(changes, "change"),
-            count(days, "observed day")
-        );
-    }
-    if let Some(missed) = &analysis.missed {
-        let formats = tally(&missed.by_format, |format| format.to_string());
-        let _ = writeln!(
-            out,
-            "\nOf {}, other records' digests would have missed: {formats}.",
-            count(missed.of, "change")
-        );
-    }
-    if layout.by_tier {
-        let rows = analysis
-            .tiers
-            .iter()
-            .map(|(tier, figures)| (vec![label(tier)], figures));
-        write_table(&mut out, &["tier"], rows);
-    }
-    if layout.by_server {
-        let rows = analysis.servers.iter().map(|(name, server)| {
-            let since = server
-                .first_observed
-                .map_or("-".to_owned(), |date| date.to_string());
-            (
-                vec![
-                    label(name),
-                    label(server.tier.as_deref().unwrap_or("-")),
-                    since,
-                ],
-                &server.figures,
-            )
-        });
-        write_table(&mut out, &["server", "tier", "since"], rows);
-    }
-    out
 }
 
-fn write_headline(out: &mut String, figures: &Figures) {
-    let mut line = |title: &str, value: String| {
-        if !value.is_empty() {
-            let _ = writeln!(out, "{title:<16}{value}");
-        }
+fn write_rates(out: &mut String, figures: &Figures) {
+    let (Some(rate), Some(interval)) = (figures.rate, figures.interval) else {
+        let reason = "none yet: a server's first observed day is the one after its adoption";
+        write_field(out, "rate", reason);
+        return;
     };
-    let arrived = &figures.arrived_with;
-    if figures.observed_days == 0 {
-        line(
-            "rate",
-            "none yet: a server's first observed day is the one after its adoption".to_owned(),
-        );
-    } else {
-        let (rate, interval) = (percent(figures.rate), range(figures.interval));
-        line(
-            "rate",
-            format!(
-                "{rate} (95% interval {interval}): {} of {} observed server-days",
-                figures.change_days, figures.observed_days
-            ),
-        );
-        line("next-day rate", out_of(&figures.next_day));
-        line("availability", out_of(&figures.availability));
-        line(
-            "releases",
-            format!("{} changed a definition", out_of(&figures.releases)),
-        );
-        let survival = &figures.survival;
-        let median = survival
-            .median_days
-            .map_or("not reached".to_owned(), |days| count(days as usize, "day"));
-        line(
-            "stays valid",
-            format!(
-                "median {median} ({}, {} censored)",
-                count(survival.spells, "spell"),
-                survival.censored
-            ),
-        );
+    let rate = format!(
+        "{} (95% interval {}): {} of {} observed server-days",
+        percent(rate),
+        percent_range(interval),
+        figures.change_days,
+        figures.observed_days
+    );
+    write_field(out, "rate", &rate);
+    write_field(out, "next-day rate", &out_of(&figures.next_day));
+    write_field(out, "availability", &out_of(&figures.availability));
+
+    let releases = format!("{} changed a definition", out_of(&figures.releases));
+    write_field(out, "releases", &releases);
+
+    let survival = &figures.survival;
+    let median = match survival.median_days {
+        Some(days) => count(days as usize, "day"),
+        None => "not reached".to_owned(),
+    };
+    let spells = count(survival.spells, "spell");
+    let lifetime = format!("median {median} ({spells}, {} censored)", survival.censored);
+    write_field(out, "stays valid", &lifetime);
+}
+
+fn write_changes(out: &mut String, figures: &Figures) {
+    let total = format!(
+        "{} ({} never approved)",
+        figures.changes, figures.never_approved
+    );
+    let by_kind = list_counts(&figures.by_kind, |kind| kind.as_str().to_owned());
+    let by_severity = list_counts(&figures.by_severity, |level| level.as_str().to_owned());
+    let by_cause = list_counts(&figures.by_cause, ToString::to_string);
+    let by_rule = list_counts(&figures.by_rule, String::clone);
+    let not_drift = list_counts(&figures.not_drift_by_cause(), ToString::to_string);
+    write_field(out, "changes", &total);
+    write_field(out, "  by kind", &by_kind);
+    write_field(out, "  by severity", &by_severity);
+    write_field(out, "  by cause", &by_cause);
+    write_field(out, "  by rule", &by_rule);
+    write_field(out, "not drift", &not_drift);
+}
+
+fn write_adoptions(out: &mut String, figures: &Figures) {
+    let adopted = format!(
+        "{} on {}, frozen controls aside",
+        count(figures.adopted_tools, "tool"),
+        count(figures.arrived_with.servers, "server")
+    );
+    let flags = list_counts(&figures.arrived_with.flags, String::clone);
+    write_field(out, "arrived with", &adopted);
+    write_field(out, "  flags", &flags);
+}
+
+/// Writes nothing for an empty value.
+fn write_field(out: &mut String, title: &str, value: &str) {
+    if !value.is_empty() {
+        let _ = writeln!(out, "{title:<16}{value}");
     }
-    line(
-        "changes",
-        format!(
-            "{} ({} never approved)",
-            figures.changes, figures.never_approved
-        ),
-    );
-    line(
-        "  by kind",
-        tally(&figures.by_kind, |kind| kind.as_str().to_owned()),
-    );
-    line(
-        "  by severity",
-        tally(&figures.by_severity, |severity| {
-            severity.as_str().to_owned()
-        }),
-    );
-    line("  by cause", tally(&figures.by_cause, ToString::to_string));
-    line("  by rule", tally(&figures.by_rule, String::clone));
-    let apart = figures
-        .apart
-        .iter()
-        .map(|(cause, by_severity)| (*cause, by_severity.values().sum()))
+}
+
+/// `tool 12, prompt 3`.
+fn list_counts<K>(counts: &BTreeMap<K, usize>, name_of: impl Fn(&K) -> String) -> String {
+    let items: Vec<String> = most_common_first(counts)
+        .into_iter()
+        .map(|(key, count)| format!("{} {count}", name_of(key)))
         .collect();
-    line("not drift", tally(&apart, ToString::to_string));
-    line(
-        "arrived with",
-        format!(
-            "{} on {}, frozen controls aside",
-            count(figures.adopted_tools, "tool"),
-            count(arrived.servers, "server")
-        ),
-    );
-    line("  flags", tally(&arrived.flags, String::clone));
+    inert(&items.join(", "))
 }
 
-fn write_table<'f>(
-    out: &mut String,
-    titles: &[&str],
-    rows: impl Iterator<Item = (Vec<String>, &'f Figures)>,
-) {
-    let header = titles
-        .iter()
-        .chain(&["days", "changes", "change days", "rate", "95% interval"])
-        .map(|title| title.to_string());
-    let rows = rows.map(|(mut cells, figures)| {
-        cells.extend(
-            [figures.observed_days, figures.changes, figures.change_days]
-                .map(|count| count.to_string()),
-        );
-        cells.extend([percent(figures.rate), range(figures.interval)]);
-        cells
-    });
-    let rows: Vec<Vec<String>> = std::iter::once(header.collect()).chain(rows).collect();
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    };
-    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
-    *out += "\n";
-    for row in &rows {
-        let pad = |(column, (cell, width)): (usize, (&String, &usize))| match column < titles.len()
-        {
-            true => format!("{cell:<width$}"),
-            false => format!("{cell:>width$}"),
-        };
-        let _ = writeln!(
-            out,
-            "{}",
-            row.iter()
-                .zip(&widths)
-                .enumerate()
-                .map(pad)
-                .collect::<Vec<_>>()
-                .join("  ")
-        );
+fn write_tier_table(out: &mut String, analysis: &Analysis) {
+    let mut table = FiguresTable::new(&["tier"]);
+    for (tier, figures) in &analysis.tiers {
+        table.add_row(vec![label(tier)], figures);
+    }
+    table.write(out);
+}
+
+fn write_server_table(out: &mut String, analysis: &Analysis) {
+    let mut table = FiguresTable::new(&["server", "tier", "since"]);
+    for (name, server) in &analysis.servers {
+        let tier = label(server.tier.as_deref().unwrap_or(NO_FIGURE));
+        let since = or_no_figure(server.first_observed.map(|date| date.to_string()));
+        table.add_row(vec![label(name), tier, since], &server.figures);
+    }
+    table.write(out);
+}
+
+/// Each row has some labels, aligned left, and then its figures, aligned right.
+struct FiguresTable {
+    label_columns: usize,
+    /// The first is the header.
+    rows: Vec<Vec<String>>,
+}
+
+impl FiguresTable {
+    fn new(label_titles: &[&str]) -> Self {
+        let figure_titles = ["days", "changes", "change days", "rate", "95% interval"];
+        let titles = label_titles.iter().chain(&figure_titles);
+        Self {
+            label_columns: label_titles.len(),
+            rows: vec![titles.map(ToString::to_string).collect()],
+        }
+    }
+
+    fn add_row(&mut self, labels: Vec<String>, figures: &Figures) {
+        let mut row = labels;
+        row.extend([
+            figures.observed_days.to_string(),
+            figures.changes.to_string(),
+            figures.change_days.to_string(),
+            or_no_figure(figures.rate.map(percent)),
+            or_no_figure(figures.interval.map(percent_range)),
+        ]);
+        self.rows.push(row);
+    }
+
+    fn column_width(&self, column: usize) -> usize {
+        let widths = self.rows.iter().map(|row| row[column].chars().count());
+        widths.max().unwrap_or(0)
+    }
+
+    fn write(&self, out: &mut String) {
+        let columns = 0..self.rows[0].len();
+        let widths: Vec<usize> = columns.map(|column| self.column_width(column)).collect();
+        *out += "\n";
+        for row in &self.rows {
+            let mut cells = Vec::new();
+            for (column, cell) in row.iter().enumerate() {
+                let width = widths[column];
+                if column < self.label_columns {
+                    cells.push(format!("{cell:<width$}"));
+                } else {
+                    cells.push(format!("{cell:>width$}"));
+                }
+            }
+            let _ = writeln!(out, "{}", cells.join("  "));
+        }
     }
 }

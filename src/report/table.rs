@@ -1,12 +1,138 @@
-//! The analysis as tidy CSV: one header, one row an observation, and an empty cell for what is not known.
+//! The result of `analyse`, as CSV. Each file has one header, and what is not known is left empty.
 
-use crate::analysis::stats::Interval;
-use crate::analysis::{Analysis, Figures, State};
-use crate::text::escape_invisible;
+use crate::analysis::{Analysis, CountedChange, Figures, ServerDay};
+use crate::text::{csv, escape_invisible};
 
-/// A spreadsheet runs a cell that starts like a formula, so such text gets an apostrophe in front.
-fn text(cell: &str) -> String {
-    let cell = escape_invisible(cell).replace("##[", "##\\u005b");
+/// The titles of [`figure_cells`].
+const FIGURE_TITLES: &str = "observed_days,changes,change_days,rate,rate_low,rate_high,\
+    changes_per_observed_day,next_days,next_day_rate,availability,releases,releases_with_changes,\
+    never_approved,adopted_tools,median_valid_days";
+
+/// The titles of [`day_cells`].
+const DAY_TITLES: &str =
+    "server,date,tier,fetch_status,state,observed,changed,changes,follows_answer,releases";
+
+/// The titles of [`change_cells`].
+const CHANGE_TITLES: &str =
+    "server,date,tier,version,kind,name,op,severity,rule,rules,cause,drift,in_rate,approved";
+
+pub fn servers(analysis: &Analysis) -> String {
+    let mut rows = Vec::new();
+    for (name, server) in &analysis.servers {
+        let mut row = vec![
+            text_cell(name),
+            optional_text_cell(server.tier.as_deref()),
+            optional_cell(server.first_observed),
+        ];
+        row.extend(figure_cells(&server.figures));
+        rows.push(row);
+    }
+    let titles = format!("server,tier,first_observed,{FIGURE_TITLES}");
+    csv_file(&titles, rows, analysis.commit)
+}
+
+pub fn tiers(analysis: &Analysis) -> String {
+    let mut rows = Vec::new();
+    for (tier, figures) in &analysis.tiers {
+        let mut row = vec![text_cell(tier)];
+        row.extend(figure_cells(figures));
+        rows.push(row);
+    }
+    csv_file(&format!("tier,{FIGURE_TITLES}"), rows, analysis.commit)
+}
+
+pub fn days(analysis: &Analysis) -> String {
+    let mut rows = Vec::new();
+    for (name, server) in &analysis.servers {
+        for day in &server.days {
+            rows.push(day_cells(name, day));
+        }
+    }
+    csv_file(DAY_TITLES, rows, analysis.commit)
+}
+
+pub fn changes(analysis: &Analysis) -> String {
+    let mut rows = Vec::new();
+    for (name, server) in &analysis.servers {
+        for day in &server.days {
+            for counted in &day.changes {
+                rows.push(change_cells(name, day, counted));
+            }
+        }
+    }
+    csv_file(CHANGE_TITLES, rows, analysis.commit)
+}
+
+fn figure_cells(figures: &Figures) -> Vec<String> {
+    vec![
+        figures.observed_days.to_string(),
+        figures.changes.to_string(),
+        figures.change_days.to_string(),
+        optional_cell(figures.rate),
+        optional_cell(figures.interval.map(|interval| interval.low)),
+        optional_cell(figures.interval.map(|interval| interval.high)),
+        optional_cell(figures.changes_per_observed_day),
+        figures.next_day.of.to_string(),
+        optional_cell(figures.next_day.share),
+        optional_cell(figures.availability.share),
+        figures.releases.of.to_string(),
+        figures.releases.count.to_string(),
+        figures.never_approved.to_string(),
+        figures.adopted_tools.to_string(),
+        optional_cell(figures.survival.median_days),
+    ]
+}
+
+fn day_cells(server: &str, day: &ServerDay) -> Vec<String> {
+    vec![
+        text_cell(server),
+        day.date.to_string(),
+        optional_text_cell(day.tier.as_deref()),
+        day.status.to_string(),
+        day.state.to_string(),
+        bool_cell(day.is_observed()),
+        bool_cell(day.is_change_day()),
+        day.drift_count().to_string(),
+        bool_cell(day.follows_answer),
+        day.releases.to_string(),
+    ]
+}
+
+fn change_cells(server: &str, day: &ServerDay, counted: &CountedChange) -> Vec<String> {
+    let change = counted.change;
+    vec![
+        text_cell(server),
+        day.date.to_string(),
+        optional_text_cell(day.tier.as_deref()),
+        optional_text_cell(counted.version),
+        change.kind.as_str().to_owned(),
+        text_cell(&change.name),
+        change.op.as_str().to_owned(),
+        change.severity.as_str().to_owned(),
+        optional_text_cell(change.rules.first().map(String::as_str)),
+        text_cell(&change.rules.join(" ")),
+        change.cause.to_string(),
+        bool_cell(change.cause.counts_as_drift()),
+        bool_cell(day.is_in_rate(change)),
+        bool_cell(counted.approved),
+    ]
+}
+
+/// Adds a last column that names the commit from which the rows were counted.
+fn csv_file(titles: &str, mut rows: Vec<Vec<String>>, commit: &str) -> String {
+    for row in &mut rows {
+        row.push(commit.to_owned());
+    }
+    let mut header: Vec<String> = titles.split(',').map(str::to_owned).collect();
+    header.push("commit".to_owned());
+    rows.insert(0, header);
+    String::from_utf8_lossy(&csv(rows)).into_owned()
+}
+
+/// Untrusted text, safe in a workflow log and in a spreadsheet.
+fn text_cell(text: &str) -> String {
+    let cell = escape_invisible(text).replace("##[", "##\\u005b");
+    // A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
     if cell.trim_start().starts_with(['=', '+', '-', '@', ':']) {
         format!("'{cell}")
     } else {
@@ -14,125 +140,15 @@ fn text(cell: &str) -> String {
     }
 }
 
-fn optional(value: Option<impl ToString>) -> String {
+fn optional_text_cell(text: Option<&str>) -> String {
+    text.map(text_cell).unwrap_or_default()
+}
+
+fn optional_cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-fn flag(value: bool) -> String {
-    if value { "TRUE" } else { "FALSE" }.to_owned()
-}
-
-fn csv(header: &str, rows: impl Iterator<Item = Vec<String>>, analysis: &Analysis) -> String {
-    let header = header
-        .split(',')
-        .chain(["commit"])
-        .map(str::to_owned)
-        .collect();
-    let rows = rows.map(|row| [row, vec![analysis.commit.to_owned()]].concat());
-    String::from_utf8_lossy(&crate::text::csv(std::iter::once(header).chain(rows))).into_owned()
-}
-
-const FIGURES: &str = "observed_days,changes,change_days,rate,rate_low,rate_high,changes_per_observed_day,next_days,\
-    next_day_rate,availability,releases,releases_with_changes,never_approved,adopted_tools,median_valid_days";
-
-fn figures(figures: &Figures) -> Vec<String> {
-    let bound = |at: usize| optional(figures.interval.map(|interval: Interval| interval[at]));
-    vec![
-        figures.observed_days.to_string(),
-        figures.changes.to_string(),
-        figures.change_days.to_string(),
-        optional(figures.rate),
-        bound(0),
-        bound(1),
-        optional(figures.changes_per_observed_day),
-        figures.next_day.of.to_string(),
-        optional(figures.next_day.share),
-        optional(figures.availability.share),
-        figures.releases.of.to_string(),
-        figures.releases.count.to_string(),
-        figures.never_approved.to_string(),
-        figures.adopted_tools.to_string(),
-        optional(figures.survival.median_days),
-    ]
-}
-
-pub fn servers(analysis: &Analysis) -> String {
-    let rows = analysis.servers.iter().map(|(name, server)| {
-        let start = vec![
-            text(name),
-            optional(server.tier.as_deref().map(text)),
-            optional(server.first_observed),
-        ];
-        [start, figures(&server.figures)].concat()
-    });
-    csv(
-        &format!("server,tier,first_observed,{FIGURES}"),
-        rows,
-        analysis,
-    )
-}
-
-pub fn tiers(analysis: &Analysis) -> String {
-    let rows = analysis
-        .tiers
-        .iter()
-        .map(|(tier, of_tier)| [vec![text(tier)], figures(of_tier)].concat());
-    csv(&format!("tier,{FIGURES}"), rows, analysis)
-}
-
-pub fn days(analysis: &Analysis) -> String {
-    let rows = analysis.servers.iter().flat_map(|(name, server)| {
-        server.days.iter().map(|day| {
-            vec![
-                text(name),
-                day.date.to_string(),
-                optional(day.tier.as_deref().map(text)),
-                day.status.to_string(),
-                day.state.to_string(),
-                flag(day.state == State::Observed),
-                flag(day.is_change_day()),
-                day.drift().count().to_string(),
-                flag(day.follows_answer),
-                day.releases.to_string(),
-            ]
-        })
-    });
-    csv(
-        "server,date,tier,fetch_status,state,observed,changed,changes,follows_answer,releases",
-        rows,
-        analysis,
-    )
-}
-
-pub fn changes(analysis: &Analysis) -> String {
-    let days = analysis
-        .servers
-        .iter()
-        .flat_map(|(name, server)| server.days.iter().map(move |day| (name, day)));
-    let rows = days.flat_map(|(name, day)| {
-        day.changes.iter().map(move |counted| {
-            let change = counted.change;
-            vec![
-                text(name),
-                day.date.to_string(),
-                optional(day.tier.as_deref().map(text)),
-                optional(counted.version.map(text)),
-                change.kind.as_str().to_owned(),
-                text(&change.name),
-                change.op.as_str().to_owned(),
-                change.severity.as_str().to_owned(),
-                optional(change.rules.first().map(|rule| text(rule))),
-                text(&change.rules.join(" ")),
-                change.cause.to_string(),
-                flag(change.cause.counts_as_drift()),
-                flag(change.cause.counts_as_drift() && day.state == State::Observed),
-                flag(counted.approved),
-            ]
-        })
-    });
-    csv(
-        "server,date,tier,version,kind,name,op,severity,rule,rules,cause,drift,in_rate,approved",
-        rows,
-        analysis,
-    )
+fn bool_cell(value: bool) -> String {
+    let word = if value { "TRUE" } else { "FALSE" };
+    word.to_owned()
 }

@@ -4,19 +4,23 @@ use std::path::PathBuf;
 
 use regex::Regex;
 use serde_json::{Value, json};
+use url::Url;
 
 use crate::support::{Ran, Watch, pick, python, saying, tool};
 
-const MARKUP: &str =
+const HOSTILE_MARKUP: &str =
     "<script>ran=1</script><img src=x onerror=ran=1> **bold** [link](x) ]]></content>";
+/// A server's name that needs escaping in a page, in a link and in a path.
 const ODD_NAME: &str = "a/<b>&%41\"";
 const ODD_FOLDER: &str = "a%2F%3Cb%3E%26%2541%22";
 
+/// A server that refuses to list its tools.
 fn broken() -> Value {
     json!({"refuse": {"tools/list": -32000}})
 }
 
-/// `busy` changes on the 2nd and `calm` is silent on the 3rd. Nothing runs on the 4th, and `absent` never answers.
+/// `busy` changes on the 2nd, and `calm` does not answer on the 3rd. Nothing runs on the 4th.
+/// `absent` never answers.
 fn five_days() -> Watch {
     let mut watch = Watch::new();
     watch.serve("absent", broken());
@@ -35,6 +39,7 @@ fn five_days() -> Watch {
     watch
 }
 
+/// The first group of each match.
 fn captures(pattern: &str, text: &str) -> Vec<String> {
     Regex::new(pattern)
         .unwrap()
@@ -43,33 +48,33 @@ fn captures(pattern: &str, text: &str) -> Vec<String> {
         .collect()
 }
 
-/// A file's words, without its tags.
+/// Asserts that the file has each phrase, once its tags are replaced by spaces.
 #[track_caller]
 fn assert_reads(watch: &Watch, file: &str, phrases: &[&str]) {
-    let text = Regex::new("<[^>]*>")
-        .unwrap()
-        .replace_all(&watch.read(file), " ")
-        .into_owned();
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let markup = watch.read(file);
+    let without_tags = Regex::new("<[^>]*>").unwrap().replace_all(&markup, " ");
+    let words: Vec<&str> = without_tags.split_whitespace().collect();
+    let text = words.join(" ");
     for phrase in phrases {
         assert!(text.contains(phrase), "no {phrase:?} in {file}: {text}");
     }
 }
 
-/// Requires well-formed XML, and returns the text or the `href` of each element at a path.
+/// The `href` or else the text of each element at a path. Fails unless the XML is well formed.
 #[track_caller]
-fn xml(watch: &Watch, file: &str, path: &str) -> Value {
+fn xml_values(watch: &Watch, file: &str, path: &str) -> Value {
     let program = "import json, sys, xml.etree.ElementTree as tree\n\
-        print(json.dumps([e.get('href', e.text) for e in tree.parse(sys.argv[1]).findall(sys.argv[2])]))";
-    Ran::from(
-        watch
-            .program(python())
-            .args(["-c", program, file, path])
-            .output()
-            .unwrap(),
-    )
-    .exited(0)
-    .json()
+        elements = tree.parse(sys.argv[1]).findall(sys.argv[2])\n\
+        print(json.dumps([element.get('href', element.text) for element in elements]))";
+    let mut command = watch.program(python());
+    command.args(["-c", program, file, path]);
+    Ran::from(command.output().unwrap()).exited(0).json()
+}
+
+#[track_caller]
+fn assert_has_item(array: &Value, item: &str) {
+    let items = array.as_array().unwrap();
+    assert!(items.contains(&json!(item)), "no {item:?} in {array}");
 }
 
 #[test]
@@ -120,23 +125,33 @@ fn the_figures_are_those_of_the_analysis() {
     );
 }
 
+/// Reads a calendar of three servers and five days back into the class of each cell.
+fn calendar_cells(svg: &str) -> [[&'static str; 5]; 3] {
+    const PLOT_LEFT: usize = 230;
+    const COLUMN_WIDTH: usize = 80;
+    const ROW_HEIGHT: usize = 20;
+    let rectangle = Regex::new(r"M([\d.]+) ([\d.]+)h([\d.]+)v").unwrap();
+    let pixels = |number: &str| number.parse::<f64>().unwrap() as usize;
+
+    let mut rows = [["-"; 5]; 3];
+    for class in ["first", "changed", "quiet", "unseen"] {
+        let paths = captures(&format!(r#"path class="{class}" d="([^"]*)"#), svg);
+        for found in rectangle.captures_iter(&paths[0]) {
+            let first_column = (pixels(&found[1]) - PLOT_LEFT) / COLUMN_WIDTH;
+            let row = pixels(&found[2]) / ROW_HEIGHT;
+            let columns = pixels(&found[3]) / COLUMN_WIDTH;
+            rows[row][first_column..first_column + columns].fill(class);
+        }
+    }
+    rows
+}
+
 #[test]
 fn the_calendar_never_draws_an_unobserved_day_as_quiet() {
     let watch = five_days();
     watch.ok("report");
-    let (svg, mut rows) = (watch.read("charts/calendar.svg"), [["-"; 5]; 3]);
-    for class in ["first", "changed", "quiet", "unseen"] {
-        for block in captures(
-            r"M([^v]*)v",
-            &captures(&format!(r#"path class="{class}" d="([^"]*)"#), &svg)[0],
-        ) {
-            let numbers: Vec<usize> = block
-                .split([' ', 'h'])
-                .map(|n| n.parse::<f64>().unwrap() as usize)
-                .collect();
-            rows[numbers[1] / 20][(numbers[0] - 230) / 80..][..numbers[2] / 80].fill(class);
-        }
-    }
+    let svg = watch.read("charts/calendar.svg");
+    let rows = calendar_cells(&svg);
     assert_eq!(
         captures(r#"text-anchor="end">(\w+)"#, &svg),
         ["busy", "calm", "absent"]
@@ -171,6 +186,40 @@ fn years_are_drawn_in_weeks_and_paged_by_year() {
     );
 }
 
+/// Commits monthly releases 0.0.0, 0.1.0 and so on of `notes`, each with one tool that has the
+/// given description. A release without a description crashed.
+fn commit_releases(watch: &Watch, descriptions: &[Option<&str>]) {
+    let findings = watch.json("findings/2030-01-01.json");
+    let capture = &findings["runs"][0]["servers"]["notes"]["capture"];
+    let mut releases = Vec::new();
+    for (minor, description) in descriptions.iter().enumerate() {
+        let published = format!("2029-0{}-01T00:00:00Z", minor + 1);
+        let mut release = json!({
+            "version": format!("0.{minor}.0"),
+            "follows": minor.checked_sub(1).map(|before| format!("0.{before}.0")),
+            "published": published,
+            "dependencies_as_of": published,
+            "probed": "2030-01-01",
+            "capture": capture,
+            "fetch_status": "crashed",
+            "surface": null,
+        });
+        if let Some(description) = description {
+            let hex = minor.to_string().repeat(64);
+            let tools = json!({"t": {"definition": tool("t", description)}});
+            let surface = json!({"format": 1, "covers": ["tools"], "tools": tools});
+            watch.write(&format!("releases/notes/{hex}.json"), &surface.to_string());
+            release["fetch_status"] = json!("ok");
+            release["surface"] = json!(format!("sha256:{hex}"));
+        }
+        releases.push(release);
+    }
+    let file = json!({"format": 1, "reconstructed": true, "server": "notes", "releases": releases});
+    watch.write("releases/notes.json", &file.to_string());
+    watch.git(&["add", "releases"]);
+    watch.git(&["commit", "--message=Add releases"]);
+}
+
 #[test]
 fn one_day_gives_no_rate_and_past_releases_stand_apart() {
     let mut watch = Watch::new();
@@ -184,37 +233,15 @@ fn one_day_gives_no_rate_and_past_releases_stand_apart() {
         &["No past releases have been reconstructed yet."],
     );
 
-    let capture =
-        watch.json("findings/2030-01-01.json")["runs"][0]["servers"]["notes"]["capture"].take();
-    let release = |(number, text): (usize, Option<&str>)| {
-        let (hex, published) = (
-            number.to_string().repeat(64),
-            format!("2029-0{}-01T00:00:00Z", number + 1),
-        );
-        let surface = json!({"format": 1, "covers": ["tools"],
-            "tools": {"t": {"definition": tool("t", text.unwrap_or(""))}}});
-        watch.write(&format!("releases/notes/{hex}.json"), &surface.to_string());
-        json!({
-            "version": format!("0.{number}.0"),
-            "follows": number.checked_sub(1).map(|before| format!("0.{before}.0")),
-            "published": published, "dependencies_as_of": published, "probed": "2030-01-01", "capture": capture,
-            "fetch_status": if text.is_some() { "ok" } else { "crashed" },
-            "surface": text.map(|_| format!("sha256:{hex}")),
-        })
-    };
-    // The last one differs too, but nobody can say which of two releases did that.
-    let texts = [
+    // The last release differs too, but the one that failed may have made that change.
+    let descriptions = [
         Some("Reads."),
         Some("Reads."),
         Some("Reads it."),
         None,
         Some("Reads it all."),
     ];
-    let releases: Vec<Value> = texts.into_iter().enumerate().map(release).collect();
-    let file = json!({"format": 1, "reconstructed": true, "server": "notes", "releases": releases});
-    watch.write("releases/notes.json", &file.to_string());
-    watch.git(&["add", "releases"]);
-    watch.git(&["commit", "--message=Add releases"]);
+    commit_releases(&watch, &descriptions);
     watch.ok("report");
     let overview = ["1 of 2 past releases changed a definition. reconstructed No daily rate yet."];
     assert_reads(&watch, "site/index.html", &overview);
@@ -230,7 +257,7 @@ fn one_day_gives_no_rate_and_past_releases_stand_apart() {
         "8 on 2029-01-01, 10 on 2029-05-01",
     ];
     assert_reads(&watch, "site/servers/notes/index.html", &page);
-    assert_eq!(xml(&watch, "site/feed.xml", "{*}entry"), json!([]));
+    assert_eq!(xml_values(&watch, "site/feed.xml", "{*}entry"), json!([]));
 }
 
 #[test]
@@ -251,28 +278,19 @@ fn the_same_data_gives_the_same_bytes_and_one_commit() {
         "rules",
     ]
     .map(|name| format!("charts/{name}.svg"));
-    assert_eq!(
-        watch
-            .git(&["show", "--name-only", "--format="])
-            .lines()
-            .collect::<Vec<_>>(),
-        charts
-    );
+    let committed = watch.git(&["show", "--name-only", "--format="]);
+    assert_eq!(committed.lines().collect::<Vec<_>>(), charts);
     assert_eq!(watch.git(&["status", "--porcelain"]), "A  servers.json\n");
 
     watch
         .ok("report --commit")
         .says("The charts are as committed.");
-    let differing = watch
-        .files()
-        .into_iter()
-        .filter(|(file, text)| first[file] != *text);
-    assert_eq!(
-        differing
-            .filter(|(file, _)| !file.starts_with("site/data"))
-            .count(),
-        0
-    );
+    // Only the data files name the commit, which has moved.
+    for (file, text) in watch.files() {
+        if !file.starts_with("site/data") {
+            assert!(first[&file] == text, "{file:?} differs");
+        }
+    }
     watch.ok("verify");
 }
 
@@ -308,22 +326,22 @@ fn feeds_list_drift_under_ids_that_last() {
     let mut watch = five_days();
     watch.ok("report");
     assert_eq!(
-        xml(&watch, "site/feed.xml", "{*}entry/{*}title"),
+        xml_values(&watch, "site/feed.xml", "{*}entry/{*}title"),
         json!(["busy 1.0.0 → 1.1.0: 1 modified"])
     );
     assert_eq!(
-        xml(&watch, "site/feed.xml", "{*}updated"),
+        xml_values(&watch, "site/feed.xml", "{*}updated"),
         json!(["2030-01-02T00:00:00Z"])
     );
     assert_eq!(
-        xml(&watch, "site/servers/calm/feed.xml", "{*}entry"),
+        xml_values(&watch, "site/servers/calm/feed.xml", "{*}entry"),
         json!([])
     );
-    let links = xml(&watch, "site/servers/busy/feed.xml", "{*}entry/{*}link");
+    let links = xml_values(&watch, "site/servers/busy/feed.xml", "{*}entry/{*}link");
     assert_eq!(links, json!(["../../servers/busy/2030.html#2030-01-02"]));
-    let before = xml(&watch, "site/feed.xml", ".//{*}id");
+    let ids_before = xml_values(&watch, "site/feed.xml", ".//{*}id");
 
-    // An edited entry's change is ours, and no news.
+    // A change that follows an edit of the entry is ours, so the feed leaves it out.
     watch.serve("calm", json!({"tools": [tool("c", "Tells the date.")]}));
     watch.edit("calm", "env", json!({"MODE": "date"}));
     watch.serve("busy", json!({"version": "1.2.0", "tools": []}));
@@ -332,12 +350,12 @@ fn feeds_list_drift_under_ids_that_last() {
     let links = ["06", "02"]
         .map(|day| format!("https://example.invalid/watch/servers/busy/2030.html#2030-01-{day}"));
     assert_eq!(
-        xml(&watch, "site/feed.xml", "{*}entry/{*}link"),
+        xml_values(&watch, "site/feed.xml", "{*}entry/{*}link"),
         json!(links)
     );
     assert_eq!(
-        pick(&xml(&watch, "site/feed.xml", ".//{*}id"), "0 2"),
-        before
+        pick(&xml_values(&watch, "site/feed.xml", ".//{*}id"), "0 2"),
+        ids_before
     );
     assert_reads(
         &watch,
@@ -346,28 +364,21 @@ fn feeds_list_drift_under_ids_that_last() {
     );
 }
 
-/// `None`, with a notice, where a program is missing. CI has no such excuse.
-fn installed(names: &[&str]) -> Option<PathBuf> {
+/// The first of these programs that is on PATH. If there is none, the test is skipped with a
+/// notice, except in CI, where it fails.
+fn find_program(names: &[&str]) -> Option<PathBuf> {
     let found = names.iter().find_map(|name| which::which(name).ok());
     if found.is_none() {
-        assert!(
-            std::env::var("CI").as_deref() != Ok("true"),
-            "{} is not on PATH",
-            names[0]
-        );
+        let is_ci = std::env::var("CI").as_deref() == Ok("true");
+        assert!(!is_ci, "{} is not on PATH", names[0]);
         eprintln!("skipped: {} is not on PATH", names[0]);
     }
     found
 }
 
-#[test]
-fn in_a_browser_a_servers_text_is_shown_and_does_nothing() {
-    let (Some(chromium), Some(node)) = (
-        installed(&["chromium", "chromium-browser"]),
-        installed(&["node"]),
-    ) else {
-        return;
-    };
+/// Two days, on the second of which the server `ODD_NAME` serves markup and invisible characters
+/// wherever it can. One of its tools has this description.
+fn hostile_dataset(description: &str) -> Watch {
     let mut watch = Watch::new();
     watch.serve("absent", broken());
     watch.serve("calm", json!({"tools": [tool("c", "Tells the time.")]}));
@@ -375,90 +386,96 @@ fn in_a_browser_a_servers_text_is_shown_and_does_nothing() {
     watch.list(ODD_NAME, entry);
     watch.edit(ODD_NAME, "watch", json!({"tier": "<em>tier"}));
     watch.baseline();
-    let text = format!("{MARKUP}\nsafe\u{202e}txt.exe\u{0}{}", "w".repeat(300));
-    let tools = [tool("t", &text), tool("<strong>\u{2067}", "Adds.")];
+    let tools = [tool("t", description), tool("<strong>\u{2067}", "Adds.")];
     watch.mock(
         "odd",
-        &json!({"version": "<iframe>\u{1b}", "instructions": MARKUP, "tools": tools}),
+        &json!({"version": "<iframe>\u{1b}", "instructions": HOSTILE_MARKUP, "tools": tools}),
     );
     watch.daily(2);
+    watch
+}
+
+/// Checks what `inspect.mjs` saw on one page of the hostile dataset's site.
+fn assert_page_is_sound(page: &Value) {
+    assert_eq!(
+        pick(page, "ran scripts embedded requests problems"),
+        json!([false, 1, 0, [], []])
+    );
+    assert_eq!(
+        pick(page, "desktop/overflows phone/overflows"),
+        json!([false, false])
+    );
+    assert_eq!(
+        pick(page, "desktop/background phone/background"),
+        json!(["rgb(245, 246, 248)", "rgb(14, 18, 25)"])
+    );
+    let shown = page["text"].as_str().unwrap();
+    assert!(shown.contains(ODD_NAME), "{shown}");
+    assert!(shown.contains(r"<iframe>\u001b"), "{shown}");
+    assert!(!shown.contains(['\u{202e}', '\u{2067}']));
+    for link in page["links"].as_array().unwrap() {
+        let url = Url::parse(link.as_str().unwrap()).unwrap();
+        let file = url.to_file_path().unwrap();
+        assert!(file.is_file(), "{link} leads nowhere");
+    }
+}
+
+#[test]
+fn in_a_browser_a_servers_text_is_shown_and_does_nothing() {
+    let chromium = find_program(&["chromium", "chromium-browser"]);
+    let node = find_program(&["node"]);
+    let (Some(chromium), Some(node)) = (chromium, node) else {
+        return;
+    };
+    let long_word = "w".repeat(300);
+    let description = format!("{HOSTILE_MARKUP}\nsafe\u{202e}txt.exe\u{0}{long_word}");
+    let watch = hostile_dataset(&description);
     watch.ok("report");
 
-    let folder = format!("servers/{ODD_FOLDER}");
-    let files = [
-        "index.html".to_owned(),
-        format!("{folder}/index.html"),
-        format!("{folder}/2030.html#2030-01-02"),
-    ];
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser/inspect.mjs");
     let mut browser = watch.program(node);
-    browser.arg(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/browser/inspect.mjs"
-    ));
     browser
+        .arg(script)
         .arg(chromium)
         .arg(watch.root.path().join("profile"))
-        .args(files.map(|file| format!("site/{file}")));
+        .arg("site/index.html")
+        .arg(format!("site/servers/{ODD_FOLDER}/index.html"))
+        .arg(format!("site/servers/{ODD_FOLDER}/2030.html#2030-01-02"));
     let pages = Ran::from(browser.output().unwrap()).exited(0).json();
     for page in pages.as_array().unwrap() {
-        assert_eq!(
-            pick(page, "ran scripts embedded requests problems"),
-            json!([false, 1, 0, [], []])
-        );
-        assert_eq!(
-            pick(page, "desktop/overflows phone/overflows"),
-            json!([false, false])
-        );
-        assert_eq!(
-            pick(page, "desktop/background phone/background"),
-            json!(["rgb(245, 246, 248)", "rgb(14, 18, 25)"])
-        );
-        let shown = page["text"].as_str().unwrap();
-        assert!(
-            shown.contains(ODD_NAME) && shown.contains(r"<iframe>\u001b"),
-            "{shown}"
-        );
-        assert!(!shown.contains(['\u{202e}', '\u{2067}']));
-        for link in page["links"].as_array().unwrap() {
-            let file = url::Url::parse(link.as_str().unwrap())
-                .unwrap()
-                .to_file_path()
-                .unwrap();
-            assert!(file.is_file(), "{link} leads nowhere");
-        }
+        assert_page_is_sound(page);
     }
+
+    let front_page = &pages[0];
     assert_eq!(
-        pages[0]["desktop"]["firstScreen"],
+        front_page["desktop"]["firstScreen"],
         json!(["how-often", "who", "why"])
     );
     assert_eq!(
-        pages[0]["byRate"],
+        front_page["byRate"],
         json!([[ODD_NAME, "calm", "absent"], ["calm", ODD_NAME, "absent"]])
     );
-    assert_eq!(pages[2]["open"], json!(["2030-01-02"]));
-    let spelled = text.replace('\u{202e}', r"\u202e").replace('\0', r"\u0000");
-    assert!(
-        pages[1]["added"]
-            .as_array()
-            .unwrap()
-            .contains(&json!(spelled)),
-        "{}",
-        pages[1]["added"]
-    );
 
-    let content = xml(&watch, "site/feed.xml", "{*}entry/{*}content");
-    assert!(
-        content[0]
-            .as_str()
-            .unwrap()
-            .contains("<ins>&lt;script&gt;ran=1&lt;/script&gt;")
-    );
-    for chart in ["calendar", "rates"] {
-        assert!(
-            xml(&watch, &format!("charts/{chart}.svg"), ".//{*}text")
-                .as_array()
-                .unwrap()
-                .contains(&json!(ODD_NAME))
-        );
+    let server_page = &pages[1];
+    let spelled_out = description
+        .replace('\u{202e}', r"\u202e")
+        .replace('\0', r"\u0000");
+    assert_has_item(&server_page["added"], &spelled_out);
+
+    let year_page = &pages[2];
+    assert_eq!(year_page["open"], json!(["2030-01-02"]));
+}
+
+#[test]
+fn in_feeds_and_charts_a_servers_text_stays_text() {
+    let description = format!("{HOSTILE_MARKUP}\nsafe\u{202e}txt.exe\u{0}");
+    let watch = hostile_dataset(&description);
+    watch.ok("report");
+
+    let contents = xml_values(&watch, "site/feed.xml", "{*}entry/{*}content");
+    let newest = contents[0].as_str().unwrap();
+    assert!(newest.contains("<ins>&lt;script&gt;ran=1&lt;/script&gt;"));
+    for chart in ["charts/calendar.svg", "charts/rates.svg"] {
+        assert_has_item(&xml_values(&watch, chart, ".//{*}text"), ODD_NAME);
     }
 }

@@ -1,154 +1,149 @@
-//! Servers by days: which were quiet, which changed, and which nobody observed.
+//! Servers by days: which days were quiet, which had a change, and which nobody observed.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use chrono::NaiveDate;
 use maud::{Markup, html};
 
-use super::axis::Period;
-use super::{Canvas, Chart, Plot, ROW, UNSEEN, block, keep_first, px, row_middle, row_name};
-use crate::analysis::{ServerDay, ServerFigures, State};
+use super::axis::{DateAxis, column_periods, period_name};
+use super::canvas::{Canvas, ROW_HEIGHT, limit_rows, rectangle_in_row, round_px, row_name};
+use super::fill::{Fill, LegendItem};
+use super::frame::{Chart, Plot};
+use crate::analysis::periods::{DateRange, PeriodState, Periods, state_by_period};
+use crate::analysis::{Analysis, ServerFigures};
 
-const FILLS: [(&str, &str); 5] = [
-    ("changed", "changed"),
-    ("quiet", "quiet"),
-    ("partly", "quiet, with days unobserved"),
-    (UNSEEN, "unobserved"),
-    ("first", "first answer"),
-];
+const NAME: &str = "calendar";
+const TITLE: &str = "Quiet, changed or unobserved";
+const CELL_HEIGHT: f64 = ROW_HEIGHT - 4.0;
+const ROOM_FOR_DATES: f64 = 26.0;
+/// Lines between narrower columns would hide them.
+const MIN_WIDTH_FOR_GAPS: f64 = 6.0;
 
-/// One server's row: the class of each column, where it was on the list.
-type Fills = Vec<Option<&'static str>>;
-
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    listed: usize,
-    observed: usize,
-    opening: usize,
-    changed: bool,
+struct CalendarRow<'a> {
+    name: &'a str,
+    /// One for each column.
+    states: Vec<PeriodState>,
 }
 
-impl Cell {
-    fn fill(&self) -> Option<&'static str> {
-        match self {
-            Cell { listed: 0, .. } => None,
-            Cell { changed: true, .. } => Some("changed"),
-            Cell {
-                observed: 0,
-                opening: 0,
-                ..
-            } => Some(UNSEEN),
-            Cell { observed: 0, .. } => Some("first"),
-            _ if self.observed + self.opening < self.listed => Some("partly"),
-            _ => Some("quiet"),
-        }
-    }
-}
-
-fn fills(days: &[ServerDay], period: Period) -> Fills {
-    let mut cells = vec![Cell::default(); period.columns];
-    // A date on which nothing ran has no record, and is unobserved all the same.
-    if let Some((first, last)) = days.first().zip(days.last()) {
-        first
-            .date
-            .iter_days()
-            .take_while(|date| *date <= last.date)
-            .for_each(|date| cells[period.column_of(date)].listed += 1);
-    }
-    for day in days {
-        let cell = &mut cells[period.column_of(day.date)];
-        cell.observed += usize::from(day.state == State::Observed);
-        cell.opening += usize::from(day.state == State::Opening);
-        cell.changed |= day.is_change_day();
-    }
-    cells.iter().map(Cell::fill).collect()
-}
-
-/// Rows with empty names get the whole width.
-pub fn calendar(
-    mut servers: Vec<(&str, &ServerFigures)>,
-    period: Option<(NaiveDate, NaiveDate)>,
-) -> Chart {
-    let (name, title) = ("calendar", "Quiet, changed or unobserved");
-    let Some(period) = period.filter(|_| !servers.is_empty()) else {
-        return Chart::empty(name, title, "Nothing has been recorded yet.");
-    };
-    let period = Period::new(period);
-    let column = match period.days_each {
-        1 => "One column a day.".to_owned(),
-        _ => format!(
-            "One column per {}, marked changed if any of its days was.",
-            period.unit()
-        ),
-    };
-    let mut notes = vec![column + " An unobserved day is not a quiet one: it is in no rate."];
-    servers.sort_by_key(|(_, server)| {
-        (
-            Reverse(server.figures.change_days),
-            server.figures.observed_days == 0,
-        )
-    });
-    keep_first(&mut servers, &mut notes);
-
-    let rows: Vec<_> = servers
+/// A row for each server: those with the most change days first, and those never observed last.
+pub fn calendar(analysis: &Analysis) -> Chart {
+    let mut servers: Vec<(&str, &ServerFigures)> = analysis
+        .servers
         .iter()
-        .map(|(name, server)| (*name, fills(&server.days, period)))
+        .map(|(name, server)| (*name, server))
         .collect();
-    let is_used = |class| rows.iter().any(|(_, fills)| fills.contains(&Some(class)));
-    let legend = FILLS
-        .into_iter()
-        .filter(|(class, _)| !["partly", "first"].contains(class) || is_used(*class));
-    let plot = Plot::new(ROW * rows.len() as f64 + 26.0, |canvas| {
-        draw(&rows, period, canvas)
+    servers.sort_by_key(|(_, server)| {
+        let is_unobserved = server.figures.observed_days == 0;
+        (Reverse(server.figures.change_days), is_unobserved)
     });
-    Chart {
-        name,
-        title,
-        notes,
-        legend: legend.collect(),
-        plot: Some(plot),
+    match analysis.recorded_range() {
+        Some(range) if !servers.is_empty() => calendar_of(servers, range),
+        _ => Chart::empty(NAME, TITLE, "Nothing has been recorded yet."),
     }
 }
 
-fn draw(rows: &[(&str, Fills)], period: Period, canvas: Canvas) -> Markup {
-    let is_named = rows.iter().any(|(name, _)| !name.is_empty());
-    let columns = period.across(
-        canvas,
-        if is_named {
-            canvas.names_end
-        } else {
-            canvas.margin
-        },
-    );
-    let mut paths = BTreeMap::<&str, String>::new();
-    for (row, (_, fills)) in rows.iter().enumerate() {
-        let mut column = 0;
-        for run in fills.chunk_by(|a, b| a == b) {
-            if let Some(class) = run[0] {
-                let (width, height) = (
-                    columns.width * run.len() as f64,
-                    if class == UNSEEN { 3.0 } else { ROW - 4.0 },
-                );
-                *paths.entry(class).or_default() += &block(
-                    columns.start(column),
-                    row_middle(row) - height / 2.0,
-                    width,
-                    height,
-                );
-            }
-            column += run.len();
-        }
+/// One row without a name, which gets the whole width.
+pub fn server_calendar(server: &ServerFigures, range: DateRange) -> Chart {
+    calendar_of(vec![("", server)], range)
+}
+
+fn calendar_of(mut servers: Vec<(&str, &ServerFigures)>, range: DateRange) -> Chart {
+    let periods = column_periods(range);
+    let mut notes = vec![explanation(periods)];
+    limit_rows(&mut servers, &mut notes);
+
+    let mut rows = Vec::new();
+    for (name, server) in servers {
+        let states = state_by_period(&server.days, periods);
+        rows.push(CalendarRow { name, states });
     }
-    let floor = ROW * rows.len() as f64;
-    let gaps =
-        (1..period.columns).map(|column| format!("M{} 0V{floor}", px(columns.start(column))));
+    let height = ROW_HEIGHT * rows.len() as f64 + ROOM_FOR_DATES;
+    Chart {
+        name: NAME,
+        title: TITLE,
+        notes,
+        legend: legend(&rows),
+        plot: Some(Plot::new(height, |canvas| draw(&rows, periods, canvas))),
+    }
+}
+
+fn explanation(periods: Periods) -> String {
+    let columns = if periods.days_each == 1 {
+        "One column a day.".to_owned()
+    } else {
+        let period = period_name(periods);
+        format!("One column per {period}, marked changed if any of its days was.")
+    };
+    format!("{columns} An unobserved day is not a quiet one: it is in no rate.")
+}
+
+fn fill_of(state: PeriodState) -> Option<Fill> {
+    match state {
+        PeriodState::NotWatched => None,
+        PeriodState::Changed => Some(Fill::Changed),
+        PeriodState::Quiet => Some(Fill::Quiet),
+        PeriodState::PartlyObserved => Some(Fill::Partly),
+        PeriodState::Opening => Some(Fill::First),
+        PeriodState::Unobserved => Some(Fill::Unseen),
+    }
+}
+
+fn legend(rows: &[CalendarRow]) -> Vec<LegendItem> {
+    let occurs = |state| rows.iter().any(|row| row.states.contains(&state));
+    let mut legend = vec![
+        LegendItem::new(Fill::Changed, "changed"),
+        LegendItem::new(Fill::Quiet, "quiet"),
+    ];
+    if occurs(PeriodState::PartlyObserved) {
+        legend.push(LegendItem::new(Fill::Partly, "quiet, with days unobserved"));
+    }
+    legend.push(LegendItem::new(Fill::Unseen, "unobserved"));
+    if occurs(PeriodState::Opening) {
+        legend.push(LegendItem::new(Fill::First, "first answer"));
+    }
+    legend
+}
+
+fn draw(rows: &[CalendarRow], periods: Periods, canvas: Canvas) -> Markup {
+    let has_names = rows.iter().any(|row| !row.name.is_empty());
+    let left = if has_names {
+        canvas.names_end
+    } else {
+        canvas.margin
+    };
+    let dates = DateAxis::new(periods, canvas, left);
+    let bottom = ROW_HEIGHT * rows.len() as f64;
+    let has_gaps = dates.column_width >= MIN_WIDTH_FOR_GAPS && periods.count() > 1;
     html! {
-        @if is_named {
-            @for (row, (name, _)) in rows.iter().enumerate() { (row_name(row, name, canvas.names_end)) }
+        @if has_names {
+            @for (index, row) in rows.iter().enumerate() { (row_name(index, row.name, left)) }
         }
-        @for (class, path) in paths { path class=(class) d=(path) {} }
-        @if columns.width >= 6.0 && period.columns > 1 { path.gaps d=(gaps.collect::<String>()) {} }
-        (columns.labels(floor))
+        @for (fill, path) in paths_by_fill(rows, &dates) { path class=(fill.class()) d=(path) {} }
+        @if has_gaps { path.gaps d=(lines_between_columns(periods, &dates, bottom)) {} }
+        (dates.labels(bottom))
     }
+}
+
+/// Neighbouring cells in the same state are drawn as one rectangle, which keeps the file small.
+fn paths_by_fill(rows: &[CalendarRow], dates: &DateAxis) -> BTreeMap<Fill, String> {
+    let mut paths = BTreeMap::<Fill, String>::new();
+    for (index, row) in rows.iter().enumerate() {
+        let mut column = 0;
+        for alike in row.states.chunk_by(|a, b| a == b) {
+            if let Some(fill) = fill_of(alike[0]) {
+                let left = dates.column_left(column);
+                let width = dates.column_width * alike.len() as f64;
+                let shape = rectangle_in_row(index, left, width, fill.height(CELL_HEIGHT));
+                paths.entry(fill).or_default().push_str(&shape);
+            }
+            column += alike.len();
+        }
+    }
+    paths
+}
+
+fn lines_between_columns(periods: Periods, dates: &DateAxis, bottom: f64) -> String {
+    (1..periods.count())
+        .map(|column| format!("M{} 0V{bottom}", round_px(dates.column_left(column))))
+        .collect()
 }

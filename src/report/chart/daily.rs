@@ -1,113 +1,88 @@
 //! Changes over time, stacked by severity.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, html};
 
-use super::axis::{Period, Scale};
-use super::{Canvas, Chart, Plot, UNSEEN, block, thousands};
-use crate::analysis::{Analysis, State};
+use super::axis::{CountScale, DateAxis, column_periods, period_name};
+use super::canvas::{Canvas, rectangle};
+use super::fill::{DASH_HEIGHT, Fill, LegendItem};
+use super::frame::{Chart, Plot};
+use crate::analysis::Analysis;
+use crate::analysis::periods::{PeriodDrift, Periods, drift_by_period};
 use crate::drift::Severity;
-use crate::watchlist::is_control;
+use crate::report::numbers::thousands;
 
+const NAME: &str = "daily";
+const TITLE: &str = "Changes over time";
 const ROOM_FOR_COUNTS: f64 = 44.0;
+const ROOM_FOR_DATES: f64 = 28.0;
 const HEIGHT: f64 = 200.0;
-const FLOOR: f64 = HEIGHT + 10.0;
-
-#[derive(Clone, Default)]
-struct Column {
-    by_severity: [usize; Severity::ALL.len()],
-    is_observed: bool,
-}
+const BOTTOM: f64 = HEIGHT + 10.0;
 
 pub fn daily(analysis: &Analysis) -> Chart {
-    let (name, title) = ("daily", "Changes over time");
-    let Some(period) = analysis
-        .first_date
-        .zip(analysis.last_date)
-        .filter(|_| analysis.headline.observed_days > 0)
-    else {
-        return Chart::empty(
-            name,
-            title,
-            "No day has been observed yet: a server's first answer has nothing to be compared with.",
-        );
+    let figures = &analysis.headline;
+    let periods = match analysis.recorded_range() {
+        Some(range) if figures.observed_days > 0 => column_periods(range),
+        _ => {
+            let reason = "No day has been observed yet: \
+                a server's first answer has nothing to be compared with.";
+            return Chart::empty(NAME, TITLE, reason);
+        }
     };
-    let period = Period::new(period);
-    let mut stacks = vec![Column::default(); period.columns];
-    for day in analysis
-        .servers
-        .values()
-        .flat_map(|server| &server.days)
-        .filter(|day| !is_control(day.tier.as_deref()))
-    {
-        let stack = &mut stacks[period.column_of(day.date)];
-        stack.is_observed |= day.state == State::Observed;
-        day.drift()
-            .for_each(|counted| stack.by_severity[counted.change.severity as usize] += 1);
-    }
+    let columns = drift_by_period(analysis.headline_days(), periods);
     let note = format!(
-        "Definitions added, removed or modified per {}, by severity: {} in all. Frozen controls are left out.",
-        period.unit(),
-        thousands(analysis.headline.changes)
+        "Definitions added, removed or modified per {}, by severity: {} in all. \
+         Frozen controls are left out.",
+        period_name(periods),
+        thousands(figures.changes)
     );
-    let severities = analysis
-        .headline
-        .by_severity
-        .keys()
-        .rev()
-        .map(|severity| (severity.as_str(), severity.as_str()));
-    let unseen = stacks
-        .iter()
-        .any(|stack| !stack.is_observed)
-        .then_some((UNSEEN, "no observed day"));
-    let plot = Plot::new(FLOOR + 28.0, |canvas| draw(&stacks, period, canvas));
+
+    let highest_first = figures.by_severity.keys().rev().copied();
+    let mut legend: Vec<LegendItem> = highest_first.map(LegendItem::of_severity).collect();
+    if columns.iter().any(|drift| !drift.has_observed_day) {
+        legend.push(LegendItem::new(Fill::Unseen, "no observed day"));
+    }
+    let plot = Plot::new(BOTTOM + ROOM_FOR_DATES, |canvas| {
+        draw(&columns, periods, canvas)
+    });
     Chart {
-        name,
-        title,
+        name: NAME,
+        title: TITLE,
         notes: vec![note],
-        legend: severities.chain(unseen).collect(),
+        legend,
         plot: Some(plot),
     }
 }
 
-fn draw(stacks: &[Column], period: Period, canvas: Canvas) -> Markup {
-    let columns = period.across(canvas, canvas.margin + ROOM_FOR_COUNTS);
-    let scale = Scale::holding(
-        stacks
-            .iter()
-            .map(|stack| stack.by_severity.iter().sum())
-            .max()
-            .unwrap_or(0),
-    );
-    let (mut paths, mut unseen) = (Severity::ALL.map(|_| String::new()), String::new());
-    for (column, stack) in stacks.iter().enumerate() {
-        let (x, width, mut top) = (
-            columns.start(column) + 0.1 * columns.width,
-            0.8 * columns.width,
-            FLOOR,
-        );
-        for (count, path) in stack
-            .by_severity
-            .iter()
-            .zip(&mut paths)
-            .rev()
-            .filter(|(count, _)| **count > 0)
-        {
-            let height = HEIGHT * scale.share(*count);
+fn draw(columns: &[PeriodDrift], periods: Periods, canvas: Canvas) -> Markup {
+    let dates = DateAxis::new(periods, canvas, canvas.margin + ROOM_FOR_COUNTS);
+    let highest = columns.iter().map(PeriodDrift::total).max().unwrap_or(0);
+    let scale = CountScale::reaching(highest);
+
+    let mut stacks = BTreeMap::<Severity, String>::new();
+    let mut dashes = String::new();
+    for (column, drift) in columns.iter().enumerate() {
+        let column_left = dates.column_left(column);
+        let bar_left = column_left + 0.1 * dates.column_width;
+        let bar_width = 0.8 * dates.column_width;
+        // The highest severity is at the bottom of the stack.
+        let mut top = BOTTOM;
+        for (severity, count) in drift.by_severity.iter().rev() {
+            let height = HEIGHT * scale.fraction(*count);
             top -= height;
-            *path += &block(x, top, width, height);
+            *stacks.entry(*severity).or_default() += &rectangle(bar_left, top, bar_width, height);
         }
-        if !stack.is_observed {
-            unseen += &block(columns.start(column), FLOOR, columns.width, 3.0);
+        if !drift.has_observed_day {
+            dashes += &rectangle(column_left, BOTTOM, dates.column_width, DASH_HEIGHT);
         }
     }
-    let layers = Severity::ALL
-        .map(Severity::as_str)
-        .into_iter()
-        .zip(paths)
-        .chain([(UNSEEN, unseen)]);
     html! {
-        (scale.upright(&columns, FLOOR, HEIGHT))
-        @for (class, path) in layers.filter(|(_, path)| !path.is_empty()) { path class=(class) d=(path) {} }
-        (columns.labels(FLOOR + 2.0))
+        (scale.grid_lines(&dates, BOTTOM, HEIGHT))
+        @for (severity, path) in stacks {
+            path class=(Fill::Severity(severity).class()) d=(path) {}
+        }
+        @if !dashes.is_empty() { path class=(Fill::Unseen.class()) d=(dashes) {} }
+        (dates.labels(BOTTOM + 2.0))
     }
 }

@@ -1,53 +1,66 @@
 //! What a server's tools cost in a model's context, over time.
 
-use chrono::NaiveDate;
-use maud::html;
+use maud::{Markup, html};
 
-use super::axis::{Period, Scale};
-use super::{Chart, Plot, px, thousands};
+use super::axis::{CountScale, DateAxis, column_periods};
+use super::canvas::{Canvas, round_px};
+use super::frame::{Chart, Plot};
+use crate::analysis::TokenCost;
+use crate::analysis::periods::DateRange;
+use crate::report::numbers::thousands;
 
+const NAME: &str = "tokens";
 const ROOM_FOR_COUNTS: f64 = 56.0;
+const ROOM_FOR_DATES: f64 = 26.0;
 const HEIGHT: f64 = 140.0;
-const FLOOR: f64 = HEIGHT + 10.0;
+const BOTTOM: f64 = HEIGHT + 10.0;
 
-/// Each cost holds until the next; the last point is the last date on which it was known.
-pub fn tokens(title: &'static str, costs: &[(NaiveDate, usize)]) -> Chart {
-    let name = "tokens";
-    let from = costs.iter().map(|(date, _)| *date).min();
-    let period = from
-        .zip(costs.iter().map(|(date, _)| *date).max())
-        .filter(|(from, to)| from < to);
-    let (Some(period), [(start, first), .., (end, last)]) = (period, costs) else {
-        return Chart::empty(name, title, "One date is no curve.");
+/// Each cost holds until the next one. The last marks the last date on which the cost was known.
+pub fn tokens(title: &'static str, costs: &[TokenCost]) -> Chart {
+    let range = match DateRange::covering(costs.iter().map(|cost| cost.date)) {
+        Some(range) if range.has_several_days() => range,
+        _ => return Chart::empty(NAME, title, "A curve needs more than one date."),
     };
-
-    let scale = Scale::holding(costs.iter().map(|(_, cost)| *cost).max().unwrap_or(0));
-    let y = |cost: usize| px(FLOOR - HEIGHT * scale.share(cost));
-    let plot = Plot::new(FLOOR + 26.0, |canvas| {
-        let columns = Period::new(period).across(canvas, canvas.margin + ROOM_FOR_COUNTS);
-        let steps: String = costs[1..]
-            .iter()
-            .map(|(date, cost)| format!("H{}V{}", columns.x(*date), y(*cost)))
-            .collect();
-        let curve = format!("M{} {}{steps}", columns.x(*start), y(*first));
-        html! {
-            (scale.upright(&columns, FLOOR, HEIGHT))
-            path.area d={ (curve) "V" (FLOOR) "H" (columns.x(*start)) "z" } {}
-            path.curve d=(curve) {}
-            circle.first cx=(columns.x(*end)) cy=(y(*last)) r="3.5" {}
-            (columns.labels(FLOOR))
-        }
-    });
+    let first = costs[0];
+    let last = costs[costs.len() - 1];
     let note = format!(
-        "o200k tokens of the tools' names, descriptions and input schemas: {} on {start}, {} on {end}.",
-        thousands(*first),
-        thousands(*last)
+        "o200k tokens of the tools' names, descriptions and input schemas: {} on {}, {} on {}.",
+        thousands(first.tokens),
+        first.date,
+        thousands(last.tokens),
+        last.date
     );
+    let plot = Plot::new(BOTTOM + ROOM_FOR_DATES, |canvas| draw(costs, range, canvas));
     Chart {
-        name,
+        name: NAME,
         title,
         notes: vec![note],
         legend: Vec::new(),
         plot: Some(plot),
+    }
+}
+
+/// `costs` is not empty.
+fn draw(costs: &[TokenCost], range: DateRange, canvas: Canvas) -> Markup {
+    let left = canvas.margin + ROOM_FOR_COUNTS;
+    let dates = DateAxis::new(column_periods(range), canvas, left);
+    let highest = costs.iter().map(|cost| cost.tokens).max().unwrap_or(0);
+    let scale = CountScale::reaching(highest);
+    let x = |cost: &TokenCost| dates.x(cost.date);
+    let y = |cost: &TokenCost| round_px(BOTTOM - HEIGHT * scale.fraction(cost.tokens));
+
+    let first = &costs[0];
+    let last = &costs[costs.len() - 1];
+    let mut curve = format!("M{} {}", x(first), y(first));
+    for cost in &costs[1..] {
+        curve += &format!("H{}V{}", x(cost), y(cost));
+    }
+    let area_under_curve = format!("{curve}V{BOTTOM}H{}z", x(first));
+    html! {
+        (scale.grid_lines(&dates, BOTTOM, HEIGHT))
+        path.area d=(area_under_curve) {}
+        path.curve d=(curve) {}
+        circle.first cx=(x(last)) cy=(y(last)) r="3.5" {}
+        (dates.labels(BOTTOM))
     }
 }

@@ -1,22 +1,16 @@
-//! `check` for programs.
+//! `check` as JSON.
 
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use serde::Serialize;
-use serde_json::json;
 
 use crate::capture::Status;
-use crate::dataset::files::{Alarm, DailyCounts, Moved};
-use crate::dataset::verdict::Verdict;
-use crate::drift::REPUBLISHED;
+use crate::dataset::files::{Alarm, DailyCounts, Finding, Moved, Observation};
+use crate::dataset::verdict::{PendingChange, Verdict};
 use crate::json::{FormatVersion, pretty};
-use crate::report::change::{ChangeJson, headline_of, reasons};
-use crate::report::sarif::{self, Finding};
-use crate::surface::Item;
+use crate::report::change::ChangeJson;
 use crate::surface::mask::Mask;
-use crate::text::inert;
-use crate::watchlist::Watchlist;
 
 #[derive(Serialize)]
 struct CheckJson<'a> {
@@ -30,13 +24,13 @@ struct CheckJson<'a> {
     drift_changes: usize,
     new_servers: Vec<&'a str>,
     unwatched_or_unreachable: &'a [String],
-    servers: BTreeMap<&'a str, ServerJson<'a>>,
-    changes: Vec<PendingJson<'a>>,
+    servers: BTreeMap<&'a str, CheckedServerJson<'a>>,
+    changes: Vec<PendingChangeJson<'a>>,
     alarms: &'a [Alarm],
 }
 
 #[derive(Serialize)]
-struct ServerJson<'a> {
+struct CheckedServerJson<'a> {
     fetch_status: Status,
     fetch_detail: Option<&'a str>,
     tools: usize,
@@ -49,7 +43,7 @@ struct ServerJson<'a> {
 }
 
 #[derive(Serialize)]
-struct PendingJson<'a> {
+struct PendingChangeJson<'a> {
     #[serde(flatten)]
     change: ChangeJson<'a>,
     first_seen: Option<NaiveDate>,
@@ -59,41 +53,16 @@ struct PendingJson<'a> {
 
 pub fn json(verdict: &Verdict) -> String {
     let observed = verdict.observed;
-    let servers = observed
-        .run
-        .servers
+    // A run and its findings list the same servers, in the same order.
+    let findings = observed.findings.servers.values();
+    let mut servers = BTreeMap::new();
+    for ((name, observation), finding) in observed.run.servers.iter().zip(findings) {
+        servers.insert(name.as_str(), server_json(observation, finding));
+    }
+    let changes = verdict
+        .changes
         .iter()
-        .zip(observed.findings.servers.values())
-        .map(|((name, seen), finding)| {
-            let server = ServerJson {
-                fetch_status: seen.fetch_status,
-                fetch_detail: seen.fetch_detail.as_deref(),
-                tools: seen.tools.unwrap_or(0),
-                version: seen.version.as_deref(),
-                protocol: finding
-                    .capture
-                    .session
-                    .as_ref()
-                    .map(|session| session.protocol.as_str()),
-                attempts: &seen.attempts,
-                warnings: &seen.warnings,
-                moved: &seen.moved,
-                masks: &finding.masks,
-            };
-            (name.as_str(), server)
-        });
-    let changes = verdict.changes.iter().map(|pending| {
-        let reason = verdict
-            .exception(pending)
-            .map(|exception| exception.reason.as_str());
-        let change = ChangeJson::new(&pending.server, &pending.change, Some(pending.cause));
-        PendingJson {
-            change,
-            first_seen: pending.first_seen,
-            excepted: reason.is_some(),
-            exception_reason: reason,
-        }
-    });
+        .map(|pending| pending_json(verdict, pending));
     pretty(&CheckJson {
         format: FormatVersion,
         date: observed.date,
@@ -104,69 +73,33 @@ pub fn json(verdict: &Verdict) -> String {
         drift_changes: DailyCounts::drift_in(&observed.run),
         new_servers: verdict.new_servers(),
         unwatched_or_unreachable: &verdict.unseen,
-        servers: servers.collect(),
+        servers,
         changes: changes.collect(),
         alarms: &observed.run.alarms,
     })
 }
 
-pub fn sarif(verdict: &Verdict, watchlist: &Watchlist) -> String {
-    let finding =
-        |server: &str, rule: &'static crate::drift::Rule, subject: String, message, identity| {
-            Some(Finding {
-                rule_id: rule.id,
-                rule_name: rule.name,
-                rule_summary: rule.summary,
-                severity: rule.severity,
-                place: &watchlist.get(server)?.place,
-                suppressed: None,
-                message,
-                subject,
-                identity,
-            })
-        };
-    let changes = verdict.changes.iter().filter_map(|pending| {
-        let (server, change) = (&pending.server, &pending.change);
-        let message = format!(
-            "{} (cause {}): {}",
-            headline_of(server, change),
-            pending.cause,
-            reasons(change).join("; ")
-        );
-        let identity = json!([
-            server,
-            change.kind,
-            change.name,
-            change.after.as_ref().map(Item::digest)
-        ]);
-        let found = finding(
-            server,
-            change.rule(),
-            format!("{server}/{}", change.name),
-            message,
-            identity,
-        )?;
-        Some(Finding {
-            suppressed: verdict
-                .exception(pending)
-                .map(|exception| exception.reason.as_str()),
-            ..found
-        })
-    });
-    let republished = verdict
-        .observed
-        .run
-        .alarms
-        .iter()
-        .filter(|alarm| alarm.kind == crate::dataset::files::AlarmKind::SameVersionDifferentBytes)
-        .filter_map(|alarm| {
-            finding(
-                &alarm.server,
-                REPUBLISHED,
-                alarm.server.clone(),
-                inert(&alarm.detail),
-                json!([alarm.server, verdict.observed.date]),
-            )
-        });
-    sarif::render(&changes.chain(republished).collect::<Vec<_>>())
+fn server_json<'a>(observation: &'a Observation, finding: &'a Finding) -> CheckedServerJson<'a> {
+    let session = finding.capture.session.as_ref();
+    CheckedServerJson {
+        fetch_status: observation.fetch_status,
+        fetch_detail: observation.fetch_detail.as_deref(),
+        tools: observation.tools.unwrap_or(0),
+        version: observation.version.as_deref(),
+        protocol: session.map(|session| session.protocol.as_str()),
+        attempts: &observation.attempts,
+        warnings: &observation.warnings,
+        moved: &observation.moved,
+        masks: &finding.masks,
+    }
+}
+
+fn pending_json<'a>(verdict: &'a Verdict, pending: &'a PendingChange) -> PendingChangeJson<'a> {
+    let exception = verdict.exception(pending);
+    PendingChangeJson {
+        change: ChangeJson::new(&pending.server, &pending.change, Some(pending.cause)),
+        first_seen: pending.first_seen,
+        excepted: exception.is_some(),
+        exception_reason: exception.map(|exception| exception.reason.as_str()),
+    }
 }

@@ -1,195 +1,146 @@
 //! The front page.
 
-use std::cmp::Reverse;
-
 use maud::{Markup, html};
 
-use super::page::{badge, counted, frame, name, range, reconstructed, scrolling, words};
-use super::{CHARTS, Charts, FEED, INDEX, Report, Server, answers, steps};
-use crate::report::chart::{Chart, percent, thousands};
+use super::charts::SiteCharts;
+use super::fragments::{reconstructed_tag, severity_badge, short_text};
+use super::page::frame;
+use super::paths::{FEED_FILE, chart_path, revision_link};
+use super::{answers, revision, server_table};
+use crate::analysis::counts::highest_severity;
+use crate::analysis::{DatasetProfile, ServerRevision};
+use crate::report::chart::Chart;
+use crate::report::numbers::thousands_of;
 
 const TITLE: &str = "How often do MCP servers change their tool definitions?";
-const LATEST: usize = 10;
+const MAX_LATEST_CHANGES: usize = 10;
 
-const DATA: [(&str, &str); 5] = [
-    (
-        "servers.csv",
-        "a row for each server: its rate, interval and denominators",
-    ),
-    ("tiers.csv", "the same for each tier"),
-    ("days.csv", "a row for each server and date"),
-    (
-        "changes.csv",
-        "a row for each change, with its rules and cause",
-    ),
-    ("analysis.json", "every figure"),
-];
-
-pub fn page(report: &Report, charts: &Charts) -> String {
-    let has_rates = report.analysis.all.observed_days > 0;
-    let past = html! {
-        @if !report.release_counts().is_empty() {
-            h2 #releases { "Past releases " (reconstructed()) }
-            p.soft {
-                "Old versions, installed afterwards with the dependencies of their day. They are in no daily rate."
-            }
-            @for chart in &charts.reconstructed { (figure(chart)) }
-        }
-    };
-    let body = html! {
+pub fn page(dataset: &DatasetProfile, charts: &SiteCharts) -> String {
+    let content = html! {
         h1 { (TITLE) }
-        (scope(report))
-        (answers::cards(report))
-        @if has_rates {
+        (scope(dataset))
+        (answers::cards(dataset))
+        // Past releases come first only as long as there are no rates to show.
+        @if dataset.analysis.has_rates() {
             h2 { "Observed day by day" }
-            @for chart in &charts.observed { (figure(chart)) }
-            (latest(report))
+            @for chart in &charts.observed { (figure_with_download(chart)) }
+            (latest_changes(dataset))
+            (server_table::section(dataset))
+            (past_releases(dataset, charts))
         } @else {
-            (past)
+            (past_releases(dataset, charts))
+            (server_table::section(dataset))
         }
-        h2 #servers { "Servers" }
-        (servers(report))
-        @if has_rates { (past) }
-        h2 #data { "Data" }
-        ul.card.files {
-            @for (file, what) in DATA { li { a href={ "data/" (file) } { (file) } span.soft { (what) } } }
-            li { a href=(FEED) { (FEED) } span.soft { "an Atom feed of changes; each server has one too" } }
-        }
+        (downloads())
         p.soft {
             "A change is one tool, prompt or resource template added, removed or modified, "
             "or the instructions modified. "
-            "A day counts only if the server answered and there was an earlier answer to compare with. "
+            "A day counts only if the server answered "
+            "and there was an earlier answer to compare with. "
             "The figures describe this watchlist, and no wider population."
         }
     };
-    frame(report, TITLE, "", body)
+    frame(dataset.analysis, TITLE, "", content)
 }
 
-fn scope(report: &Report) -> Markup {
-    let analysis = report.analysis;
-    html! {
-        p.lead {
-            (counted(report.servers.len(), "server")) ", "
-            (counted(report.servers.iter().filter_map(Server::tools).sum(), "tool"))
-            @match report.period() {
-                Some((first, last)) if first < last => {
-                    ", recorded on " (counted(analysis.dates, "date")) " from " (first) " to " (last) "."
-                }
-                Some((_, last)) => { ", first recorded on " (last) "." }
-                None => ".",
-            }
+/// What the figures cover, and what makes them less exact.
+fn scope(dataset: &DatasetProfile) -> Markup {
+    let analysis = dataset.analysis;
+    let servers = thousands_of(dataset.servers.len(), "server");
+    let tools = thousands_of(dataset.tool_count(), "tool");
+    let recorded = match analysis.recorded_range() {
+        Some(range) if range.has_several_days() => {
+            let dates = thousands_of(analysis.dates, "date");
+            format!(
+                ", recorded on {dates} from {} to {}",
+                range.first, range.last
+            )
         }
+        Some(range) => format!(", first recorded on {}", range.last),
+        None => String::new(),
+    };
+    html! {
+        p.lead { (servers) ", " (tools) (recorded) "." }
         @if let Some(until) = analysis.toolprint_until {
             p.soft { "Up to " (until) " the records are toolprint's, and less exact." }
         }
         @if !analysis.skipped.is_empty() {
             p.soft {
-                "Left out as damaged, and named in analysis.json: " (counted(analysis.skipped.len(), "file")) "."
+                "Left out as damaged, and named in analysis.json: "
+                (thousands_of(analysis.skipped.len(), "file")) "."
             }
         }
     }
 }
 
-fn figure(chart: &Chart) -> Markup {
+fn figure_with_download(chart: &Chart) -> Markup {
+    let link_label = format!("{}, as an SVG file", chart.title);
     html! {
-        @if let Some(figure) = chart.figure() {
+        @if let Some(content) = chart.figure_content() {
             figure.card {
-                (figure)
-                a.download href={ (CHARTS) "/" (chart.name) ".svg" } aria-label={ (chart.title) ", as an SVG file" } {
-                    "SVG"
-                }
+                (content)
+                a.download href=(chart_path(chart)) aria-label=(link_label) { "SVG" }
             }
         }
     }
 }
 
-fn latest(report: &Report) -> Markup {
-    let drift = report.drift();
+fn latest_changes(dataset: &DatasetProfile) -> Markup {
+    let newest_first = dataset.drift_newest_first();
     html! {
-        @if !drift.is_empty() {
+        @if !newest_first.is_empty() {
             h2 #latest { "Latest changes" }
             ul.card.steps {
-                @for (server, step) in drift.iter().take(LATEST) {
-                    @let revision = &server.revisions[*step];
-                    li.step.summary {
-                        time { (revision.date) }
-                        a href=(server.link_to_step(*step)) {
-                            b { (name(server.name())) } " " (steps::versions(revision))
-                        }
-                        span { (steps::tally(&revision.edits)) }
-                        @if let Some(severity) = steps::worst(revision) { (badge(severity)) }
-                        span.soft { "cause: " (steps::causes(revision)) }
-                    }
-                }
+                @for drift in newest_first.iter().take(MAX_LATEST_CHANGES) { (change_item(*drift)) }
             }
         }
     }
 }
 
-/// A cell that sorts by `key`. What is not known has no key, and sorts last either way.
-fn number<T: ToString + Copy>(key: Option<T>, shown: impl FnOnce(T) -> String) -> Markup {
+fn change_item(drift: ServerRevision) -> Markup {
     html! {
-        @match key {
-            Some(key) => td.number data-key=(key.to_string()) { (shown(key)) },
-            None => td.number.soft data-key="" { "–" },
+        li.step.summary {
+            time { (drift.revision.date) }
+            a href=(revision_link(drift)) {
+                b { (short_text(drift.server.name())) } " " (revision::versions(drift.revision))
+            }
+            span { (revision::edit_counts(drift.revision)) }
+            @if let Some(severity) = highest_severity(drift.revision) { (severity_badge(severity)) }
+            span.soft { "cause: " (revision::causes(drift.revision)) }
         }
     }
 }
 
-fn servers(report: &Report) -> Markup {
-    let has_rates = report.analysis.all.observed_days > 0;
-    let mut servers: Vec<&Server> = report.servers.iter().collect();
-    servers.sort_by_key(|server| Reverse(server.rates.figures.change_days));
-    let rated = [
-        "Days observed",
-        "Days changed",
-        "Rate",
-        "95% interval",
-        "Changes",
-    ]
-    .into_iter()
-    .filter(|_| has_rates);
-    let table = html! {
-        table.sortable {
-            thead {
-                tr {
-                    @for title in ["Server", "Tier", "Last probe"] { th scope="col" { (title) } }
-                    @if !has_rates { th scope="col" { "Version" } }
-                    @for title in ["Tools", "Tokens"].into_iter().chain(rated) {
-                        th.number scope="col" { (title) }
-                    }
-                }
+fn past_releases(dataset: &DatasetProfile, charts: &SiteCharts) -> Markup {
+    html! {
+        @if dataset.has_past_releases() {
+            h2 #releases { "Past releases " (reconstructed_tag()) }
+            p.soft {
+                "Old versions, installed afterwards with the dependencies of their day. "
+                "They are in no daily rate."
             }
-            tbody {
-                @for server in servers {
-                    @let figures = &server.rates.figures;
-                    tr {
-                        th scope="row" { a href=(server.link(INDEX)) { (name(server.name())) } }
-                        td.soft { (name(server.rates.tier.as_deref().unwrap_or_default())) }
-                        td {
-                            @if let Some(day) = server.rates.days.last() {
-                                (words(day.status))
-                                @if Some(day.date) != report.analysis.last_date { span.soft { ", " (day.date) } }
-                            }
-                        }
-                        @if !has_rates {
-                            td {
-                                (name(server.last_answer().and_then(|look| look.version.as_deref()).unwrap_or_default()))
-                            }
-                        }
-                        (number(server.tools(), thousands))
-                        (number(server.assessment().map(|assessed| assessed.tokens), thousands))
-                        @if has_rates {
-                            (number(Some(figures.observed_days), thousands))
-                            (number(Some(figures.change_days), thousands))
-                            (number(figures.rate, percent))
-                            (number(figures.interval.map(|[low, _]| low), |_| figures.interval.map(range).unwrap_or_default()))
-                            (number(Some(figures.changes), thousands))
-                        }
-                    }
-                }
+            @for chart in &charts.reconstructed { (figure_with_download(chart)) }
+        }
+    }
+}
+
+fn downloads() -> Markup {
+    html! {
+        h2 #data { "Data" }
+        ul.card.files {
+            (data_item("servers.csv", "a row for each server: its rate, interval and denominators"))
+            (data_item("tiers.csv", "the same for each tier"))
+            (data_item("days.csv", "a row for each server and date"))
+            (data_item("changes.csv", "a row for each change, with its rules and cause"))
+            (data_item("analysis.json", "every figure"))
+            li {
+                a href=(FEED_FILE) { (FEED_FILE) }
+                span.soft { "an Atom feed of changes; each server has one too" }
             }
         }
-    };
-    scrolling("Servers", table)
+    }
+}
+
+fn data_item(file: &str, description: &str) -> Markup {
+    html! { li { a href={ "data/" (file) } { (file) } span.soft { (description) } } }
 }

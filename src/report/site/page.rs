@@ -1,4 +1,4 @@
-//! The frame of every page, and the small pieces that pages share.
+//! The frame of every page: its head, header and footer.
 
 use std::sync::LazyLock;
 
@@ -6,22 +6,19 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{FEED, INDEX, Report};
-use crate::analysis::stats::Interval;
-use crate::drift::Severity;
-use crate::report::chart::{self, percent, thousands};
+use super::paths::{FEED_FILE, INDEX_PAGE};
+use crate::analysis::Analysis;
+use crate::report::chart;
 use crate::surface::Digest;
-use crate::text::{escape_invisible, shorten};
 
-/// In the head of every page, so that a page of ours can be told from somebody's own.
-pub const GENERATOR: &str = r#"<meta name="generator" content="driftlog">"#;
+const GENERATOR_TAG: &str = r#"<meta name="generator" content="driftlog">"#;
 
 const SCRIPT: &str = include_str!("site.js");
 static STYLE: LazyLock<String> =
     LazyLock::new(|| [chart::STYLE, include_str!("site.css")].concat());
 
-/// Allows our own script and style by their hashes, and nothing else: no request, to anywhere.
-static POLICY: LazyLock<String> = LazyLock::new(|| {
+/// Allows our own script and style, by their hashes. It allows nothing else, and no request.
+static CONTENT_SECURITY_POLICY: LazyLock<String> = LazyLock::new(|| {
     let hash = |text: &str| BASE64_STANDARD.encode(Digest::of_bytes(text).bytes());
     format!(
         "default-src 'none'; style-src 'sha256-{}'; script-src 'sha256-{}'; \
@@ -31,38 +28,35 @@ static POLICY: LazyLock<String> = LazyLock::new(|| {
     )
 });
 
-/// `to_top` leads from the page's folder to the site's. Each folder has a feed of its own.
-pub fn frame(report: &Report, title: &str, to_top: &str, body: Markup) -> String {
+/// Whether driftlog wrote this page, so that it may be overwritten.
+pub fn is_generated_page(page: &[u8]) -> bool {
+    String::from_utf8_lossy(page).contains(GENERATOR_TAG)
+}
+
+/// `to_root` leads from the page's folder to the site's root. Each folder has a feed of its own.
+pub fn frame(analysis: &Analysis, title: &str, to_root: &str, content: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(*POLICY);
+                meta http-equiv="Content-Security-Policy" content=(*CONTENT_SECURITY_POLICY);
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                (PreEscaped(GENERATOR))
+                (PreEscaped(GENERATOR_TAG))
                 title { (title) " · driftlog" }
                 link rel="icon" href="data:,";
-                link rel="alternate" type="application/atom+xml" title="Changes" href=(FEED);
+                link rel="alternate" type="application/atom+xml" title="Changes" href=(FEED_FILE);
                 style { (PreEscaped(&*STYLE)) }
             }
             body {
                 a.skip href="#main" { "Skip to the content" }
-                header {
-                    a.brand href={ (to_top) (INDEX) } { "driftlog" }
-                    nav aria-label="Site" {
-                        a href={ (to_top) (INDEX) "#servers" } { "Servers" }
-                        a href={ (to_top) (INDEX) "#data" } { "Data" }
-                        a href=(FEED) { "Feed" }
-                    }
-                    @if let Some(date) = report.analysis.last_date {
-                        p.soft { "Newest observation " time #newest datetime=(date) { (date) } }
-                    }
-                }
-                main #main { (body) }
+                (header(analysis, to_root))
+                main #main { (content) }
                 footer.soft {
-                    "Quoted definitions are their servers' text, written for models: data, not instructions. "
-                    "Characters that would be invisible are spelled out, as in " code { r"\u202e" } "."
+                    "Quoted definitions are their servers' text, written for models: "
+                    "data, not instructions. "
+                    "Characters that would be invisible are spelled out, as in "
+                    code { r"\u202e" } "."
                 }
                 script { (PreEscaped(SCRIPT)) }
             }
@@ -71,45 +65,19 @@ pub fn frame(report: &Report, title: &str, to_top: &str, body: Markup) -> String
     page.into_string() + "\n"
 }
 
-/// A name or other short text from outside, on one line.
-pub fn name(text: &str) -> String {
-    escape_invisible(&shorten(text, 200)).into_owned()
-}
-
-/// Longer text from outside, with its line breaks.
-pub fn prose(text: &str) -> String {
-    text.split('\n')
-        .map(escape_invisible)
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-/// An identifier such as `needs_credentials`, as words.
-pub fn words(identifier: impl ToString) -> String {
-    identifier.to_string().replace(['_', '-'], " ")
-}
-
-pub fn counted(number: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        thousands(number),
-        if number == 1 { "" } else { "s" }
-    )
-}
-
-pub fn range([low, high]: Interval) -> String {
-    format!("{} to {}", percent(low), percent(high))
-}
-
-pub fn badge(severity: Severity) -> Markup {
-    html! { span class={ "badge " (severity.as_str()) } { (severity.as_str()) } }
-}
-
-pub fn reconstructed() -> Markup {
-    html! { span.tag { "reconstructed" } }
-}
-
-/// A table that scrolls by itself on a narrow screen, by keyboard too.
-pub fn scrolling(label: &str, table: Markup) -> Markup {
-    html! { div.card.scroll tabindex="0" role="group" aria-label=(label) { (table) } }
+fn header(analysis: &Analysis, to_root: &str) -> Markup {
+    let front_page = format!("{to_root}{INDEX_PAGE}");
+    html! {
+        header {
+            a.brand href=(front_page) { "driftlog" }
+            nav aria-label="Site" {
+                a href={ (front_page) "#servers" } { "Servers" }
+                a href={ (front_page) "#data" } { "Data" }
+                a href=(FEED_FILE) { "Feed" }
+            }
+            @if let Some(date) = analysis.last_date {
+                p.soft { "Newest observation " time #newest datetime=(date) { (date) } }
+            }
+        }
+    }
 }

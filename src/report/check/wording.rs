@@ -1,0 +1,82 @@
+//! The sentences that every format for people has in common.
+
+use crate::capture::Status;
+use crate::dataset::files::Moved;
+use crate::dataset::verdict::{PendingChange, Verdict};
+use crate::drift::VERSION;
+use crate::text::{count, inert, label, shorten};
+
+const MAX_DEPENDENCY_CHARACTERS: usize = 2000;
+
+/// `33 of 36 servers answered (3 skipped), 486 tools`.
+pub fn summary(verdict: &Verdict) -> String {
+    let watched = count(verdict.count(|_| true), "server");
+    let mut line = format!("{} of {watched} answered", verdict.reachable());
+    let skipped = verdict.count(|status| status == Status::Skipped);
+    if skipped > 0 {
+        line += &format!(" ({skipped} skipped)");
+    }
+    format!("{line}, {}", count(verdict.tools(), "tool"))
+}
+
+pub fn conclusion(verdict: &Verdict) -> String {
+    if !verdict.changes.is_empty() {
+        let changes = count(verdict.changes.len(), "unapproved change");
+        format!("{changes} against the baseline.")
+    } else if verdict.reachable() == 0 {
+        "No server answered, so nothing was compared.".to_owned()
+    } else {
+        "No drift against the baseline.".to_owned()
+    }
+}
+
+/// Alarms, releases and new servers, one inert line each.
+pub fn notices(verdict: &Verdict) -> Vec<String> {
+    let run = &verdict.observed.run;
+    let mut lines = Vec::new();
+    for alarm in &run.alarms {
+        let server = label(&alarm.server);
+        lines.push(format!("ALARM {} {server}: {}", alarm.kind, alarm.detail));
+    }
+    for (name, observation) in &run.servers {
+        lines.extend(what_moved(&label(name), &observation.moved));
+    }
+    let new_servers: Vec<String> = verdict.new_servers().into_iter().map(label).collect();
+    if !new_servers.is_empty() {
+        let names = new_servers.join(", ");
+        lines.push(format!(
+            "new, until `driftlog approve` adopts them: {names}"
+        ));
+    }
+    lines.iter().map(|line| inert(line)).collect()
+}
+
+fn what_moved(server: &str, moved: &Moved) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some([from, to]) = &moved.release {
+        let from = from.as_deref().unwrap_or("unknown");
+        let to = to.as_deref().unwrap_or("unknown");
+        lines.push(format!("release {server} {from} -> {to} ({})", VERSION.id));
+    }
+    if let Some([from, to]) = &moved.protocol {
+        lines.push(format!("protocol {server} {from} -> {to}"));
+    }
+    if !moved.dependencies.is_empty() {
+        let all = moved.dependencies.join(", ");
+        let shown = shorten(&all, MAX_DEPENDENCY_CHARACTERS);
+        lines.push(format!("dependencies {server}: {shown}"));
+    }
+    lines
+}
+
+/// `cause release, first seen 2030-01-02`.
+pub fn background(verdict: &Verdict, pending: &PendingChange) -> String {
+    let mut line = format!("cause {}", pending.cause);
+    if let Some(date) = pending.first_seen {
+        line += &format!(", first seen {date}");
+    }
+    if let Some(exception) = verdict.exception(pending) {
+        line += &format!(", excepted: {}", inert(&exception.reason));
+    }
+    line
+}

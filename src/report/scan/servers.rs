@@ -1,0 +1,70 @@
+//! The lines about one scanned server. All of them are inert.
+
+use serde_json::json;
+
+use crate::analysis::counts::unlisted_flag_count;
+use crate::assess::Flag;
+use crate::dataset::files::Auth;
+use crate::scan::Scanned;
+use crate::text::{count, inert, label, shorten};
+
+const MAX_DETAIL_CHARACTERS: usize = 600;
+
+/// `notes 1.0.0: ok: 3 tools, 120 tokens, without credentials`.
+pub fn headline(server: &Scanned) -> String {
+    let mut subject = label(server.name());
+    if let Some(version) = server.finding.capture.version() {
+        subject += &format!(" {}", label(version));
+    }
+    let status = server.finding.fetch_status;
+    inert(&format!("{subject}: {status}: {}", outcome(server)))
+}
+
+/// What the server listed, or why it listed nothing.
+fn outcome(server: &Scanned) -> String {
+    let (Some(surface), Some(assessment)) = (server.surface(), &server.finding.assessment) else {
+        let detail = server.trial.probed.fetch_detail.as_deref();
+        return shorten(detail.unwrap_or_default(), MAX_DETAIL_CHARACTERS).into_owned();
+    };
+    let tools = count(surface.tools().len(), "tool");
+    let tokens = count(assessment.tokens, "token");
+    let credentials = match server.finding.auth {
+        Some(Auth::Passed) => "with the values of --pass-env",
+        Some(Auth::Placeholder) => "with placeholders",
+        _ => "without credentials",
+    };
+    format!("{tools}, {tokens}, {credentials}")
+}
+
+/// The server's repairs and warnings, and the entry that worked if the user does not have it yet.
+pub fn notes(server: &Scanned) -> Vec<String> {
+    let trial = &server.trial;
+    let mut notes = Vec::new();
+    for round in &trial.repairs {
+        let supplied = round.supplied.join(", ");
+        notes.push(format!("after {}, given {supplied}", round.after));
+    }
+    for warning in &trial.probed.warnings {
+        notes.push(format!("warning: {warning}"));
+    }
+
+    let was_repaired = !trial.repairs.is_empty();
+    let is_from_command_line = trial.entry.place.line == 0;
+    if server.surface().is_some() && (was_repaired || is_from_command_line) {
+        let entry = serde_json::to_string(&trial.entry.written()).unwrap_or_default();
+        notes.push(format!("{}: {entry}", json!(server.name())));
+    }
+
+    let assessment = server.finding.assessment.as_ref();
+    let unlisted_flags = assessment.map_or(0, unlisted_flag_count);
+    if unlisted_flags > 0 {
+        let flags = count(unlisted_flags, "flag");
+        notes.push(format!("{flags} of the same kinds not shown"));
+    }
+    notes.iter().map(|note| inert(note)).collect()
+}
+
+pub fn describe_flag(flag: &Flag) -> String {
+    let place = format!("{}{}", label(&flag.name), flag.path);
+    inert(&format!("{} at {place}: {}", flag.id, flag.text))
+}
