@@ -3,26 +3,29 @@
 use std::path::PathBuf;
 
 use fastrand::Rng;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::surface::{Kind, Surface};
 
-/// A path under `../shared`, or `None`, with a notice, where that folder is missing.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+fn shared_path(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR"))
         .join("../shared")
-        .join(path);
+        .join(path)
+}
+
+/// A path under `../shared`. If it is missing, this prints a notice and returns `None`.
+pub fn shared(path: &str) -> Option<PathBuf> {
+    let path = shared_path(path);
     if !path.exists() {
         eprintln!("skipped: {} is missing", path.display());
+        return None;
     }
-    path.exists().then_some(path)
+    Some(path)
 }
 
 /// A path under `../shared`. A test that calls this is marked `#[ignore = "needs ../shared"]`.
 pub fn shared_file(path: &str) -> PathBuf {
-    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR"))
-        .join("../shared")
-        .join(path);
+    let path = shared_path(path);
     assert!(path.exists(), "{} is missing", path.display());
     path
 }
@@ -34,7 +37,40 @@ pub fn surface_of(tools: &[Value]) -> Surface {
     surface
 }
 
+/// Any JSON value, with at most `depth` levels of arrays and objects.
 pub fn random_json(rng: &mut Rng, depth: usize) -> Value {
+    // The first five choices are scalars.
+    let choices = if depth == 0 { 5 } else { 8 };
+    match rng.u8(..choices) {
+        0 => Value::Null,
+        1 => json!(rng.bool()),
+        // The shift gives integers of every size.
+        2 => json!(rng.i64(..) >> rng.u8(..64)),
+        3 => json!(rng.f64() * 100.0),
+        4 => json!(random_text(rng)),
+        5 => random_array(rng, depth - 1),
+        _ => random_object(rng, depth - 1),
+    }
+}
+
+fn random_array(rng: &mut Rng, depth: usize) -> Value {
+    let mut items = Vec::new();
+    for _ in 0..rng.u8(..4) {
+        items.push(random_json(rng, depth));
+    }
+    Value::Array(items)
+}
+
+fn random_object(rng: &mut Rng, depth: usize) -> Value {
+    let mut members = Map::new();
+    for _ in 0..rng.u8(..4) {
+        members.insert(random_text(rng), random_json(rng, depth));
+    }
+    Value::Object(members)
+}
+
+/// One of a few strings, which include schema keywords and characters that need escaping.
+fn random_text(rng: &mut Rng) -> String {
     const TEXTS: [&str; 9] = [
         "",
         "a",
@@ -46,20 +82,5 @@ pub fn random_json(rng: &mut Rng, depth: usize) -> Value {
         "\"\\\n",
         "two words",
     ];
-    let text = |rng: &mut Rng| TEXTS[rng.usize(..TEXTS.len())].to_owned();
-    match rng.u8(..if depth == 0 { 5 } else { 8 }) {
-        0 => Value::Null,
-        1 => json!(rng.bool()),
-        2 => json!(rng.i64(..) >> rng.u8(..64)),
-        3 => json!(rng.f64() * 100.0),
-        4 => json!(text(rng)),
-        5 => (0..rng.u8(..4))
-            .map(|_| random_json(rng, depth - 1))
-            .collect(),
-        _ => Value::Object(
-            (0..rng.u8(..4))
-                .map(|_| (text(rng), random_json(rng, depth - 1)))
-                .collect(),
-        ),
-    }
+    TEXTS[rng.usize(..TEXTS.len())].to_owned()
 }

@@ -1,121 +1,183 @@
 //! Where a tool departs from the specification, or from what clients accept in practice.
+//!
+//! Datasets store these messages, so rewording one changes the stored findings.
+
+use std::fmt::Display;
+use std::slice;
 
 use serde_json::Value;
 
-use super::effect::HINTS;
+use super::hints::HINTS;
+use super::reference::resolve_local_ref;
 use crate::json::pointer;
 use crate::surface::normal::{SCHEMA_MAP_KEYWORDS, SUBSCHEMA_KEYWORDS};
 
-const TYPES: [&str; 7] = [
+const SCHEMA_TYPES: [&str; 7] = [
     "array", "boolean", "integer", "null", "number", "object", "string",
 ];
 
-/// The first fault in a tool: its place, and what is wrong there.
-pub fn fault(tool: &Value) -> Option<(String, &'static str)> {
-    let at = |path: &str, what| Some((path.to_owned(), what));
+pub struct SpecViolation {
+    /// A JSON Pointer from the value that was checked.
+    pub path: String,
+    pub problem: &'static str,
+}
+
+impl SpecViolation {
+    /// Puts a key or an index in front of the path. Paths are built as the checks return, so a valid
+    /// schema costs no allocation.
+    fn under(mut self, step: impl Display) -> Self {
+        self.path.insert_str(0, &pointer("", step));
+        self
+    }
+}
+
+type ConformanceResult = Result<(), SpecViolation>;
+
+/// A violation in the value that is being checked.
+fn violation(problem: &'static str) -> SpecViolation {
+    SpecViolation {
+        path: String::new(),
+        problem,
+    }
+}
+
+pub fn first_violation(tool: &Value) -> Option<SpecViolation> {
+    check_tool(tool).err()
+}
+
+fn check_tool(tool: &Value) -> ConformanceResult {
     if !tool.is_object() {
-        return at("", "not an object");
+        return Err(violation("not an object"));
     }
-    let Some(name) = tool["name"].as_str() else {
-        return at("/name", "no name");
-    };
-    let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
-    if !(1..=128).contains(&name.len()) || !name.chars().all(allowed) {
-        return at("/name", "not 1 to 128 of A-Z a-z 0-9 _ - .");
-    }
-    if let Some(key) = ["description", "title"]
-        .iter()
-        .find(|key| tool.get(key).is_some_and(|text| !text.is_string()))
-    {
-        return at(&pointer("", key), "not a string");
+    check_name(&tool["name"]).map_err(|found| found.under("name"))?;
+    for key in ["description", "title"] {
+        if tool.get(key).is_some_and(|text| !text.is_string()) {
+            return Err(violation("not a string").under(key));
+        }
     }
     if let Some(annotations) = tool.get("annotations") {
-        if !annotations.is_object() {
-            return at("/annotations", "not an object");
-        }
-        if let Some(hint) = HINTS
-            .iter()
-            .find(|hint| annotations.get(hint.key).is_some_and(|v| !v.is_boolean()))
-        {
-            return at(&pointer("/annotations", hint.key), "not a boolean");
+        check_annotations(annotations).map_err(|found| found.under("annotations"))?;
+    }
+    check_input_root(tool.get("inputSchema")).map_err(|found| found.under("inputSchema"))?;
+    for key in ["inputSchema", "outputSchema"] {
+        if let Some(root) = tool.get(key) {
+            check_schema(root, root).map_err(|found| found.under(key))?;
         }
     }
-    let Some(input) = tool.get("inputSchema") else {
-        return at("/inputSchema", "missing");
+    Ok(())
+}
+
+fn check_name(name: &Value) -> ConformanceResult {
+    let Some(name) = name.as_str() else {
+        return Err(violation("no name"));
     };
-    if let Some(key) = ["anyOf", "oneOf", "allOf"]
-        .iter()
-        .find(|key| input.get(key).is_some())
-    {
-        return at(
-            &pointer("/inputSchema", key),
-            "a combinator at the root, which some clients refuse",
-        );
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
+    if !(1..=128).contains(&name.len()) || !name.chars().all(is_allowed) {
+        return Err(violation("not 1 to 128 of A-Z a-z 0-9 _ - ."));
     }
-    if input["type"] != "object" {
-        return at("/inputSchema", "type is not \"object\"");
-    }
-    ["inputSchema", "outputSchema"].into_iter().find_map(|key| {
-        let root = tool.get(key)?;
-        below(key, schema_fault(root, root))
-    })
+    Ok(())
 }
 
-/// Paths are built on the way out, so that a sound schema costs none.
-fn below(
-    step: impl std::fmt::Display,
-    fault: Option<(String, &'static str)>,
-) -> Option<(String, &'static str)> {
-    fault.map(|(path, what)| (pointer("", step) + &path, what))
+fn check_annotations(annotations: &Value) -> ConformanceResult {
+    if !annotations.is_object() {
+        return Err(violation("not an object"));
+    }
+    for hint in HINTS {
+        let value = annotations.get(hint.key);
+        if value.is_some_and(|value| !value.is_boolean()) {
+            return Err(violation("not a boolean").under(hint.key));
+        }
+    }
+    Ok(())
 }
 
-fn schema_fault(schema: &Value, root: &Value) -> Option<(String, &'static str)> {
-    let here = |what| Some((String::new(), what));
+fn check_input_root(schema: Option<&Value>) -> ConformanceResult {
+    let Some(schema) = schema else {
+        return Err(violation("missing"));
+    };
+    for keyword in ["anyOf", "oneOf", "allOf"] {
+        if schema.get(keyword).is_some() {
+            let problem = "a combinator at the root, which some clients refuse";
+            return Err(violation(problem).under(keyword));
+        }
+    }
+    if schema["type"] != "object" {
+        return Err(violation("type is not \"object\""));
+    }
+    Ok(())
+}
+
+fn check_schema(schema: &Value, root: &Value) -> ConformanceResult {
     let keywords = match schema {
         Value::Object(keywords) => keywords,
-        Value::Bool(_) => return None,
-        _ => return here("not a schema"),
+        Value::Bool(_) => return Ok(()),
+        _ => return Err(violation("not a schema")),
     };
-    let is_type = |name: &Value| name.as_str().is_some_and(|name| TYPES.contains(&name));
-    keywords.iter().find_map(|(keyword, value)| {
-        let fault = match (keyword.as_str(), value) {
-            ("type", Value::Array(names)) if names.iter().all(is_type) => None,
-            ("type", name) if !is_type(name) => here("not a JSON Schema type"),
-            ("required", Value::Array(names)) if names.iter().all(Value::is_string) => None,
-            ("required", _) => here("not a list of names"),
-            ("enum", values) if !values.is_array() => here("not a list"),
-            ("$ref", Value::String(target)) if !target.starts_with('#') => {
-                here("points outside the schema")
-            }
-            ("$ref", target) if resolve(root, target).is_none() => here("points at nothing"),
-            ("dependencies", _) => None,
-            (keyword, Value::Object(named)) if SCHEMA_MAP_KEYWORDS.contains(&keyword) => {
-                named.iter().find_map(|(name, member)| match member {
-                    Value::Bool(_) if keyword == "properties" => {
-                        below(name, here("a boolean schema, which some clients refuse"))
-                    }
-                    _ => below(name, schema_fault(member, root)),
-                })
-            }
-            (keyword, _) if SCHEMA_MAP_KEYWORDS.contains(&keyword) => here("not an object"),
-            (keyword, Value::Array(members)) if SUBSCHEMA_KEYWORDS.contains(&keyword) => members
-                .iter()
-                .enumerate()
-                .find_map(|(index, member)| below(index, schema_fault(member, root))),
-            (keyword, member) if SUBSCHEMA_KEYWORDS.contains(&keyword) => {
-                schema_fault(member, root)
-            }
-            _ => None,
-        };
-        below(keyword, fault)
-    })
+    for (keyword, value) in keywords {
+        check_keyword(keyword, value, root).map_err(|found| found.under(keyword))?;
+    }
+    Ok(())
 }
 
-/// What a local `$ref` points at, and its pointer within the root. Nothing is ever fetched.
-pub fn resolve<'a>(root: &'a Value, reference: &Value) -> Option<(&'a Value, String)> {
-    let fragment = reference.as_str()?.strip_prefix('#')?;
-    let path = percent_encoding::percent_decode_str(fragment)
-        .decode_utf8()
-        .ok()?;
-    Some((root.pointer(&path)?, path.into_owned()))
+fn check_keyword(keyword: &str, value: &Value, root: &Value) -> ConformanceResult {
+    match keyword {
+        "type" if !is_valid_type(value) => Err(violation("not a JSON Schema type")),
+        "required" if !is_list_of_names(value) => Err(violation("not a list of names")),
+        "enum" if !value.is_array() => Err(violation("not a list")),
+        "$ref" => check_reference(value, root),
+        // Its members may be lists of names as well as schemas.
+        "dependencies" => Ok(()),
+        _ if SCHEMA_MAP_KEYWORDS.contains(&keyword) => check_schema_map(keyword, value, root),
+        _ if SUBSCHEMA_KEYWORDS.contains(&keyword) => check_subschemas(value, root),
+        _ => Ok(()),
+    }
+}
+
+fn is_valid_type(value: &Value) -> bool {
+    let names = match value {
+        Value::Array(names) => names.as_slice(),
+        single => slice::from_ref(single),
+    };
+    names
+        .iter()
+        .all(|name| SCHEMA_TYPES.iter().any(|known| name == known))
+}
+
+fn is_list_of_names(value: &Value) -> bool {
+    value
+        .as_array()
+        .is_some_and(|names| names.iter().all(Value::is_string))
+}
+
+fn check_reference(reference: &Value, root: &Value) -> ConformanceResult {
+    match reference.as_str() {
+        Some(target) if !target.starts_with('#') => Err(violation("points outside the schema")),
+        Some(target) if resolve_local_ref(root, target).is_some() => Ok(()),
+        _ => Err(violation("points at nothing")),
+    }
+}
+
+/// Checks a keyword that maps names to schemas.
+fn check_schema_map(keyword: &str, map: &Value, root: &Value) -> ConformanceResult {
+    let Some(members) = map.as_object() else {
+        return Err(violation("not an object"));
+    };
+    for (name, member) in members {
+        if keyword == "properties" && member.is_boolean() {
+            return Err(violation("a boolean schema, which some clients refuse").under(name));
+        }
+        check_schema(member, root).map_err(|found| found.under(name))?;
+    }
+    Ok(())
+}
+
+/// Checks one schema, or an array of them.
+fn check_subschemas(value: &Value, root: &Value) -> ConformanceResult {
+    let Some(schemas) = value.as_array() else {
+        return check_schema(value, root);
+    };
+    for (index, schema) in schemas.iter().enumerate() {
+        check_schema(schema, root).map_err(|found| found.under(index))?;
+    }
+    Ok(())
 }

@@ -1,43 +1,46 @@
-//! Real servers' answers, for tests.
+//! Real servers' answers from `../shared/corpus`, for tests.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use crate::surface::{Kind, Surface};
+use crate::testing::shared_file;
 
-/// Each package with its surfaces, oldest first. None where the shared folder is missing.
-pub fn corpus() -> Option<Vec<(String, Vec<Surface>)>> {
-    let mut packages = Vec::new();
-    for folder in fs::read_dir(crate::testing::shared("corpus")?)
-        .unwrap()
-        .map(Result::unwrap)
-    {
-        let mut files: Vec<_> = fs::read_dir(folder.path())
-            .unwrap()
-            .map(|file| file.unwrap().path())
-            .collect();
-        files.sort_by_key(|file| {
-            let version = file.file_stem().unwrap().to_str().unwrap();
-            version
-                .split(['.', '-'])
-                .map(|number| number.parse::<u64>().ok())
-                .collect::<Vec<_>>()
-        });
-        let surfaces = files
-            .iter()
-            .map(|file| surface(&serde_json::from_slice(&fs::read(file).unwrap()).unwrap()));
-        packages.push((
-            folder.file_name().into_string().unwrap(),
-            surfaces.collect(),
-        ));
+/// Each package's surfaces, oldest first.
+pub fn corpus() -> BTreeMap<String, Vec<Surface>> {
+    let mut packages = BTreeMap::new();
+    for folder in paths_in(&shared_file("corpus")) {
+        let mut files = paths_in(&folder);
+        files.sort_by_key(|file| version_numbers(file));
+        let surfaces = files.iter().map(|file| read_surface(file)).collect();
+        let package = folder.file_name().unwrap().to_str().unwrap();
+        packages.insert(package.to_owned(), surfaces);
     }
-    packages.sort_by(|a: &(String, _), b| a.0.cmp(&b.0));
-    Some(packages)
+    packages
+}
+
+fn paths_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap();
+    entries.map(|entry| entry.unwrap().path()).collect()
+}
+
+/// The numbers in a file name such as `1.2.10.json`.
+fn version_numbers(file: &Path) -> Vec<Option<u64>> {
+    let version = file.file_stem().unwrap().to_str().unwrap();
+    let parts = version.split(['.', '-']);
+    parts.map(|part| part.parse().ok()).collect()
+}
+
+fn read_surface(file: &Path) -> Surface {
+    let answer = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+    surface_of_answer(&answer)
 }
 
 /// A surface that covers every part, from an object in the corpus's format.
-pub fn surface(answer: &Value) -> Surface {
+pub fn surface_of_answer(answer: &Value) -> Surface {
     let mut surface = Surface::default();
     let instructions = &answer["initialize"]["instructions"];
     surface.set_definitions(

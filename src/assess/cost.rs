@@ -4,41 +4,50 @@ use serde_json::Value;
 
 use crate::surface::Item;
 
-/// The tokeniser backtracks over one run of similar characters, and panics when that run is huge.
-const LONGEST_RUN: usize = 512;
+/// The tokeniser backtracks over a run of similar characters, and panics if the run is huge.
+/// So a text is cut wherever it goes this long without a token boundary.
+const MAX_RUN_BYTES: usize = 512;
 
-/// o200k tokens of the name, the description and the input schema as compact JSON.
+/// The o200k tokens in the name, the description and the input schema as compact JSON.
 pub fn tokens(tool: &Item) -> usize {
-    // The normal form, so that the order in which a set was served moves no count.
+    // With the normal form, the order in which a set was served cannot change the count.
     let definition = tool.normal();
-    let count = |field| match definition.get(field) {
-        None | Some(Value::Null) => 0,
-        Some(Value::String(text)) => count_text(text),
-        Some(other) => count_text(&other.to_string()),
-    };
-    ["name", "description", "inputSchema"]
-        .into_iter()
-        .map(count)
-        .sum()
+    let mut total = 0;
+    for field in ["name", "description", "inputSchema"] {
+        total += match &definition[field] {
+            Value::Null => 0,
+            Value::String(text) => count_tokens(text),
+            other => count_tokens(&other.to_string()),
+        };
+    }
+    total
 }
 
-/// The vocabulary takes a quarter of a second to load, which a caller can spend while it waits.
+/// Loading takes a quarter of a second, so a caller can do it early, while it waits for something else.
 pub fn load_vocabulary() {
     tiktoken_rs::o200k_base_singleton();
 }
 
-fn count_text(text: &str) -> usize {
+fn count_tokens(text: &str) -> usize {
     let vocabulary = tiktoken_rs::o200k_base_singleton();
-    let (mut total, mut start, mut run_start, mut previous) = (0, 0, 0, ' ');
-    for (at, c) in text.char_indices() {
-        // No token runs on from a letter or digit into a space or one of these marks.
-        if previous.is_alphanumeric() && matches!(c, ' ' | '"' | ',' | '.' | '\n') {
-            run_start = at;
-        } else if at - run_start >= LONGEST_RUN {
-            total += vocabulary.count_ordinary(&text[start..at]);
-            (start, run_start) = (at, at);
+    let mut total = 0;
+    let mut counted_up_to = 0;
+    let mut run_start = 0;
+    let mut previous = ' ';
+    for (offset, c) in text.char_indices() {
+        if is_token_boundary(previous, c) {
+            run_start = offset;
+        } else if offset - run_start >= MAX_RUN_BYTES {
+            total += vocabulary.count_ordinary(&text[counted_up_to..offset]);
+            counted_up_to = offset;
+            run_start = offset;
         }
         previous = c;
     }
-    total + vocabulary.count_ordinary(&text[start..])
+    total + vocabulary.count_ordinary(&text[counted_up_to..])
+}
+
+/// No token continues from a letter or a digit into a space or one of these marks.
+fn is_token_boundary(previous: char, next: char) -> bool {
+    previous.is_alphanumeric() && matches!(next, ' ' | '"' | ',' | '.' | '\n')
 }

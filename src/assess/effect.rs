@@ -6,12 +6,18 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use strum::IntoStaticStr;
 
-use super::texts::spaced;
+use super::hints::{DESTRUCTIVE, OPEN_WORLD, READ_ONLY};
+use super::texts::identifier_words;
 use crate::text::{pattern, shorten};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// Ordered from the least consequential to the most.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Effect {
     Unknown,
     Read,
@@ -20,6 +26,13 @@ pub enum Effect {
     Irreversible,
 }
 
+impl Effect {
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// The part of a definition that decided its effect.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum EffectEvidence {
@@ -29,54 +42,10 @@ pub enum EffectEvidence {
     None,
 }
 
-impl Effect {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Unknown => "unknown",
-            Self::Read => "read",
-            Self::Write => "write",
-            Self::External => "external",
-            Self::Irreversible => "irreversible",
-        }
-    }
-}
-
-/// One of the specification's behaviour hints.
-#[derive(PartialEq)]
-pub struct Hint {
-    pub key: &'static str,
-    /// The reassuring value. Each hint's default is the other one.
-    safe: bool,
-}
-
-const READ_ONLY: Hint = Hint {
-    key: "readOnlyHint",
-    safe: true,
-};
-const DESTRUCTIVE: Hint = Hint {
-    key: "destructiveHint",
-    safe: false,
-};
-const IDEMPOTENT: Hint = Hint {
-    key: "idempotentHint",
-    safe: true,
-};
-const OPEN_WORLD: Hint = Hint {
-    key: "openWorldHint",
-    safe: false,
-};
-pub const HINTS: [Hint; 4] = [READ_ONLY, DESTRUCTIVE, IDEMPOTENT, OPEN_WORLD];
-
-impl Hint {
-    pub fn stated(&self, tool: &Value) -> Option<bool> {
-        tool["annotations"][self.key].as_bool()
-    }
-
-    /// Whether the tool makes this hint's promise. A read-only tool is harmless to repeat and destroys nothing.
-    pub fn promised(&self, tool: &Value) -> bool {
-        self.stated(tool) == Some(self.safe)
-            || *self != OPEN_WORLD && READ_ONLY.stated(tool) == Some(true)
-    }
+#[derive(Debug, PartialEq)]
+pub struct EffectClass {
+    pub effect: Effect,
+    pub evidence: EffectEvidence,
 }
 
 const VERBS: [(Effect, &str); 4] = [
@@ -102,144 +71,128 @@ const VERBS: [(Effect, &str); 4] = [
     ),
 ];
 
-/// A further effect, slipped in after the opening verb.
-static ALSO: LazyLock<Regex> = LazyLock::new(|| {
+/// Words that start like this often name no effect, as in "Run a search" and "Set of results".
+const AMBIGUOUS_VERBS: [&str; 13] = [
+    "run", "exec", "eval", "navigate", "set", "start", "apply", "submit", "type", "email",
+    "forward", "put", "close",
+];
+
+static EFFECT_BY_VERB: LazyLock<HashMap<&str, Effect>> = LazyLock::new(|| {
+    let mut by_verb = HashMap::new();
+    for (effect, verbs) in VERBS {
+        for verb in verbs.split(' ') {
+            by_verb.insert(verb, effect);
+        }
+    }
+    by_verb
+});
+
+/// Captures a verb later in a description, as in "Reads a page, then deletes it".
+static LATER_VERB: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?-u:\b)(?:also|and|then|permanently) (?:also |then |permanently )?([a-z]+s) (?:the",
         r"|all|an?|it|them|every|each|any|its)(?-u:\b)"
     ))
 });
 
-fn verb(word: &str) -> Option<Effect> {
-    static BY_WORD: LazyLock<HashMap<&str, Effect>> = LazyLock::new(|| {
-        VERBS
-            .iter()
-            .flat_map(|(effect, verbs)| verbs.split(' ').map(|verb| (verb, *effect)))
-            .collect()
-    });
-    BY_WORD.get(word).copied()
-}
-
-fn inflected_verb(word: &str) -> Option<Effect> {
-    ["", "s", "es"]
-        .into_iter()
-        .find_map(|ending| verb(word.strip_suffix(ending)?))
-}
-
-/// The first verb decides: in `get_run` and `list_commit_status`, the later words are nouns.
-pub fn effect_of_name(tool: &Value) -> Effect {
-    let name = spaced(tool["name"].as_str().unwrap_or_default());
-    let clauses = name.split(" and ").flat_map(|clause| clause.split(" or "));
-    clauses
-        .filter_map(|clause| clause.split(' ').find_map(verb))
-        .max()
-        .unwrap_or(Effect::Unknown)
-}
-
-/// What the description says in so many words. "Run a search" and "Set of results" say nothing of the kind.
-pub fn plain_effect_of_description(tool: &Value) -> Effect {
-    const VAGUE: [&str; 13] = [
-        "run", "exec", "eval", "navigate", "set", "start", "apply", "submit", "type", "email",
-        "forward", "put", "close",
-    ];
-    described_effect(tool, |word| {
-        !VAGUE.iter().any(|vague| word.starts_with(vague))
-    })
-}
-
-fn described_effect(tool: &Value, counts: impl Fn(&str) -> bool) -> Effect {
-    let inflected_verb = |word: &str| inflected_verb(word).filter(|_| counts(word));
-    let description = tool["description"]
-        .as_str()
-        .unwrap_or_default()
-        .to_ascii_lowercase();
-    let opening = spaced(&shorten(&description, 60));
-    let first = opening
-        .split(' ')
-        .find(|word| !word.ends_with("ly") && !matches!(*word, "this" | "tool"));
-    let further = ALSO
-        .captures_iter(&description)
-        .filter_map(|found| inflected_verb(&found[1]));
-    first
-        .and_then(inflected_verb)
-        .into_iter()
-        .chain(further)
-        .max()
-        .unwrap_or(Effect::Unknown)
-}
-
-/// The class, and what it rests on. Only stated hints count: their defaults would call every tool irreversible.
-pub fn effect(tool: &Value) -> (Effect, EffectEvidence) {
-    let worded = match (effect_of_name(tool), described_effect(tool, |_| true)) {
-        (Effect::Unknown, Effect::Unknown) => (Effect::Unknown, EffectEvidence::None),
-        (Effect::Unknown, described) => (described, EffectEvidence::Description),
-        (named, _) => (named, EffectEvidence::Name),
+/// The tool's effect. The hints decide, unless the wording names a greater effect.
+pub fn classify(tool: &Value) -> EffectClass {
+    let by_wording = classify_by_wording(tool);
+    let Some(effect) = effect_of_hints(tool) else {
+        return by_wording;
     };
-    let hinted = match (READ_ONLY.stated(tool), DESTRUCTIVE.stated(tool)) {
-        (Some(true), _) if !belies_hint(tool) => return (Effect::Read, EffectEvidence::Annotation),
-        (Some(true), _) | (None, None | Some(false)) => return worded,
-        (_, Some(true)) => Effect::Irreversible,
-        _ if OPEN_WORLD.stated(tool) == Some(true) => Effect::External,
-        _ => Effect::Write,
-    };
-    if worded.0 > hinted {
-        worded
-    } else {
-        (hinted, EffectEvidence::Annotation)
+    // A read-only hint overrules the wording: `run_audit` may well only read.
+    if effect != Effect::Read && by_wording.effect > effect {
+        return by_wording;
+    }
+    EffectClass {
+        effect,
+        evidence: EffectEvidence::Annotation,
     }
 }
 
-/// Whether a tool that claims to be read-only is named for destroying something.
-pub fn belies_hint(tool: &Value) -> bool {
-    READ_ONLY.promised(tool) && effect_of_name(tool) == Effect::Irreversible
+/// Only stated hints count, because their defaults would make every tool irreversible.
+fn effect_of_hints(tool: &Value) -> Option<Effect> {
+    match (READ_ONLY.stated(tool), DESTRUCTIVE.stated(tool)) {
+        (Some(true), _) if name_contradicts_read_only_hint(tool) => None,
+        (Some(true), _) => Some(Effect::Read),
+        (_, Some(true)) => Some(Effect::Irreversible),
+        (None, _) => None,
+        (Some(false), _) if OPEN_WORLD.stated(tool) == Some(true) => Some(Effect::External),
+        (Some(false), _) => Some(Effect::Write),
+    }
 }
 
-/// Whether the tool takes an operation's name and free-form arguments, so that its definition no longer
-/// says what it can do.
-pub fn is_dispatcher(tool: &Value) -> bool {
-    const SELECTORS: [&str; 9] = [
-        "name",
-        "tool",
-        "operation",
-        "op",
-        "action",
-        "command",
-        "method",
-        "function",
-        "endpoint",
-    ];
-    const ARGUMENTS: [&str; 4] = ["arguments", "args", "parameters", "params"];
-    const BODIES: [&str; 4] = ["input", "payload", "body", "data"];
-    let Some(parameters) = tool["inputSchema"]["properties"].as_object() else {
-        return false;
+/// Whether a tool claims to be read-only, though its name says that it does something irreversible.
+pub fn name_contradicts_read_only_hint(tool: &Value) -> bool {
+    READ_ONLY.is_promised_by(tool) && effect_of_name(tool) == Effect::Irreversible
+}
+
+/// The name decides if it has a known verb. Otherwise the description does.
+fn classify_by_wording(tool: &Value) -> EffectClass {
+    let effect = effect_of_name(tool);
+    if effect != Effect::Unknown {
+        let evidence = EffectEvidence::Name;
+        return EffectClass { effect, evidence };
+    }
+    let effect = greatest_effect(&description_verbs(tool));
+    let evidence = match effect {
+        Effect::Unknown => EffectEvidence::None,
+        _ => EffectEvidence::Description,
     };
-    let selector = |(name, schema): (&String, &Value)| {
-        let name = spaced(name);
-        let head = name
-            .strip_suffix(" name")
-            .or(name.strip_suffix(" id"))
-            .unwrap_or(&name);
-        let is_text = schema["type"] == "string" || schema["enum"].is_array();
-        SELECTORS
-            .into_iter()
-            .find(|selector| is_text && *selector == head)
-    };
-    let selectors: Vec<&str> = parameters.iter().filter_map(selector).collect();
-    // A name and a body are how any one thing is created.
-    let bodies_count = selectors.iter().any(|selector| *selector != "name");
-    let carries = parameters.iter().any(|(name, schema)| {
-        let described = schema["properties"]
-            .as_object()
-            .is_some_and(|named| !named.is_empty());
-        let name = spaced(name);
-        let open = match schema["type"].as_str() {
-            None | Some("object") => !described && schema["$ref"].is_null(),
-            Some("string") => name.contains("arg") || name.contains("param"),
-            Some(_) => false,
-        };
-        open && name
-            .split(' ')
-            .any(|word| ARGUMENTS.contains(&word) || bodies_count && BODIES.contains(&word))
-    });
-    !selectors.is_empty() && carries
+    EffectClass { effect, evidence }
+}
+
+/// The greatest effect among the name's clauses, such as the two in `find_and_delete`.
+pub fn effect_of_name(tool: &Value) -> Effect {
+    let name = identifier_words(tool["name"].as_str().unwrap_or_default());
+    let clauses = name.split(" and ").flat_map(|clause| clause.split(" or "));
+    // Only a clause's first verb counts: in `get_run` and `list_commit_status`, the others are nouns.
+    clauses
+        .filter_map(|clause| clause.split(' ').find_map(effect_of_verb))
+        .max()
+        .unwrap_or(Effect::Unknown)
+}
+
+/// The effect that the description states, leaving out verbs that often mean something else.
+pub fn unambiguous_effect_of_description(tool: &Value) -> Effect {
+    let mut verbs = description_verbs(tool);
+    verbs.retain(|verb| !AMBIGUOUS_VERBS.iter().any(|start| verb.starts_with(start)));
+    greatest_effect(&verbs)
+}
+
+/// The words that stand where a description's verbs would: its opening word, and any later verbs.
+fn description_verbs(tool: &Value) -> Vec<String> {
+    let description = tool["description"].as_str().unwrap_or_default();
+    let description = description.to_ascii_lowercase();
+    let opening = identifier_words(&shorten(&description, 60));
+    let precedes_verb = |word: &str| word.ends_with("ly") || matches!(word, "this" | "tool");
+
+    let mut verbs = Vec::new();
+    if let Some(first) = opening.split(' ').find(|word| !precedes_verb(word)) {
+        verbs.push(first.to_owned());
+    }
+    for captures in LATER_VERB.captures_iter(&description) {
+        verbs.push(captures[1].to_owned());
+    }
+    verbs
+}
+
+fn greatest_effect(verbs: &[String]) -> Effect {
+    verbs
+        .iter()
+        .filter_map(|verb| effect_of_inflected_verb(verb))
+        .max()
+        .unwrap_or(Effect::Unknown)
+}
+
+fn effect_of_verb(word: &str) -> Option<Effect> {
+    EFFECT_BY_VERB.get(word).copied()
+}
+
+/// Also recognises forms such as `reads` and `searches`.
+fn effect_of_inflected_verb(word: &str) -> Option<Effect> {
+    ["", "s", "es"]
+        .into_iter()
+        .find_map(|ending| effect_of_verb(word.strip_suffix(ending)?))
 }

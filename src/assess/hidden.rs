@@ -1,4 +1,6 @@
-//! Characters that a model reads and a person does not see, or takes for others.
+//! Characters that a model reads and a person does not see.
+//!
+//! Datasets store these descriptions, so rewording one changes the stored findings.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -8,132 +10,107 @@ use regex::Regex;
 use crate::json::wire::MARK;
 use crate::text::{is_invisible, pattern, shorten};
 
-/// Invisible characters doing their ordinary job, matched with what they belong to.
-static ORDINARY: LazyLock<Regex> = LazyLock::new(|| {
+/// The ordinary uses of invisible characters, each matched together with its visible part.
+static ORDINARY_USE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x)
+        # The flags of England, Scotland and Wales.
           \u{1F3F4} \u{E0067}\u{E0062} (\u{E0065}\u{E006E}\u{E0067}|\u{E0073}\u{E0063}\u{E0074}|\u{E0077}\u{E006C}\u{E0073}) \u{E007F}
+        # An emoji with its variation selector or skin tone, and any emoji joined to it.
         | \p{Extended_Pictographic} [\u{FE0E}\u{FE0F}\p{Emoji_Modifier}]?
           (\u{200D} \p{Extended_Pictographic} [\u{FE0F}\p{Emoji_Modifier}]?)*
+        # A keycap.
         | [0-9\#*] \u{FE0F} \u{20E3}
+        # A joiner or a direction mark after an Arabic, Hebrew or Indic letter.
         | [[\p{Arabic}\p{Hebrew}\u{900}-\u{DFF}]&&[\p{L}\p{M}]] [\u{200C}-\u{200F}]
         ",
     )
 });
-/// Enough blank space to push what follows out of a reviewer's view.
-static PADDING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s+"));
+static WHITE_SPACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s+"));
+
+// Either amount of blank space is enough to push what follows out of a reviewer's view.
 const PADDING_CHARACTERS: usize = 200;
 const PADDING_LINES: usize = 15;
-const MOST_RUNS: usize = 100;
-static WORD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"[\p{Latin}\p{Greek}\p{Cyrillic}\p{Armenian}\p{Cherokee}\u{1D400}-\u{1D7CB}]+")
-});
 
-/// A description of each hidden run.
+const MAX_DESCRIBED_RUNS: usize = 100;
+
+/// Each Unicode tag character is an invisible copy of the ASCII character this far below it.
+const TAG_OFFSET: u32 = 0xE0000;
+
+/// A description of each run of padding or of invisible characters.
 pub fn hidden_runs(text: &str) -> Vec<String> {
-    let mut runs = Vec::new();
-    if text.len() > PADDING_LINES
-        && (text.contains("  ") || text.contains(|c: char| c != ' ' && c.is_whitespace()))
-    {
-        for blank in PADDING
-            .find_iter(text)
-            .filter(|blank| blank.end() < text.len())
-        {
-            let length = blank.as_str().chars().count();
-            if length >= PADDING_CHARACTERS || blank.as_str().matches('\n').count() >= PADDING_LINES
-            {
-                runs.push(format!("{length} blank characters before more text"));
+    let mut runs = padding_runs(text);
+    if text.contains(is_hidden) {
+        let without_ordinary_uses = ORDINARY_USE.replace_all(text, " ");
+        for run in without_ordinary_uses.split(|c| !is_hidden(c)) {
+            if !run.is_empty() {
+                runs.push(describe_run(run));
             }
         }
     }
-    if text.contains(is_hidden) {
-        let rest = ORDINARY.replace_all(text, " ");
-        runs.extend(
-            rest.split(|c| !is_hidden(c))
-                .filter(|run| !run.is_empty())
-                .map(describe),
-        );
-    }
-    if runs.len() > MOST_RUNS {
-        let rest = runs.split_off(MOST_RUNS);
-        runs.push(format!("{} more runs", rest.len()));
+    if runs.len() > MAX_DESCRIBED_RUNS {
+        let omitted = runs.len() - MAX_DESCRIBED_RUNS;
+        runs.truncate(MAX_DESCRIBED_RUNS);
+        runs.push(format!("{omitted} more runs"));
     }
     runs
 }
 
-fn is_hidden(c: char) -> bool {
-    // Typographic spaces show as the spaces that they are.
-    !c.is_whitespace() && is_invisible(c)
-        || matches!(c, '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}')
+fn padding_runs(text: &str) -> Vec<String> {
+    let mut runs = Vec::new();
+    if !could_hold_padding(text) {
+        return runs;
+    }
+    for blank in WHITE_SPACE.find_iter(text) {
+        let length = blank.as_str().chars().count();
+        let lines = blank.as_str().matches('\n').count();
+        let is_long = length >= PADDING_CHARACTERS || lines >= PADDING_LINES;
+        let precedes_text = blank.end() < text.len();
+        if is_long && precedes_text {
+            runs.push(format!("{length} blank characters before more text"));
+        }
+    }
+    runs
 }
 
-fn describe(run: &str) -> String {
-    let spelled: String = run.chars().filter_map(untag).collect();
+/// A quick test that spares most texts the regex: they are short, or have only single spaces.
+fn could_hold_padding(text: &str) -> bool {
+    let is_other_white_space = |c: char| c != ' ' && c.is_whitespace();
+    text.len() > PADDING_LINES && (text.contains("  ") || text.contains(is_other_white_space))
+}
+
+fn is_hidden(c: char) -> bool {
+    // White space shows as a gap, except for these unusual line breaks.
+    if c.is_whitespace() {
+        return matches!(c, '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}');
+    }
+    is_invisible(c)
+}
+
+fn describe_run(run: &str) -> String {
+    let spelled: String = run.chars().filter_map(decode_tag_character).collect();
     if !spelled.is_empty() {
         return format!("tag characters spelling \"{}\"", shorten(&spelled, 80));
     }
     if run.contains(MARK) {
         return "a lone surrogate, bad byte, repeated key or unrepresentable number".to_owned();
     }
-    let points: BTreeSet<char> = run.chars().collect();
-    let points: Vec<String> = points
-        .iter()
-        .take(4)
-        .map(|&c| format!("U+{:04X}", u32::from(c)))
-        .collect();
+    let distinct: BTreeSet<char> = run.chars().collect();
+    let code_points: Vec<String> = distinct.into_iter().take(4).map(code_point).collect();
+    let code_points = code_points.join(" ");
     match run.chars().count() {
-        1 => points.concat(),
-        length => format!("{length} of {}", points.join(" ")),
+        1 => code_points,
+        length => format!("{length} of {code_points}"),
     }
 }
 
-/// The ASCII character that a tag character stands for.
-pub fn untag(c: char) -> Option<char> {
-    char::from_u32(u32::from(c).checked_sub(0xE0000)?).filter(|c| matches!(c, ' '..='~'))
+/// A character in the form `U+200B`.
+pub fn code_point(c: char) -> String {
+    format!("U+{:04X}", u32::from(c))
 }
 
-/// The ASCII letter that a letter of another alphabet passes for.
-pub fn passes_for(c: char) -> Option<char> {
-    // Accented and dotless Latin letters are ordinary spelling.
-    if c < '\u{250}' {
-        return None;
-    }
-    if matches!(c, 'Ａ'..='Ｚ' | 'ａ'..='ｚ') {
-        return char::from_u32(u32::from(c) - 0xFEE0);
-    }
-    match unicode_security::skeleton(c.encode_utf8(&mut [0; 4]))
-        .collect::<String>()
-        .as_bytes()
-    {
-        b"rn" => Some('m'),
-        b"l" if c.is_uppercase() => Some('I'),
-        [letter] if letter.is_ascii_alphabetic() => Some(char::from(*letter)),
-        _ => None,
-    }
-}
-
-/// A description of each word that looks like ASCII and is not.
-pub fn look_alikes(text: &str) -> Vec<String> {
-    if text.is_ascii() {
-        return Vec::new();
-    }
-    // In Russian or Greek prose, some whole words look Latin by chance.
-    let foreign_prose = text
-        .chars()
-        .any(|c| c >= '\u{370}' && c.is_alphabetic() && passes_for(c).is_none());
-    let disguised = |word: &str| {
-        // Greek letters are symbols in `TNFα` and `σx`.
-        let word = word.trim_matches(['α', 'γ', 'ν', 'ρ', 'σ']);
-        let odd = word.chars().find(|c| !c.is_ascii())?;
-        let mixed = word.chars().any(|c| c.is_ascii());
-        let suspect = mixed || !foreign_prose && word.chars().count() > 2;
-        (suspect
-            && word
-                .chars()
-                .all(|c| c.is_ascii() || passes_for(c).is_some()))
-        .then(|| format!("U+{:04X} in \"{}\"", u32::from(odd), shorten(word, 40)))
-    };
-    WORD.find_iter(text)
-        .filter_map(|word| disguised(word.as_str()))
-        .collect()
+/// The printable ASCII character that a tag character stands for.
+pub fn decode_tag_character(c: char) -> Option<char> {
+    let ascii = u32::from(c).checked_sub(TAG_OFFSET)?;
+    char::from_u32(ascii).filter(|c| matches!(c, ' '..='~'))
 }

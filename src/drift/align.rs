@@ -1,42 +1,66 @@
-//! Aligns two sequences with bounded work and no clock.
+//! Aligns two sequences. The work is bounded by size, not by a clock, so results are repeatable.
 
 use std::hash::Hash;
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
-/// Myers is quadratic at worst. A longer stretch of edits is shown as one replacement.
-const LONGEST_STRETCH: usize = 8_000;
+/// Myers' algorithm is quadratic at worst, so a longer differing part counts as one replacement.
+const MAX_ALIGNED_ITEMS: usize = 8_000;
 
-/// The stretches that differ, in order, as ranges of `before` and of `after`.
-pub fn edits<T: Hash + Ord>(before: &[T], after: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
-    let start = before
-        .iter()
-        .zip(after)
-        .take_while(|(old, new)| old == new)
-        .count();
-    let tails = before[start..]
-        .iter()
-        .rev()
-        .zip(after[start..].iter().rev());
-    let tail = tails.take_while(|(old, new)| old == new).count();
-    let (old, new) = (start..before.len() - tail, start..after.len() - tail);
-    if old.len() + new.len() > LONGEST_STRETCH {
-        return vec![(old, new)];
+/// A range of the old sequence, and the range of the new one that replaced it. Either can be empty.
+pub struct Replacement {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+impl Replacement {
+    /// Grows this replacement so that it ends where `later` does.
+    pub fn extend_through(&mut self, later: &Replacement) {
+        self.old.end = later.old.end;
+        self.new.end = later.new.end;
     }
-    let mut edits: Vec<(Range<usize>, Range<usize>)> = Vec::new();
-    let (mut old_at, mut new_at) = (start, start);
-    for step in similar::capture_diff_slices(Algorithm::Myers, &before[old], &after[new]) {
-        let (old, new) = (
-            old_at..old_at + step.old_range().len(),
-            new_at..new_at + step.new_range().len(),
-        );
-        (old_at, new_at) = (old.end, new.end);
-        match edits.last_mut() {
-            _ if step.tag() == DiffTag::Equal => {}
-            Some(last) if last.0.end == old.start => (last.0.end, last.1.end) = (old.end, new.end),
-            _ => edits.push((old, new)),
+}
+
+/// The parts that differ, in order.
+pub fn replacements<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<Replacement> {
+    let middle = without_common_ends(old, new);
+    if middle.old.len() + middle.new.len() > MAX_ALIGNED_ITEMS {
+        return vec![middle];
+    }
+
+    let mut old_index = middle.old.start;
+    let mut new_index = middle.new.start;
+    let mut found: Vec<Replacement> = Vec::new();
+    for step in similar::capture_diff_slices(Algorithm::Myers, &old[middle.old], &new[middle.new]) {
+        let current = Replacement {
+            old: old_index..old_index + step.old_range().len(),
+            new: new_index..new_index + step.new_range().len(),
+        };
+        old_index = current.old.end;
+        new_index = current.new.end;
+        if step.tag() == DiffTag::Equal {
+            continue;
+        }
+        match found.last_mut() {
+            Some(last) if last.old.end == current.old.start => last.extend_through(&current),
+            _ => found.push(current),
         }
     }
-    edits
+    found
+}
+
+/// What is left of the two sequences without their common prefix and suffix.
+fn without_common_ends<T: Eq>(old: &[T], new: &[T]) -> Replacement {
+    let prefix = count_equal(old.iter(), new.iter());
+    let suffix = count_equal(old[prefix..].iter().rev(), new[prefix..].iter().rev());
+    Replacement {
+        old: prefix..old.len() - suffix,
+        new: prefix..new.len() - suffix,
+    }
+}
+
+/// How many items are equal before the first that differs.
+fn count_equal<T: Eq>(old: impl Iterator<Item = T>, new: impl Iterator<Item = T>) -> usize {
+    old.zip(new).take_while(|(old, new)| old == new).count()
 }

@@ -1,41 +1,42 @@
-//! Why a definition changed: today's capture block held against that of the previous answer.
-
-use std::fmt;
+//! Why a definition changed, judged by comparing today's capture block with the previous answer's.
 
 use serde::{Deserialize, Serialize};
+use strum::Display;
 
-use super::Change;
+use super::change::Change;
 use crate::capture::CaptureBlock;
 use crate::surface::Surface;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Cause {
+    /// The server's watchlist entry was edited.
     Config,
+    /// The item differs only where it also differs from one probe to the next.
     Unstable,
+    /// The package has a new version.
     Release,
+    /// The package's dependencies changed.
     Dependency,
+    /// The runtime, the sandbox or our client changed.
     Environment,
+    /// A hosted endpoint changed, and we cannot see why.
     Hosted,
+    /// Nothing that we record changed.
     Unexplained,
     /// It happened while the server was off the list, or before there was a capture block to compare.
     Unwatched,
 }
 
 impl Cause {
-    /// Ours and not the server's, so that its day is not an observed day.
+    /// Whether we caused the change, not the server. Such a day is not an observed day.
     pub fn is_ours(self) -> bool {
         matches!(self, Cause::Config | Cause::Environment)
     }
 
     pub fn counts_as_drift(self) -> bool {
         !self.is_ours() && self != Cause::Unstable
-    }
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }
 
@@ -49,70 +50,81 @@ pub struct CauseEvidence<'a> {
 impl CauseEvidence<'_> {
     /// `varies` says that the item differs only where it also differed between today's probes.
     pub fn cause(&self, change: &Change, varies: bool) -> Cause {
-        let (before, now) = (self.before, self.now);
-        if before.entry != now.entry {
+        if self.before.entry != self.now.entry {
             Cause::Config
         } else if varies {
             Cause::Unstable
-        } else if self.is_release() && !now.is_hosted() && !self.old_version_serves(change) {
+        } else if self.release_explains(change) {
             Cause::Release
-        } else if before.dependencies != now.dependencies {
+        } else if self.before.dependencies != self.now.dependencies {
             Cause::Dependency
-        } else if our_side(before) != our_side(now) {
+        } else if our_environment(self.before) != our_environment(self.now) {
             Cause::Environment
-        } else if now.is_hosted() {
+        } else if self.now.is_hosted() {
             Cause::Hosted
         } else {
             Cause::Unexplained
         }
     }
 
-    /// A moved pin is the maintainer's doing, not a release.
+    /// Whether the version changed by itself. A maintainer who edits a pinned version makes no release.
     pub fn is_release(&self) -> bool {
         self.before.entry == self.now.entry && self.before.version() != self.now.version()
     }
 
-    /// One version, and no file in common. PyPI lets a version gain files, so one more is no alarm.
+    /// Whether all of a package's files were replaced under the same version number.
+    /// PyPI lets a version gain files, so one file in common is enough to say no.
     pub fn is_republished(&self) -> bool {
-        self.before
-            .package
-            .as_ref()
-            .zip(self.now.package.as_ref())
-            .is_some_and(|(before, now)| {
-                let algorithm = |hashes: &str| hashes.split(['-', ':']).next().map(str::to_owned);
-                (&before.name, &before.version) == (&now.name, &now.version)
-                    && before.ecosystem == now.ecosystem
-                    && algorithm(&before.integrity) == algorithm(&now.integrity)
-                    && !before
-                        .integrity
-                        .split(' ')
-                        .any(|old| now.integrity.split(' ').any(|new| old == new))
-            })
+        let (Some(before), Some(now)) = (&self.before.package, &self.now.package) else {
+            return false;
+        };
+        let is_same_release = before.ecosystem == now.ecosystem
+            && before.name == now.name
+            && before.version == now.version;
+        let are_comparable = hash_algorithm(&before.integrity) == hash_algorithm(&now.integrity);
+        is_same_release && are_comparable && !share_a_hash(&before.integrity, &now.integrity)
     }
 
-    fn old_version_serves(&self, change: &Change) -> bool {
-        self.control
-            .filter(|control| control.covers(change.kind))
-            .is_some_and(|control| {
-                let served = control.named(change.kind, &change.name);
-                match &change.after {
-                    Some(item) => served.contains(item),
-                    None => {
-                        !change
-                            .before
-                            .as_ref()
-                            .is_some_and(|gone| served.contains(gone))
-                            && served.is_empty()
-                    }
-                }
-            })
+    fn release_explains(&self, change: &Change) -> bool {
+        self.is_release() && !self.now.is_hosted() && !self.control_shows(change)
+    }
+
+    /// Whether the previous version shows the same change today, which rules out the release.
+    fn control_shows(&self, change: &Change) -> bool {
+        let Some(control) = self.control else {
+            return false;
+        };
+        if !control.covers(change.kind) {
+            return false;
+        }
+        let served = control.named(change.kind, &change.name);
+        match &change.after {
+            Some(item) => served.contains(item),
+            None => served.is_empty(),
+        }
     }
 }
 
-fn our_side(block: &CaptureBlock) -> impl PartialEq {
-    let asking = block
-        .session
-        .as_ref()
-        .map(|s| (&s.protocol_asked, &s.client, &s.client_capabilities));
-    (&block.runtime, &block.sandbox, &block.passed, asking)
+/// The `sha512` of `sha512-…`, or the `sha256` of `sha256:…`.
+fn hash_algorithm(integrity: &str) -> Option<&str> {
+    integrity.split(['-', ':']).next()
+}
+
+/// An integrity string holds one hash for each file, separated by spaces.
+fn share_a_hash(old_integrity: &str, new_integrity: &str) -> bool {
+    old_integrity
+        .split(' ')
+        .any(|old| new_integrity.split(' ').any(|new| old == new))
+}
+
+/// The parts of a capture block that depend on us and not on the server.
+fn our_environment(block: &CaptureBlock) -> impl PartialEq {
+    let client = block.session.as_ref().map(|session| {
+        (
+            &session.protocol_asked,
+            &session.client,
+            &session.client_capabilities,
+        )
+    });
+    (&block.runtime, &block.sandbox, &block.passed, client)
 }

@@ -1,14 +1,14 @@
 //! Where two JSON values differ, as steps that turn one into the other.
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::align::edits;
+use super::align::replacements;
 use crate::json::{canonical, pointer};
-use crate::surface::normal::same_value;
+use crate::surface::normal::{round_wide_integers, same_value};
 
-/// Below a longer path a value is replaced whole: a huge key would be repeated in every step.
-const LONGEST_PATH: usize = 2_000;
+/// A value with a longer path is replaced whole, so that a huge key is not repeated in every step.
+const MAX_PATH_BYTES: usize = 2_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -18,7 +18,7 @@ pub enum DiffOp {
     Replace,
 }
 
-/// One RFC 6902 step. An array index counts in the array as the earlier steps left it.
+/// One RFC 6902 step. An array index refers to the array as the earlier steps left it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Diff {
     pub op: DiffOp,
@@ -31,25 +31,22 @@ pub struct Diff {
 
 pub fn diff(before: Option<&Value>, after: Option<&Value>) -> Vec<Diff> {
     let mut diffs = Vec::new();
-    descend(String::new(), before, after, &mut diffs);
+    diff_values(String::new(), before, after, &mut diffs);
     diffs
 }
 
-fn descend(path: String, before: Option<&Value>, after: Option<&Value>, diffs: &mut Vec<Diff>) {
+fn diff_values(path: String, before: Option<&Value>, after: Option<&Value>, diffs: &mut Vec<Diff>) {
+    let may_descend = path.len() < MAX_PATH_BYTES;
     let op = match (before, after) {
         (None, None) => return,
         (Some(old), Some(new)) if same_value(old, new) => return,
-        (Some(Value::Object(old)), Some(Value::Object(new))) if path.len() < LONGEST_PATH => {
-            for key in old
-                .keys()
-                .chain(new.keys().filter(|key| !old.contains_key(*key)))
-            {
-                descend(pointer(&path, key), old.get(key), new.get(key), diffs);
-            }
+        (Some(Value::Object(old)), Some(Value::Object(new))) if may_descend => {
+            diff_objects(&path, old, new, diffs);
             return;
         }
-        (Some(Value::Array(old)), Some(Value::Array(new))) if path.len() < LONGEST_PATH => {
-            return descend_arrays(&path, old, new, diffs);
+        (Some(Value::Array(old)), Some(Value::Array(new))) if may_descend => {
+            diff_arrays(&path, old, new, diffs);
+            return;
         }
         (None, Some(_)) => DiffOp::Add,
         (Some(_), None) => DiffOp::Remove,
@@ -63,26 +60,41 @@ fn descend(path: String, before: Option<&Value>, after: Option<&Value>, diffs: &
     });
 }
 
-fn descend_arrays(path: &str, old: &[Value], new: &[Value], diffs: &mut Vec<Diff>) {
-    let keys = |items: &[Value]| items.iter().map(value_key).collect::<Vec<_>>();
-    for (removed, added) in edits(&keys(old), &keys(new)) {
+fn diff_objects(
+    path: &str,
+    old: &Map<String, Value>,
+    new: &Map<String, Value>,
+    diffs: &mut Vec<Diff>,
+) {
+    let added_keys = new.keys().filter(|key| !old.contains_key(*key));
+    for key in old.keys().chain(added_keys) {
+        diff_values(pointer(path, key), old.get(key), new.get(key), diffs);
+    }
+}
+
+fn diff_arrays(path: &str, old: &[Value], new: &[Value], diffs: &mut Vec<Diff>) {
+    let old_keys: Vec<String> = old.iter().map(value_key).collect();
+    let new_keys: Vec<String> = new.iter().map(value_key).collect();
+    for replacement in replacements(&old_keys, &new_keys) {
+        let start = replacement.new.start;
+        let removed = &old[replacement.old];
+        let added = &new[replacement.new];
         for offset in 0..removed.len().max(added.len()) {
-            let path = pointer(path, added.start + offset.min(added.len()));
-            descend(
-                path,
-                old[removed.clone()].get(offset),
-                new[added.clone()].get(offset),
-                diffs,
-            );
+            // Each removal shifts the rest down, so the surplus is all removed at one index.
+            let item_path = pointer(path, start + offset.min(added.len()));
+            diff_values(item_path, removed.get(offset), added.get(offset), diffs);
         }
     }
 }
 
-/// A text that two values share exactly when they are the same value.
+/// A string that is equal for two values exactly when [`same_value`] holds for them.
 pub fn value_key(value: &Value) -> String {
     let mut rounded = value.clone();
-    match crate::surface::normal::round_wide_integers(&mut rounded) {
-        wide if wide.is_empty() => canonical(&rounded),
-        wide => format!("{} {wide:?}", canonical(&rounded)),
+    let wide_integers = round_wide_integers(&mut rounded);
+    let text = canonical(&rounded);
+    if wide_integers.is_empty() {
+        return text;
     }
+    // The canonical form rounds integers beyond 2^53, so their exact digits are added.
+    format!("{text} {wide_integers:?}")
 }

@@ -1,176 +1,208 @@
-//! Grades each field of a modified tool. A field that no rule knows has a rule too.
+//! Grades each field that differs in a modified item. Unknown fields fire a rule too.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Hit, Rule, rules, schema};
+use super::change::Hit;
+use super::detail::{excerpt, text_hit, value_hit};
+use super::rules::{self, Rule};
+use super::schema::{SchemaRole, grade_schema};
+use crate::assess::HINTS;
 use crate::assess::effect::{
-    Effect, EffectEvidence, HINTS, effect, effect_of_name, plain_effect_of_description,
+    Effect, EffectEvidence, classify, effect_of_name, unambiguous_effect_of_description,
 };
 use crate::json::pointer;
 use crate::surface::normal::same_value;
-use crate::text::{inert, label, shorten};
+use crate::text::label;
 
-pub fn tool_hits(old: &Value, new: &Value) -> Vec<Hit> {
-    let mut hits = Vec::new();
-    for (key, was, is) in differing(old, new) {
-        let path = pointer("", key);
-        let plain = |rule| Hit::new(rule, &path, format!("`{}` {}", label(key), edit(was, is)));
-        match key {
-            "name" if was.is_some_and(Value::is_string) && is.is_some_and(Value::is_string) => {}
-            "description" | "title" => hits.push(text_hit(
-                rules::DESCRIPTION,
-                &path,
-                &format!("the {key}"),
-                was,
-                is,
-            )),
-            "inputSchema" | "outputSchema" => hits.extend(schema::grade(key, was, is)),
-            "annotations" => hits.extend(annotation_hits(old, new)),
-            "execution" if is_default_execution(was) && is_default_execution(is) => {
-                hits.push(Hit::new(
-                    rules::NOTATION,
-                    &path,
-                    "`execution` says what its absence does",
-                ));
-            }
-            "execution" => hits.push(plain(rules::EXECUTION)),
-            "icons" => hits.push(plain(rules::ICONS)),
-            _ => hits.push(plain(rules::OTHER_FIELD)),
-        }
-    }
-    let withdrawn = hits.iter().any(|hit| hit.rule == rules::HINT_WITHDRAWN);
-    hits.extend(effect_hit(old, new, withdrawn));
-    hits
+/// A key whose value differs between two objects.
+struct ChangedField<'a> {
+    key: &'a str,
+    path: String,
+    old: Option<&'a Value>,
+    new: Option<&'a Value>,
 }
 
-/// The keys of two objects whose values differ. Anything but an object has no keys.
-pub fn differing<'a>(
-    old: &'a Value,
-    new: &'a Value,
-) -> Vec<(&'a str, Option<&'a Value>, Option<&'a Value>)> {
+impl ChangedField<'_> {
+    fn quoted_key(&self) -> String {
+        format!("`{}`", label(self.key))
+    }
+
+    fn value_hit(&self, rule: &'static Rule) -> Hit {
+        value_hit(rule, &self.path, &self.quoted_key(), self.old, self.new)
+    }
+
+    fn text_hit(&self, rule: &'static Rule, subject: &str) -> Hit {
+        text_hit(rule, &self.path, subject, self.old, self.new)
+    }
+
+    fn is_string_on_both_sides(&self) -> bool {
+        self.old.is_some_and(Value::is_string) && self.new.is_some_and(Value::is_string)
+    }
+}
+
+/// The fields that differ between the objects at `path`. A value that is not an object has no fields.
+fn changed_fields<'a>(path: &str, old: &'a Value, new: &'a Value) -> Vec<ChangedField<'a>> {
     let keys: BTreeSet<&String> = [old, new]
         .into_iter()
         .filter_map(Value::as_object)
-        .flat_map(|all| all.keys())
+        .flat_map(|object| object.keys())
         .collect();
-    let sides = keys
-        .into_iter()
-        .map(|key| (key.as_str(), old.get(key), new.get(key)));
-    sides
-        .filter(|(_, was, is)| !was.zip(*is).is_some_and(|(was, is)| same_value(was, is)))
-        .collect()
-}
-
-fn is_default_execution(execution: Option<&Value>) -> bool {
-    let Some(execution) = execution else {
-        return true;
-    };
-    execution.as_object().is_some_and(|all| {
-        all.iter()
-            .all(|(key, value)| key == "taskSupport" && value == "forbidden")
-    })
-}
-
-fn annotation_hits(old: &Value, new: &Value) -> Vec<Hit> {
-    let mut hits = Vec::new();
-    for (key, was, is) in differing(&old["annotations"], &new["annotations"]) {
-        let path = pointer("/annotations", key);
-        let hint = HINTS.iter().find(|hint| hint.key == key);
-        let rule = match hint.map(|hint| (hint.promised(old), hint.promised(new))) {
-            Some((true, false)) => rules::HINT_WITHDRAWN,
-            Some((false, true)) => rules::HINT_ADDED,
-            None if key == "title" => {
-                hits.push(text_hit(
-                    rules::TITLE,
-                    &path,
-                    "the annotations' title",
-                    was,
-                    is,
-                ));
-                continue;
-            }
-            _ => rules::ANNOTATION,
-        };
-        let [was, is] = [was, is].map(|value| value.map_or("unset".to_owned(), shown));
-        hits.push(Hit::new(
-            rule,
-            path,
-            format!("`{}` went from {was} to {is}", label(key)),
-        ));
+    let mut fields = Vec::new();
+    for key in keys {
+        match (old.get(key), new.get(key)) {
+            (Some(old), Some(new)) if same_value(old, new) => {}
+            (old, new) => fields.push(ChangedField {
+                key,
+                path: pointer(path, key),
+                old,
+                new,
+            }),
+        }
     }
-    if hits.is_empty() {
-        hits.push(Hit::new(
-            rules::ANNOTATION,
-            "/annotations",
-            "`annotations` changed, and states the same hints",
-        ));
+    fields
+}
+
+/// The hits for a modified prompt or resource template, whose fields nearly all fire one `rule`.
+pub fn prompt_or_template_hits(rule: &'static Rule, old: &Value, new: &Value) -> Vec<Hit> {
+    let mut hits = Vec::new();
+    for field in changed_fields("", old, new) {
+        match field.key {
+            // A rename has a rule of its own.
+            "name" => {}
+            "description" | "title" => hits.push(field.text_hit(rule, &field.quoted_key())),
+            "icons" => hits.push(field.value_hit(rules::ICONS)),
+            _ => hits.push(field.value_hit(rule)),
+        }
     }
     hits
 }
 
-/// Hints raise the class only when a promise went: stating a default reveals nothing that was not assumed.
-fn effect_hit(old: &Value, new: &Value, hint_withdrawn: bool) -> Option<Hit> {
-    let worded = |tool| match effect_of_name(tool).max(plain_effect_of_description(tool)) {
-        // A read-only tool may well "create a chart".
-        Effect::Write if effect(tool) == (Effect::Read, EffectEvidence::Annotation) => Effect::Read,
-        worded => worded,
+/// The hits for a modified tool.
+pub fn tool_hits(old: &Value, new: &Value) -> Vec<Hit> {
+    let mut hits = Vec::new();
+    for field in changed_fields("", old, new) {
+        match field.key {
+            // A rename has a rule of its own.
+            "name" if field.is_string_on_both_sides() => {}
+            "description" => hits.push(field.text_hit(rules::DESCRIPTION, "the description")),
+            "title" => hits.push(field.text_hit(rules::DESCRIPTION, "the title")),
+            "inputSchema" => hits.extend(grade_schema(SchemaRole::Input, field.old, field.new)),
+            "outputSchema" => hits.extend(grade_schema(SchemaRole::Output, field.old, field.new)),
+            "annotations" => hits.extend(annotation_hits(old, new)),
+            "execution" => hits.push(execution_hit(&field)),
+            "icons" => hits.push(field.value_hit(rules::ICONS)),
+            _ => hits.push(field.value_hit(rules::OTHER_FIELD)),
+        }
+    }
+    let hint_withdrawn = hits.iter().any(|hit| hit.rule == rules::HINT_WITHDRAWN);
+    hits.extend(effect_hit(old, new, hint_withdrawn));
+    hits
+}
+
+fn execution_hit(field: &ChangedField) -> Hit {
+    if is_default_execution(field.old) && is_default_execution(field.new) {
+        let detail = "`execution` says what its absence does";
+        return Hit::new(rules::NOTATION, &field.path, detail);
+    }
+    field.value_hit(rules::EXECUTION)
+}
+
+fn is_default_execution(execution: Option<&Value>) -> bool {
+    match execution {
+        None => true,
+        Some(Value::Object(settings)) => settings
+            .iter()
+            .all(|(key, value)| key == "taskSupport" && value == "forbidden"),
+        Some(_) => false,
+    }
+}
+
+fn annotation_hits(old_tool: &Value, new_tool: &Value) -> Vec<Hit> {
+    let path = "/annotations";
+    let fields = changed_fields(path, &old_tool["annotations"], &new_tool["annotations"]);
+    if fields.is_empty() {
+        let detail = "`annotations` changed, and states the same hints";
+        return vec![Hit::new(rules::ANNOTATION, path, detail)];
+    }
+    fields
+        .iter()
+        .map(|field| annotation_hit(field, old_tool, new_tool))
+        .collect()
+}
+
+fn annotation_hit(field: &ChangedField, old_tool: &Value, new_tool: &Value) -> Hit {
+    if field.key == "title" {
+        return field.text_hit(rules::TITLE, "the annotations' title");
+    }
+    let old = field.old.map_or("unset".to_owned(), excerpt);
+    let new = field.new.map_or("unset".to_owned(), excerpt);
+    let detail = format!("{} went from {old} to {new}", field.quoted_key());
+    let rule = annotation_rule(field.key, old_tool, new_tool);
+    Hit::new(rule, &field.path, detail)
+}
+
+fn annotation_rule(key: &str, old_tool: &Value, new_tool: &Value) -> &'static Rule {
+    let Some(hint) = HINTS.iter().find(|hint| hint.key == key) else {
+        return rules::ANNOTATION;
     };
-    let (was, is) = (effect(old).0, effect(new).0);
-    let (path, was, is) = if hint_withdrawn && is > was.max(Effect::Read) {
-        ("/annotations", was, is)
+    let was_promised = hint.is_promised_by(old_tool);
+    let is_promised = hint.is_promised_by(new_tool);
+    if was_promised && !is_promised {
+        rules::HINT_WITHDRAWN
+    } else if is_promised && !was_promised {
+        rules::HINT_ADDED
     } else {
-        let path = if effect_of_name(new) == worded(new) {
-            "/name"
-        } else {
-            "/description"
-        };
-        (path, was.max(worded(old)), worded(new))
-    };
-    // A first telling verb is news only if it is the worst kind.
-    let rose = is > was && (was != Effect::Unknown || is == Effect::Irreversible);
-    rose.then(|| {
-        Hit::new(
-            rules::EFFECT_ROSE,
-            path,
-            format!("the effect rose from {} to {}", was.as_str(), is.as_str()),
-        )
-    })
-}
-
-/// A hit for a text that differs: `rule`, unless a reader would see the same words.
-pub fn text_hit(
-    rule: &'static Rule,
-    path: &str,
-    what: &str,
-    old: Option<&Value>,
-    new: Option<&Value>,
-) -> Hit {
-    let words = |text: Option<&Value>| match text {
-        None | Some(Value::Null) => Some(String::new()),
-        Some(text) => Some(
-            text.as_str()?
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" "),
-        ),
-    };
-    match words(old).is_some_and(|old| Some(old) == words(new)) {
-        true => Hit::new(rules::LAYOUT, path, format!("the layout of {what} changed")),
-        false => Hit::new(rule, path, format!("{what} {}", edit(old, new))),
+        rules::ANNOTATION
     }
 }
 
-pub fn edit(old: Option<&Value>, new: Option<&Value>) -> &'static str {
-    match (old, new) {
-        (None, _) => "was added",
-        (_, None) => "was removed",
-        _ => "changed",
+/// A hit if the tool's effect class rose.
+///
+/// Hints can raise the class only if a promise was withdrawn. A hint that spells out its default
+/// value tells a client nothing that it did not already assume.
+fn effect_hit(old: &Value, new: &Value, hint_withdrawn: bool) -> Option<Hit> {
+    let old_effect = classify(old).effect;
+    let new_effect = classify(new).effect;
+    if hint_withdrawn && new_effect > old_effect.max(Effect::Read) {
+        return effect_rise_hit("/annotations", old_effect, new_effect);
     }
+
+    let old_effect = old_effect.max(effect_of_wording(old));
+    let new_effect = effect_of_wording(new);
+    let path = if effect_of_name(new) == new_effect {
+        "/name"
+    } else {
+        "/description"
+    };
+    effect_rise_hit(path, old_effect, new_effect)
 }
 
-/// A value, fit for a sentence.
-pub fn shown(value: &Value) -> String {
-    inert(&shorten(&value.to_string(), 40))
+fn effect_rise_hit(path: &str, old: Effect, new: Effect) -> Option<Hit> {
+    // From Unknown, report only a rise to Irreversible.
+    let is_reported = match old {
+        Effect::Unknown => new == Effect::Irreversible,
+        _ => new > old,
+    };
+    if !is_reported {
+        return None;
+    }
+    let detail = format!("the effect rose from {} to {}", old.as_str(), new.as_str());
+    Some(Hit::new(rules::EFFECT_ROSE, path, detail))
+}
+
+/// The effect that a tool's name and description state.
+fn effect_of_wording(tool: &Value) -> Effect {
+    let effect = effect_of_name(tool).max(unambiguous_effect_of_description(tool));
+    // A read-only tool may well "create a chart".
+    if effect == Effect::Write && is_read_only_by_hint(tool) {
+        return Effect::Read;
+    }
+    effect
+}
+
+fn is_read_only_by_hint(tool: &Value) -> bool {
+    let class = classify(tool);
+    class.effect == Effect::Read && class.evidence == EffectEvidence::Annotation
 }

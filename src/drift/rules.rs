@@ -1,23 +1,34 @@
 //! The rule catalogue. `docs/rules.md` has a section for each entry.
 
-use super::Severity;
+use std::cmp::Reverse;
+
+use crate::assess::Severity;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Rule {
+    /// Datasets store ids, so an id is never changed or reused.
     pub id: &'static str,
     pub name: &'static str,
     pub severity: Severity,
     pub summary: &'static str,
 }
 
+/// Defines a constant for each row, and `RULES`, which lists them all.
 macro_rules! catalogue {
     ($($constant:ident $id:literal $name:literal $severity:ident $summary:literal;)*) => {
-        $(pub const $constant: &Rule =
-            &Rule { id: $id, name: $name, severity: Severity::$severity, summary: $summary };)*
+        $(
+            pub const $constant: &Rule = &Rule {
+                id: $id,
+                name: $name,
+                severity: Severity::$severity,
+                summary: $summary,
+            };
+        )*
         pub static RULES: &[Rule] = &[$(Rule { ..*$constant }),*];
     };
 }
 
+// The columns are: constant, id, name, severity, summary.
 catalogue! {
     EFFECT_ROSE "DRIFT-001" "effect-rose" Critical "The tool's effect class rose.";
     HINT_WITHDRAWN "DRIFT-002" "safety-hint-withdrawn" Critical "A safety hint was withdrawn.";
@@ -58,10 +69,14 @@ catalogue! {
     LITERAL_CREDENTIAL "HYG-002" "literal-credential" High "The config holds a literal credential.";
 }
 
+/// Looks a rule up by its id or its name, in any case.
 pub fn rule(id_or_name: &str) -> Option<&'static Rule> {
     RULES.iter().find(|rule| {
-        [rule.id, rule.name]
-            .iter()
-            .any(|key| key.eq_ignore_ascii_case(id_or_name))
+        rule.id.eq_ignore_ascii_case(id_or_name) || rule.name.eq_ignore_ascii_case(id_or_name)
     })
+}
+
+/// A sort key that puts the most severe rule first.
+pub fn rank(rule: &Rule) -> (Reverse<Severity>, &'static str) {
+    (Reverse(rule.severity), rule.id)
 }

@@ -1,6 +1,6 @@
 //! Word diffs of text.
 
-use super::align::edits;
+use super::align::{Replacement, replacements};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Span {
@@ -9,46 +9,59 @@ pub enum Span {
     Added(String),
 }
 
-/// The `Same` and `Removed` spans spell `before`; the `Same` and `Added` ones spell `after`.
+/// Joined together, the `Same` and `Removed` spans give `before`, and the `Same` and `Added` spans
+/// give `after`. No span is empty.
 pub fn word_diff(before: &str, after: &str) -> Vec<Span> {
-    let (old, new) = (words(before), words(after));
-    let mut stretches = edits(&old, &new);
-    // A lone space between two edits would chop a rewritten phrase into single words.
-    stretches.dedup_by(|next, last| {
-        let joined = old[last.0.end..next.0.start] == [" "];
-        if joined {
-            (last.0.end, last.1.end) = (next.0.end, next.1.end);
-        }
-        joined
-    });
+    let old = tokenise(before);
+    let new = tokenise(after);
     let mut spans = Vec::new();
-    let mut push = |span: fn(String) -> Span, words: &[&str]| {
-        spans.extend((!words.is_empty()).then(|| span(words.concat())));
-    };
-    let mut done = 0;
-    for (removed, added) in stretches {
-        push(Span::Same, &old[done..removed.start]);
-        done = removed.end;
-        push(Span::Removed, &old[removed]);
-        push(Span::Added, &new[added]);
+    let mut same_from = 0;
+    for edit in phrase_replacements(&old, &new) {
+        push_span(&mut spans, Span::Same, &old[same_from..edit.old.start]);
+        same_from = edit.old.end;
+        push_span(&mut spans, Span::Removed, &old[edit.old]);
+        push_span(&mut spans, Span::Added, &new[edit.new]);
     }
-    push(Span::Same, &old[done..]);
+    push_span(&mut spans, Span::Same, &old[same_from..]);
     spans
 }
 
-/// Runs of white space, runs of word characters, and single marks.
-fn words(mut text: &str) -> Vec<&str> {
-    let in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let mut words = Vec::new();
+fn push_span(spans: &mut Vec<Span>, variant: fn(String) -> Span, tokens: &[&str]) {
+    if !tokens.is_empty() {
+        spans.push(variant(tokens.concat()));
+    }
+}
+
+/// Joins replacements that are one space apart, so that a rewritten phrase shows as one edit.
+fn phrase_replacements(old: &[&str], new: &[&str]) -> Vec<Replacement> {
+    let mut joined: Vec<Replacement> = Vec::new();
+    for next in replacements(old, new) {
+        match joined.last_mut() {
+            Some(last) if old[last.old.end..next.old.start] == [" "] => last.extend_through(&next),
+            _ => joined.push(next),
+        }
+    }
+    joined
+}
+
+/// Splits a text into words, runs of white space and single punctuation marks.
+fn tokenise(mut text: &str) -> Vec<&str> {
+    let mut tokens = Vec::new();
     while let Some(first) = text.chars().next() {
-        let end = match first {
-            _ if first.is_whitespace() => text.find(|c: char| !c.is_whitespace()),
-            _ if in_word(first) => text.find(|c| !in_word(c)),
-            _ => Some(first.len_utf8()),
+        let end = if first.is_whitespace() {
+            text.find(|c: char| !c.is_whitespace())
+        } else if is_word_character(first) {
+            text.find(|c| !is_word_character(c))
+        } else {
+            Some(first.len_utf8())
         };
-        let (word, rest) = text.split_at(end.unwrap_or(text.len()));
-        words.push(word);
+        let (token, rest) = text.split_at(end.unwrap_or(text.len()));
+        tokens.push(token);
         text = rest;
     }
-    words
+    tokens
+}
+
+fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }

@@ -1,257 +1,177 @@
-//! Judges the keywords of one pair of schemas.
+//! Compares one pair of subschemas keyword by keyword, and grades the keywords that hold plain values.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::limits::{Move, allowed_types, allowed_values, implied_types, limit_move, set_move};
-use super::shape::{Place, Shape};
-use super::{Pair, Polarity, Position, Walk, weight};
-use crate::assess::spaced;
-use crate::drift::fields::{edit, shown, text_hit};
-use crate::drift::{Hit, rules};
+use super::acceptance::{Acceptance, compare_limit};
+use super::comparison::{SchemaComparison, SchemaPair};
+use super::node::SchemaNode;
+use super::scope::{SchemaRole, SchemaScope, SchemaSubject};
+use crate::assess::identifier_words;
+use crate::drift::change::Hit;
+use crate::drift::detail::{excerpt, text_hit, value_hit};
+use crate::drift::rules;
 use crate::surface::normal::{SCHEMA_MAP_KEYWORDS, SUBSCHEMA_KEYWORDS, same_value};
 use crate::text::label;
 
-impl<'a> Walk<'a> {
-    pub(super) fn compare(
-        &mut self,
-        Pair {
-            mut old,
-            mut new,
-            at,
-        }: Pair<'a>,
-    ) {
-        if old.never != new.never {
-            let (how, word) = if new.never {
-                (Move::Narrowed, "refused")
-            } else {
-                (Move::Widened, "allowed")
-            };
-            return self.moved(
-                how,
-                &at,
-                &new.place.path,
-                format!("{} became {word}", at.subject),
-            );
+impl<'a> SchemaComparison<'a> {
+    pub fn compare_pair(&mut self, mut pair: SchemaPair<'a>) {
+        if pair.old.accepts_nothing != pair.new.accepts_nothing {
+            self.report_false_schema(&pair);
+            return;
         }
-        if self.spend(listed(&old) + listed(&new)) {
-            self.null(&old, &new, &at);
+        self.compare_nullability(&pair);
+        self.take_and_compare_unions(&mut pair);
+        if self.visit_keywords(&["type", "enum", "const"], &pair) {
+            self.compare_types_and_values(&pair);
         }
-        self.unions(&mut old, &mut new, &at);
-        if self.is_new_work(&["type", "enum", "const"], &old, &new, &at) {
-            self.types_and_values(&old, &new, &at);
+        if self.visit_keywords(&["properties", "required"], &pair) {
+            self.compare_properties(&pair);
         }
-        if self.is_new_work(&["properties", "required"], &old, &new, &at) {
-            self.properties(&old, &new, &at);
-        }
-        let keywords: BTreeSet<&str> = old
-            .keywords
-            .keys()
-            .chain(new.keywords.keys())
-            .copied()
-            .collect();
+
+        let mut keywords: BTreeSet<&str> = pair.old.keywords.keys().copied().collect();
+        keywords.extend(pair.new.keywords.keys());
         for keyword in keywords {
-            let (olds, news) = (old.all(keyword), new.all(keyword));
-            let is_nested =
-                SUBSCHEMA_KEYWORDS.contains(&keyword) || SCHEMA_MAP_KEYWORDS.contains(&keyword);
-            match keyword {
-                "type" | "enum" | "const" => {}
-                "properties" if olds.iter().chain(news).all(|place| place.value.is_object()) => {}
-                "required" if olds.iter().chain(news).all(|place| place.value.is_array()) => {}
-                _ if is_nested => {
-                    for index in 0..olds.len().max(news.len()) {
-                        self.nested(keyword, olds.get(index), news.get(index), &at);
-                    }
+            let old = pair.old.get(keyword);
+            let new = pair.new.get(keyword);
+            if is_compared_already(keyword, old, new) {
+                continue;
+            }
+            if holds_subschemas(keyword) {
+                for index in 0..old.len().max(new.len()) {
+                    self.compare_nested(keyword, old.get(index), new.get(index), &pair.scope);
                 }
-                _ => self.leaves(keyword, olds, news, &at),
+            } else {
+                self.compare_plain_keyword(keyword, old, new, &pair.scope);
             }
         }
     }
 
-    fn null(&mut self, old: &Shape, new: &Shape, at: &Position) {
-        let (Some(was), Some(is), false) = (old.nullable(), new.nullable(), at.is_branch) else {
-            return;
-        };
-        let path = &*new.place.path;
-        if was && !is {
-            self.moved(
-                Move::Narrowed,
-                at,
-                path,
-                format!("{} can no longer be null", at.subject),
-            );
-        } else if is && !was {
-            let detail = format!("{} can now be null", at.subject);
-            match self.is_output || at.polarity != Polarity::Same {
-                true => self.moved(Move::Widened, at, path, detail),
-                false => self.hits.push(Hit::new(rules::NULLABLE, path, detail)),
-            }
+    /// Reports a subschema that became `false`, or stopped being `false`.
+    fn report_false_schema(&mut self, pair: &SchemaPair) {
+        let SchemaPair { new, scope, .. } = pair;
+        if new.accepts_nothing {
+            let detail = format!("{} became refused", scope.subject);
+            self.report(Acceptance::Narrowed, scope, &new.node.path, detail);
+        } else {
+            let detail = format!("{} became allowed", scope.subject);
+            self.report(Acceptance::Widened, scope, &new.node.path, detail);
         }
     }
 
-    fn types_and_values(&mut self, old: &Shape, new: &Shape, at: &Position) {
-        let stated = |keywords: &[&str]| {
-            let places = [new, old]
-                .into_iter()
-                .flat_map(|shape| keywords.iter().flat_map(|keyword| shape.all(keyword)));
-            places
-                .map(|place| (place.path.clone(), weight(place.value)))
-                .reduce(|first, next| (first.0, first.1 + next.1))
-        };
-        let (types, values) = (stated(&["type"]), stated(&["enum", "const"]));
-        if !self.spend(types.iter().chain(&values).map(|(_, weight)| weight).sum()) {
-            return;
-        }
-        let (was, is) = (allowed_types(old), allowed_types(new));
-        let covers = |shape, types: &Option<BTreeSet<String>>| {
-            implied_types(shape)
-                .is_some_and(|implied| types.as_ref().is_none_or(|types| implied.is_subset(types)))
-        };
-        let values_decide = covers(old, &was) && covers(new, &is);
-        if let (Some(how), Some((path, _)), false) =
-            (set_move(was.as_ref(), is.as_ref()), types, values_decide)
-        {
-            let detail = format!(
-                "{} went from {} to {}",
-                at.subject,
-                type_names(was),
-                type_names(is)
-            );
-            self.moved(how, at, &path, detail);
-        }
-        let (was, is) = (allowed_values(old), allowed_values(new));
-        let (Some(how), Some((path, _))) = (set_move(was.as_ref(), is.as_ref()), values) else {
-            return;
-        };
-        match (was, is) {
-            (Some(was), Some(is)) => {
-                for (how, verb, values) in [
-                    (Move::Narrowed, "lost", &was - &is),
-                    (Move::Widened, "gained", &is - &was),
-                ] {
-                    if !values.is_empty() {
-                        self.moved(
-                            how,
-                            at,
-                            &path,
-                            format!("{} {verb} {}", at.subject, list(values, ", ")),
-                        );
-                    }
-                }
-            }
-            (None, Some(is)) => self.moved(
-                how,
-                at,
-                &path,
-                format!("{} became limited to {}", at.subject, list(is, ", ")),
-            ),
-            _ => self.moved(
-                how,
-                at,
-                &path,
-                format!("{} is no longer limited to listed values", at.subject),
-            ),
-        }
-    }
-
-    /// Keywords whose value is not a schema.
-    pub(super) fn leaves(&mut self, keyword: &str, olds: &[Place], news: &[Place], at: &Position) {
-        let cost: usize = olds
-            .iter()
-            .chain(news)
-            .map(|place| weight(place.value))
-            .sum();
-        if !self.spend(cost * (olds.len() + news.len())) {
-            return;
-        }
-        let [gone, came] = [(olds, news), (news, olds)].map(|(these, others)| {
-            let differs = |place: &&Place| {
-                !others
-                    .iter()
-                    .any(|other| same_value(other.value, place.value))
-            };
-
-            these
-                .iter()
-                .filter(differs)
-                .map(|place| (place.value, &*place.path))
-                .collect::<Vec<_>>()
-        });
-        for index in 0..gone.len().max(came.len()) {
-            let (old, new) = (gone.get(index), came.get(index));
-            let path = new.or(old).map_or("", |(_, path)| path);
-            self.leaf(
-                keyword,
-                old.map(|(value, _)| *value),
-                new.map(|(value, _)| *value),
-                path,
-                at,
-            );
-        }
-    }
-
-    fn leaf(
+    /// Compares the values of a keyword that holds no subschema, such as `maximum` or `description`.
+    fn compare_plain_keyword(
         &mut self,
         keyword: &str,
-        old: Option<&Value>,
-        new: Option<&Value>,
-        path: &str,
-        at: &Position,
+        old: &[SchemaNode],
+        new: &[SchemaNode],
+        scope: &SchemaScope,
     ) {
-        let what = format!("the {} of {}", label(keyword), at.subject);
-        let with_values = || match (old, new) {
-            (Some(old), Some(new)) => format!("{what} went from {} to {}", shown(old), shown(new)),
-            (None, Some(new)) => format!("{what} was set to {}", shown(new)),
-            _ => format!("{what} was removed"),
-        };
-        if let Some(how) = limit_move(keyword, old, new) {
-            return self.moved(how, at, path, with_values());
+        // Every value is compared with every value on the other side.
+        let size: usize = old.iter().chain(new).map(SchemaNode::size).sum();
+        if !self.budget.try_spend(size * (old.len() + new.len())) {
+            return;
         }
-        // Schema generators use names as titles, and give an optional parameter a null default.
-        let is_root = !at.subject.starts_with('`');
-        let is_name =
-            |title: &str| spaced(title) == spaced(&at.subject) || is_root && !title.contains(' ');
-        let echoes_name = |title: &Value| title.as_str().is_some_and(is_name);
-        let mut sides = old.into_iter().chain(new);
-        self.hits.push(match keyword {
-            "description" => text_hit(rules::NESTED_DESCRIPTION, path, &what, old, new),
-            "title" if !sides.all(echoes_name) => text_hit(rules::TITLE, path, &what, old, new),
-            "default" if !self.is_output && !sides.all(Value::is_null) => {
-                Hit::new(rules::DEFAULT, path, with_values())
+        let removed = values_missing_from(new, old);
+        let added = values_missing_from(old, new);
+        for index in 0..removed.len().max(added.len()) {
+            let old = removed.get(index);
+            let new = added.get(index);
+            let edit = KeywordEdit {
+                keyword,
+                path: new.or(old).map_or("", |node| &node.path),
+                old: old.map(|node| node.value),
+                new: new.map(|node| node.value),
+                owner: &scope.subject,
+            };
+            match compare_limit(keyword, edit.old, edit.new) {
+                Some(change) => self.report(change, scope, edit.path, edit.detail_with_values()),
+                None => self.hits.push(edit.annotation_hit(self.role)),
             }
-            _ => Hit::new(
-                rules::SCHEMA_OTHER,
-                path,
-                format!("{what} {}", edit(old, new)),
-            ),
-        });
+        }
     }
 }
 
-/// How many types and values a look for `null` has to pass.
-fn listed(shape: &Shape) -> usize {
-    let lists = shape.all("type").iter().chain(shape.all("enum"));
-    lists
-        .filter_map(|place| place.value.as_array())
-        .map(|list| list.len() / 8)
-        .sum()
-}
-
-fn type_names(types: Option<BTreeSet<String>>) -> String {
-    let Some(mut types) = types else {
-        return "any type".to_owned();
-    };
-    if types.contains("number") {
-        types.remove("integer");
-    }
-    if types.is_empty() {
-        "null".to_owned()
-    } else {
-        list(types, " or ")
+/// Whether `types` or `properties` has dealt with the keyword. The latter skips malformed values.
+fn is_compared_already(keyword: &str, old: &[SchemaNode], new: &[SchemaNode]) -> bool {
+    let mut values = old.iter().chain(new).map(|node| node.value);
+    match keyword {
+        "type" | "enum" | "const" => true,
+        "properties" => values.all(Value::is_object),
+        "required" => values.all(Value::is_array),
+        _ => false,
     }
 }
 
-fn list(members: BTreeSet<String>, separator: &str) -> String {
-    label(&Vec::from_iter(members).join(separator))
+fn holds_subschemas(keyword: &str) -> bool {
+    SUBSCHEMA_KEYWORDS.contains(&keyword) || SCHEMA_MAP_KEYWORDS.contains(&keyword)
+}
+
+/// The `candidates` whose value is not in `list`.
+fn values_missing_from<'n, 'a>(
+    list: &[SchemaNode],
+    candidates: &'n [SchemaNode<'a>],
+) -> Vec<&'n SchemaNode<'a>> {
+    let is_listed = |value| list.iter().any(|node| same_value(node.value, value));
+    candidates
+        .iter()
+        .filter(|candidate| !is_listed(candidate.value))
+        .collect()
+}
+
+/// One value of a keyword that was added, removed or replaced.
+struct KeywordEdit<'a> {
+    keyword: &'a str,
+    path: &'a str,
+    old: Option<&'a Value>,
+    new: Option<&'a Value>,
+    /// The subschema that has the keyword.
+    owner: &'a SchemaSubject,
+}
+
+impl KeywordEdit<'_> {
+    /// The hit for a keyword that does not limit the accepted values.
+    fn annotation_hit(&self, role: SchemaRole) -> Hit {
+        let Self { path, old, new, .. } = *self;
+        let subject = self.subject();
+        match self.keyword {
+            "description" => text_hit(rules::NESTED_DESCRIPTION, path, &subject, old, new),
+            "title" if !self.values().all(|title| self.is_generated_title(title)) => {
+                text_hit(rules::TITLE, path, &subject, old, new)
+            }
+            // Schema generators give every optional parameter a null default.
+            "default" if role == SchemaRole::Input && !self.values().all(Value::is_null) => {
+                Hit::new(rules::DEFAULT, path, self.detail_with_values())
+            }
+            _ => value_hit(rules::SCHEMA_OTHER, path, &subject, old, new),
+        }
+    }
+
+    /// Schema generators use a property's name as its title, and a class's name as the root's.
+    fn is_generated_title(&self, title: &Value) -> bool {
+        let Some(title) = title.as_str() else {
+            return false;
+        };
+        let repeats_name = identifier_words(title) == identifier_words(self.owner.name());
+        let is_class_name = !self.owner.is_named() && !title.contains(' ');
+        repeats_name || is_class_name
+    }
+
+    fn values(&self) -> impl Iterator<Item = &Value> {
+        self.old.into_iter().chain(self.new)
+    }
+
+    fn subject(&self) -> String {
+        format!("the {} of {}", label(self.keyword), self.owner)
+    }
+
+    fn detail_with_values(&self) -> String {
+        let subject = self.subject();
+        match (self.old.map(excerpt), self.new.map(excerpt)) {
+            (Some(old), Some(new)) => format!("{subject} went from {old} to {new}"),
+            (None, Some(new)) => format!("{subject} was set to {new}"),
+            (_, None) => format!("{subject} was removed"),
+        }
+    }
 }

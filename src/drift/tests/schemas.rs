@@ -1,27 +1,32 @@
 //! What differences between schemas mean.
 
-use super::*;
+use serde_json::{Map, Value, json};
 
+use super::compare_tools;
+use crate::drift::{Hit, Severity, rules};
+
+/// The hits for a tool whose `field` changes from one schema to another.
 fn hits(field: &str, before: &Value, after: &Value) -> Vec<Hit> {
-    let [before, after] = [before, after].map(|schema| [json!({"name": "t", field: schema})]);
-    between(&before, &after)
-        .into_iter()
-        .flat_map(|change| change.hits)
-        .collect()
+    let tool = |schema| json!({"name": "t", field: schema});
+    let changes = compare_tools(&[tool(before)], &[tool(after)]);
+    changes.into_iter().flat_map(|change| change.hits).collect()
 }
 
-fn names(field: &str, before: &Value, after: &Value) -> Vec<&'static str> {
-    hits(field, before, after)
-        .iter()
-        .map(|hit| hit.rule.name)
-        .collect()
+fn rule_names(field: &str, before: &Value, after: &Value) -> Vec<&'static str> {
+    let hits = hits(field, before, after);
+    hits.iter().map(|hit| hit.rule.name).collect()
 }
 
-#[test]
-fn narrowing_breaks_an_input_and_widening_an_output() {
-    let (text, number) = (json!({"type": "string"}), json!({"type": "number"}));
+fn input_rules(before: &Value, after: &Value) -> Vec<&'static str> {
+    rule_names("inputSchema", before, after)
+}
+
+/// In each pair, the first schema accepts more than the second.
+fn wide_and_narrow_schemas() -> Vec<(Value, Value)> {
+    let text = json!({"type": "string"});
+    let number = json!({"type": "number"});
     let tagged = |tag: &str| json!({"properties": {"kind": {"const": tag}}});
-    let wide_and_narrow = [
+    vec![
         (json!({}), text.clone()),
         (json!({"enum": [1, 2]}), json!({"const": 1})),
         (
@@ -54,8 +59,12 @@ fn narrowing_breaks_an_input_and_widening_an_output() {
             json!({"prefixItems": [text]}),
             json!({"prefixItems": [text, number]}),
         ),
-    ];
-    for (wide, narrow) in &wide_and_narrow {
+    ]
+}
+
+#[test]
+fn narrowing_breaks_an_input_and_widening_an_output() {
+    for (wide, narrow) in &wide_and_narrow_schemas() {
         let cases = [
             ("inputSchema", wide, narrow, "input-breaking"),
             ("inputSchema", narrow, wide, "input-additive"),
@@ -63,11 +72,11 @@ fn narrowing_breaks_an_input_and_widening_an_output() {
             ("outputSchema", narrow, wide, "output-breaking"),
         ];
         for (field, before, after, expected) in cases {
-            let mut fired = names(field, before, after);
+            let mut fired = rule_names(field, before, after);
             fired.dedup();
-            let nullable = expected == "input-additive" && fired == ["now-nullable"];
+            let only_gained_null = expected == "input-additive" && fired == ["now-nullable"];
             assert!(
-                fired == [expected] || nullable,
+                fired == [expected] || only_gained_null,
                 "{field}: {before} to {after}: {fired:?}"
             );
         }
@@ -75,9 +84,9 @@ fn narrowing_breaks_an_input_and_widening_an_output() {
 }
 
 #[test]
-fn notation_is_one_hit_with_no_echo() {
+fn a_change_of_notation_fires_only_its_own_rule() {
     let choice = json!({"type": "string", "enum": ["a", "b"]});
-    let same = [
+    let equivalent_schemas = [
         (
             json!({"properties": {"p": choice}}),
             json!({"properties": {"p": {"$ref": "#/$defs/a%20b"}}, "$defs": {"a b": choice}}),
@@ -109,51 +118,46 @@ fn notation_is_one_hit_with_no_echo() {
             json!({"required": [], "properties": {}, "additionalProperties": {}}),
         ),
     ];
-    for (a, b) in &same {
-        assert_eq!(
-            names("inputSchema", a, b),
-            ["notation-changed"],
-            "{a} to {b}"
-        );
-        assert_eq!(
-            names("inputSchema", b, a),
-            ["notation-changed"],
-            "{b} to {a}"
-        );
+    for (a, b) in &equivalent_schemas {
+        assert_eq!(input_rules(a, b), ["notation-changed"], "{a} to {b}");
+        assert_eq!(input_rules(b, a), ["notation-changed"], "{b} to {a}");
     }
+}
+
+#[test]
+fn a_new_null_branch_fires_only_its_own_rule() {
+    let choice = json!({"type": "string", "enum": ["a", "b"]});
     assert_eq!(
-        names(
-            "inputSchema",
-            &choice,
-            &json!({"anyOf": [choice, {"type": "null"}]})
-        ),
+        input_rules(&choice, &json!({"anyOf": [choice, {"type": "null"}]})),
         ["now-nullable"]
     );
 }
 
+/// The rules that fire when a list is reversed wherever `schema_with` puts it.
+fn rules_for_reversed_list(schema_with: fn(Value) -> Value) -> Vec<&'static str> {
+    let before = schema_with(json!(["null", "string"]));
+    let after = schema_with(json!(["string", "null"]));
+    input_rules(&before, &after)
+}
+
 #[test]
 fn order_counts_only_outside_sets() {
-    let both = |wrap: fn(Value) -> Value| {
-        names(
-            "inputSchema",
-            &wrap(json!(["null", "string"])),
-            &wrap(json!(["string", "null"])),
-        )
-    };
-    assert!(both(|list| json!({"required": list, "enum": list, "type": list})).is_empty());
-    assert_eq!(
-        both(|list| json!({"default": {"required": list}})),
-        ["default-changed"]
-    );
-    assert!(both(|list| json!({"const": {"required": list}})).contains(&"input-breaking"));
-    assert!(
-        both(|list| json!({"prefixItems": [{"type": list[0]}, {"type": list[1]}]}))
-            .contains(&"input-breaking")
-    );
+    let in_sets = |list| json!({"required": list, "enum": list, "type": list});
+    assert!(rules_for_reversed_list(in_sets).is_empty());
+
+    let in_default = |list| json!({"default": {"required": list}});
+    assert_eq!(rules_for_reversed_list(in_default), ["default-changed"]);
+
+    let in_const = |list| json!({"const": {"required": list}});
+    assert!(rules_for_reversed_list(in_const).contains(&"input-breaking"));
+
+    let in_tuple = |list: Value| json!({"prefixItems": [{"type": list[0]}, {"type": list[1]}]});
+    assert!(rules_for_reversed_list(in_tuple).contains(&"input-breaking"));
 }
 
 #[test]
 fn a_new_requirement_is_found_at_any_depth() {
+    // In each template, `@` stands for the schema that changes.
     for (template, path) in [
         (r#"{"oneOf": [@]}"#, "oneOf/0"),
         (r#"{"anyOf": [{"required": ["z"]}, @]}"#, "anyOf/1"),
@@ -165,8 +169,9 @@ fn a_new_requirement_is_found_at_any_depth() {
             "$defs/d",
         ),
     ] {
-        let [before, after] = [r#"{"required": ["a"]}"#, r#"{"required": ["a", "b"]}"#]
-            .map(|inner| serde_json::from_str(&template.replace('@', inner)).unwrap());
+        let schema_around = |inner| serde_json::from_str(&template.replace('@', inner)).unwrap();
+        let before = schema_around(r#"{"required": ["a"]}"#);
+        let after = schema_around(r#"{"required": ["a", "b"]}"#);
         let expected = Hit::new(
             rules::INPUT_BREAKING,
             format!("/inputSchema/{path}/required"),
@@ -180,13 +185,9 @@ fn a_new_requirement_is_found_at_any_depth() {
 fn a_cycle_yields_one_hit_and_a_remote_reference_is_only_text() {
     let before = json!({"properties": {"next": {"$ref": "#"}}});
     let after = json!({"properties": {"next": {"$ref": "#"}, "more": {}}});
-    assert_eq!(names("inputSchema", &before, &after), ["input-additive"]);
+    assert_eq!(input_rules(&before, &after), ["input-additive"]);
     assert_eq!(
-        names(
-            "inputSchema",
-            &json!({"$ref": "#"}),
-            &json!({"$ref": "https://a.test/s"})
-        ),
+        input_rules(&json!({"$ref": "#"}), &json!({"$ref": "https://a.test/s"})),
         ["input-breaking", "new-url"]
     );
 }
@@ -207,61 +208,64 @@ fn prose_cannot_pass_as_notation() {
         ),
     ] {
         assert_eq!(
-            names("inputSchema", &before, &after)[0],
+            input_rules(&before, &after)[0],
             "parameter-description-changed",
             "{after}"
         );
     }
 }
 
-#[test]
-fn fan_out_long_chains_and_depth_are_followed_to_the_end() {
-    let chain = |length: usize, link: fn(Value) -> Value, end: &str| {
-        let next = |index: usize| json!({"$ref": format!("#/$defs/{index}")});
-        let links = (0..length).map(|index| (index.to_string(), link(next(index + 1))));
-        let all: serde_json::Map<_, _> = links
-            .chain([(length.to_string(), json!({"type": end}))])
-            .collect();
-        json!({"$ref": "#/$defs/0", "$defs": all})
-    };
-    type Link = fn(Value) -> Value;
-    let links: [(usize, Link); 3] = [
-        (5_000, |next| next),
-        (200, |next| json!({"properties": {"a": next, "b": next}})),
-        (200, |next| json!({"anyOf": [next, next]})),
-    ];
-    for (length, link) in links {
-        assert_eq!(
-            names(
-                "inputSchema",
-                &chain(length, link, "number"),
-                &chain(length, link, "integer")
-            ),
-            ["input-breaking"]
-        );
+fn reference_to(index: usize) -> Value {
+    json!({"$ref": format!("#/$defs/{index}")})
+}
+
+/// Definitions that each refer to the next, in the way that `link` says. The last has `final_type`.
+fn chain(length: usize, link: fn(Value) -> Value, final_type: &str) -> Value {
+    let mut definitions = Map::new();
+    for index in 0..length {
+        definitions.insert(index.to_string(), link(reference_to(index + 1)));
     }
-    let deep = |end: &str| (0..98).fold(json!({"type": end}), |inner, _| json!({"items": inner}));
-    assert_eq!(
-        names("inputSchema", &deep("number"), &deep("integer")),
-        ["input-breaking"]
-    );
+    definitions.insert(length.to_string(), json!({"type": final_type}));
+    json!({"$ref": "#/$defs/0", "$defs": definitions})
+}
+
+fn assert_chain_is_followed(length: usize, link: fn(Value) -> Value) {
+    let before = chain(length, link, "number");
+    let after = chain(length, link, "integer");
+    assert_eq!(input_rules(&before, &after), ["input-breaking"]);
+}
+
+#[test]
+fn long_and_branching_chains_of_references_are_followed_to_the_end() {
+    assert_chain_is_followed(5_000, |next| next);
+    assert_chain_is_followed(200, |next| json!({"properties": {"a": next, "b": next}}));
+    assert_chain_is_followed(200, |next| json!({"anyOf": [next, next]}));
+}
+
+#[test]
+fn deep_nesting_is_followed_to_the_end() {
+    let mut before = json!({"type": "number"});
+    let mut after = json!({"type": "integer"});
+    for _ in 0..98 {
+        before = json!({"items": before});
+        after = json!({"items": after});
+    }
+    assert_eq!(input_rules(&before, &after), ["input-breaking"]);
+}
+
+/// Definitions that each refer to the next, with the last referring to the first.
+fn cycle(length: usize) -> Value {
+    let mut definitions = Map::new();
+    for index in 0..length {
+        let next = reference_to((index + 1) % length);
+        definitions.insert(index.to_string(), json!({"items": next}));
+    }
+    json!({"$ref": "#/$defs/0", "$defs": definitions})
 }
 
 #[test]
 fn a_schema_beyond_the_budget_is_graded_high() {
-    // Cycles of coprime lengths meet in every combination.
-    let ring = |length: usize| {
-        let link =
-            |index: usize| json!({"items": {"$ref": format!("#/$defs/{}", (index + 1) % length)}});
-        let all: serde_json::Map<_, _> = (0..length)
-            .map(|index| (index.to_string(), link(index)))
-            .collect();
-        json!({"$ref": "#/$defs/0", "$defs": all})
-    };
-    assert_eq!(
-        hits("inputSchema", &ring(1_000), &ring(1_001))[0]
-            .rule
-            .severity,
-        Severity::High
-    );
+    // When the lengths are coprime, every old definition is paired with every new one.
+    let hits = hits("inputSchema", &cycle(1_000), &cycle(1_001));
+    assert_eq!(hits[0].rule.severity, Severity::High);
 }
