@@ -1,195 +1,161 @@
-//! Reads every page of a server's tools, prompts and resource templates.
+//! Collects a server's surface: its instructions, tools, prompts and resource templates.
 
-use std::collections::HashSet;
+use serde_json::{Map, Value};
 
-use serde_json::{Value, json};
-
-use super::meter::too_large;
-use super::opening::Opened;
-use super::session::{CLIENT_NAME, METHOD_NOT_FOUND, MODERN, Session};
-use super::{Fault, Link, ListingFailure};
-use crate::capture::{self, Status};
-use crate::surface::{Digest, Item, Kind, Surface};
+use super::error::{ClientError, ListingFailure};
+use super::handshake::{OpenSession, ServerDescription};
+use super::pagination::{ListMethod, Paginator, item_within_limit};
+use super::protocol::{CLIENT_NAME, METHOD_NOT_FOUND, MODERN_REVISION};
+use super::session::RpcSession;
+use super::transport::Connection;
+use crate::capture::{self, SessionTransport};
+use crate::surface::{Kind, Surface};
 use crate::text::{count, shorten};
 
-const MAX_ITEMS: usize = 20_000;
-const MAX_PAGES: usize = 5_000;
-/// Pages in a row that bring a new cursor and nothing else new.
-const MAX_IDLE_PAGES: usize = 20;
-const MAX_VALUES_PER_DEFINITION: usize = 100_000;
-
-/// Kind, method, the result's key, and the capability that promises it.
-const LISTS: [(Kind, &str, &str, &str); 3] = [
-    (Kind::Tool, "tools/list", "tools", "tools"),
-    (Kind::Prompt, "prompts/list", "prompts", "prompts"),
-    (
-        Kind::ResourceTemplate,
-        "resources/templates/list",
-        "resourceTemplates",
-        "resources",
-    ),
+const LIST_METHODS: [ListMethod; 3] = [
+    ListMethod {
+        kind: Kind::Tool,
+        name: "tools/list",
+        result_key: "tools",
+        capability: "tools",
+    },
+    ListMethod {
+        kind: Kind::Prompt,
+        name: "prompts/list",
+        result_key: "prompts",
+        capability: "prompts",
+    },
+    ListMethod {
+        kind: Kind::ResourceTemplate,
+        name: "resources/templates/list",
+        result_key: "resourceTemplates",
+        capability: "resources",
+    },
 ];
 
-pub struct Listing {
+/// All that one successful session showed.
+pub struct ServerListing {
     pub surface: Surface,
     pub session: capture::Session,
     pub warnings: Vec<String>,
 }
 
-pub async fn list<L: Link>(
-    (mut session, greeting): Opened<'_, L>,
-) -> Result<Listing, ListingFailure> {
-    let told = |key: &str| match &greeting.server[key] {
-        Value::Null => None,
-        Value::String(text) => Some(shorten(text, 200).into_owned()),
-        other => Some(shorten(&other.to_string(), 200).into_owned()),
-    };
-    let mut listing = Listing {
+/// Reads the whole surface, and closes the session.
+pub async fn list<C: Connection>(
+    opened: OpenSession<'_, C>,
+) -> Result<ServerListing, ListingFailure> {
+    let OpenSession {
+        mut session,
+        server,
+    } = opened;
+    let mut listing = ServerListing {
         surface: Surface::default(),
+        session: session_record(C::TRANSPORT, &server),
         warnings: Vec::new(),
-        session: capture::Session {
-            transport: L::TRANSPORT,
-            client: CLIENT_NAME.to_owned(),
-            client_capabilities: Default::default(),
-            protocol_asked: MODERN.to_owned(),
-            protocol: greeting.revision,
-            pages: 0,
-            server_name: told("name"),
-            server_version: told("version"),
-        },
     };
-    match Some(&greeting.instructions)
-        .filter(|text| !text.is_null())
-        .map(|text| item(Kind::Instructions, text))
-        .transpose()
-    {
-        Ok(instructions) => listing
-            .surface
-            .set(Kind::Instructions, Vec::from_iter(instructions)),
-        Err(fault) => return Err(session.fail(fault).await),
+    if let Err(error) = listing.read_surface(&mut session, &server).await {
+        return Err(session.fail(error).await);
     }
-
-    for (kind, method, key, capability) in LISTS {
-        let is_promised = !matches!(
-            greeting.capabilities[capability],
-            Value::Null | Value::Bool(false)
-        );
-        // Clients ask for tools whatever a server says of itself, and for the rest only where it offers them.
-        if kind != Kind::Tool && !is_promised {
-            listing.surface.set(kind, Vec::new());
-            continue;
-        }
-        let (meter, limit) = (
-            session.link.meter(),
-            session.terms.startup_timeout.max(session.terms.timeout) * 2,
-        );
-        let pages_before = listing.session.pages;
-        let items = tokio::select! {
-            items = pages(&mut session, (kind, method, key), &mut listing) => items,
-            () = meter.allow(limit) => Err(too_large(format!("pages for more than {} s", limit.as_secs())).into()),
-        };
-        match items {
-            Ok(items) => listing.surface.set(kind, items),
-            Err(Fault::Refused {
-                code: METHOD_NOT_FOUND,
-                ..
-            }) if listing.session.pages == pages_before && (kind != Kind::Tool || !is_promised) => {
-                listing.surface.set(kind, Vec::new());
-            }
-            Err(fault) if kind == Kind::Tool || ends_everything(&fault) => {
-                return Err(session.fail(fault).await);
-            }
-            Err(fault) => {
-                let status = fault.into_failure(session.terms).status;
-                listing.warnings.push(format!(
-                    "{method} failed ({status}), so {} are not covered",
-                    kind.part()
-                ));
-            }
-        }
-    }
-    let noise = session.link.close(None).await.noise_lines;
-    if noise > 0 {
-        listing
-            .warnings
-            .push(format!("{} of noise on stdout", count(noise, "line")));
+    let noise_lines = session.close().await.noise_lines;
+    if noise_lines > 0 {
+        let warning = format!("{} of noise on stdout", count(noise_lines, "line"));
+        listing.warnings.push(warning);
     }
     Ok(listing)
 }
 
-fn ends_everything(fault: &Fault) -> bool {
-    matches!(fault, Fault::SessionLost)
-        || matches!(fault, Fault::Failed(failure) if failure.status == Status::TooLarge)
-}
+impl ServerListing {
+    async fn read_surface<C: Connection>(
+        &mut self,
+        session: &mut RpcSession<'_, C>,
+        server: &ServerDescription,
+    ) -> Result<(), ClientError> {
+        let mut instructions = Vec::new();
+        if !server.instructions.is_null() {
+            instructions.push(item_within_limit(Kind::Instructions, &server.instructions)?);
+        }
+        self.surface.set(Kind::Instructions, instructions);
 
-async fn pages<L: Link>(
-    session: &mut Session<'_, L>,
-    (kind, method, key): (Kind, &'static str, &str),
-    listing: &mut Listing,
-) -> Result<Vec<Item>, Fault> {
-    let (mut items, mut params) = (Vec::new(), json!({}));
-    let (mut seen_pages, mut seen_items, mut idle_pages) = (HashSet::new(), HashSet::new(), 0);
-    for _ in 0..MAX_PAGES {
-        let result = session.request(method, params).await?;
-        listing.session.pages += 1;
-        let page = match result.get(key) {
-            Some(Value::Array(page)) => page.as_slice(),
-            // Go writes an empty list as null.
-            Some(Value::Null) if kind != Kind::Tool => &[],
-            _ => {
-                return Err(Fault::protocol(format!(
-                    "its reply to {method} has no `{key}` array"
-                )));
+        for method in &LIST_METHODS {
+            let capability = &server.capabilities[method.capability];
+            let is_declared = !matches!(capability, Value::Null | Value::Bool(false));
+            // Like other clients, ask for tools always, and for the rest only where declared.
+            if is_declared || method.kind == Kind::Tool {
+                self.read_list(session, method, is_declared).await?;
+            } else {
+                self.surface.set(method.kind, Vec::new());
             }
-        };
-        if items.len() + page.len() > MAX_ITEMS {
-            return Err(too_large(format!("more than {MAX_ITEMS} {}", kind.part())).into());
         }
-        let page = page
-            .iter()
-            .map(|definition| item(kind, definition))
-            .collect::<Result<Vec<_>, _>>()?;
-        let cursor = &result["nextCursor"];
-        let mut identities: Vec<Digest> = page.iter().map(Item::identity).collect();
-        identities.sort();
-        if !seen_pages.insert(Digest::of_json(&json!([cursor, identities]))) {
-            listing.warnings.push(format!(
-                "{method} repeats a page and its cursor; it was read once"
-            ));
-            return Ok(items);
-        }
-        items.extend(page);
-        if cursor.is_null() {
-            return Ok(items);
-        }
-        let known = seen_items.len();
-        seen_items.extend(identities);
-        idle_pages = if seen_items.len() == known {
-            idle_pages + 1
-        } else {
-            0
-        };
-        if idle_pages > MAX_IDLE_PAGES {
-            return Err(too_large(format!("new cursors for {method} without end")).into());
-        }
-        params = json!({"cursor": cursor});
+        Ok(())
     }
-    Err(too_large(format!("more than {MAX_PAGES} pages of {}", kind.part())).into())
+
+    /// Reads one list into the surface. Only the tools are essential: any other list that fails is
+    /// left uncovered, with a warning.
+    async fn read_list<C: Connection>(
+        &mut self,
+        session: &mut RpcSession<'_, C>,
+        method: &ListMethod,
+        is_declared: bool,
+    ) -> Result<(), ClientError> {
+        let mut paginator = Paginator::new(method);
+        let result = paginator.read_all(session).await;
+        self.session.pages += paginator.pages_read;
+        self.warnings.extend(paginator.warning);
+        let error = match result {
+            Ok(items) => {
+                self.surface.set(method.kind, items);
+                return Ok(());
+            }
+            Err(error) => error,
+        };
+
+        let is_tools = method.kind == Kind::Tool;
+        let lacks_method = paginator.pages_read == 0
+            && matches!(
+                error,
+                ClientError::Refused {
+                    code: METHOD_NOT_FOUND,
+                    ..
+                }
+            );
+        let must_have_method = is_tools && is_declared;
+        if lacks_method && !must_have_method {
+            self.surface.set(method.kind, Vec::new());
+            return Ok(());
+        }
+
+        let ends_session = matches!(error, ClientError::SessionLost) || error.is_too_large();
+        if is_tools || ends_session {
+            return Err(error);
+        }
+        let status = error.into_failure(session.settings).status;
+        self.warnings.push(format!(
+            "{} failed ({status}), so {} are not covered",
+            method.name,
+            method.kind.part()
+        ));
+        Ok(())
+    }
 }
 
-fn item(kind: Kind, definition: &Value) -> Result<Item, Fault> {
-    fn values(value: &Value) -> usize {
-        1 + match value {
-            Value::Array(items) => items.iter().map(values).sum(),
-            Value::Object(members) => members.values().map(values).sum(),
-            _ => 0,
-        }
+fn session_record(transport: SessionTransport, server: &ServerDescription) -> capture::Session {
+    capture::Session {
+        transport,
+        client: CLIENT_NAME.to_owned(),
+        client_capabilities: Map::new(),
+        protocol_asked: MODERN_REVISION.to_owned(),
+        protocol: server.revision.clone(),
+        pages: 0,
+        server_name: short_text(&server.info["name"]),
+        server_version: short_text(&server.info["version"]),
     }
-    match values(definition) > MAX_VALUES_PER_DEFINITION {
-        true => Err(too_large(format!(
-            "a definition of more than {MAX_VALUES_PER_DEFINITION} JSON values"
-        ))
-        .into()),
-        false => Ok(Item::new(kind, definition)),
+}
+
+/// A server may send any JSON value, of any length, as its name or version.
+fn short_text(value: &Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(shorten(text, 200).into_owned()),
+        other => Some(shorten(&other.to_string(), 200).into_owned()),
     }
 }

@@ -1,26 +1,30 @@
-//! How crowded the processors are, so that starting many servers never makes one look slow.
+//! How busy the processors are, so that starting many servers never makes one look slow.
 
+use std::fs;
 use std::sync::LazyLock;
 
+/// The processors of the whole machine. The kernel counts runnable threads over all of them, even
+/// where a container may use fewer.
+static MACHINE_PROCESSORS: LazyLock<usize> = LazyLock::new(|| {
+    let stat = fs::read_to_string("/proc/stat").unwrap_or_default();
+    // The first line is the total, and a line for each processor follows.
+    let processors = stat.lines().skip(1).filter(|line| line.starts_with("cpu"));
+    processors.count().max(1)
+});
+
+/// The processors that driftlog may use.
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// Runnable threads for each processor, not counting the caller. 0 where the system does not say.
 pub fn crowding() -> f64 {
-    // The kernel counts threads over the whole machine, even where a container gets less of it.
-    static PROCESSORS: LazyLock<usize> = LazyLock::new(|| {
-        let stat = std::fs::read_to_string("/proc/stat").unwrap_or_default();
-        stat.lines()
-            .skip(1)
-            .filter(|line| line.starts_with("cpu"))
-            .count()
-            .max(1)
-    });
-    let averages = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    let runnable = averages
-        .split([' ', '/'])
-        .nth(3)
-        .and_then(|count| count.parse::<usize>().ok());
-    runnable.unwrap_or(1).saturating_sub(1) as f64 / *PROCESSORS as f64
+    let other_threads = runnable_threads().unwrap_or(1).saturating_sub(1);
+    other_threads as f64 / *MACHINE_PROCESSORS as f64
+}
+
+fn runnable_threads() -> Option<usize> {
+    // The file reads "0.20 0.18 0.12 RUNNABLE/TOTAL LAST_PID".
+    let load_average = fs::read_to_string("/proc/loadavg").ok()?;
+    load_average.split([' ', '/']).nth(3)?.parse().ok()
 }

@@ -1,56 +1,56 @@
-//! A child process that is ended with everything it started.
+//! A child process that is killed together with everything it started.
 
 use std::process::{ExitStatus, Output, Stdio};
 use std::time::Duration;
+use std::{fs, io};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
+use tokio::time::timeout;
 
-/// Servers are only listed, so they have no work to finish.
-const GRACE: Duration = Duration::from_millis(20);
+/// The wait before each signal. It is short: a server that was only listed has no work to finish.
+const GRACE_PERIOD: Duration = Duration::from_millis(20);
+const KILL_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_OUTPUT_BYTES: u64 = 32 << 20;
+/// The state of a listening socket in `/proc/PID/net/tcp`.
+const TCP_LISTEN: &str = "0A";
 
 pub struct Process {
     pub child: Child,
-    /// Forgotten once the leader is reaped, since the number may then be given to another process.
+    /// `None` once the child is reaped, since the system may then give its id to another process.
     group: Option<Pid>,
 }
 
 impl Process {
-    /// Starts the command in a process group of its own, with three pipes.
-    pub fn spawn(mut command: Command) -> std::io::Result<Self> {
-        command
+    /// Starts the command in a process group of its own, with stdin, stdout and stderr piped.
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        let child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
-            .process_group(0);
-        let child = command.spawn()?;
-        let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+            .process_group(0)
+            .spawn()?;
+        let group = child
+            .id()
+            .and_then(|id| i32::try_from(id).ok())
+            .and_then(Pid::from_raw);
         Ok(Self { child, group })
     }
 
-    pub async fn wait(&mut self) -> std::io::Result<ExitStatus> {
+    /// Waits for the child to exit, then kills whatever it left running.
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         let status = self.child.wait().await;
-        self.signal(Signal::KILL);
+        self.signal_group(Signal::KILL);
         self.group = None;
         status
     }
 
-    /// Waits for its end, keeping the start of what it prints.
-    pub async fn output(&mut self) -> std::io::Result<Output> {
-        async fn read(pipe: Option<impl AsyncRead + Unpin>) -> std::io::Result<Vec<u8>> {
-            let mut bytes = Vec::new();
-            if let Some(pipe) = pipe {
-                pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).await?;
-            }
-            Ok(bytes)
-        }
-        let (stdout, stderr) = (
-            read(self.child.stdout.take()),
-            read(self.child.stderr.take()),
-        );
-        let (status, stdout, stderr) = tokio::try_join!(self.wait(), stdout, stderr)?;
+    /// Waits for the child to exit, and returns the start of what it printed.
+    pub async fn output(&mut self) -> io::Result<Output> {
+        let read_stdout = read_up_to_limit(self.child.stdout.take());
+        let read_stderr = read_up_to_limit(self.child.stderr.take());
+        let (status, stdout, stderr) = tokio::try_join!(self.wait(), read_stdout, read_stderr)?;
         Ok(Output {
             status,
             stdout,
@@ -58,37 +58,32 @@ impl Process {
         })
     }
 
-    /// Call after closing its stdin.
+    /// Ends the child. Close its stdin first, so that it has a chance to exit by itself.
     pub async fn stop(&mut self) {
         for signal in [Signal::TERM, Signal::KILL] {
-            if tokio::time::timeout(GRACE, self.wait()).await.is_ok() {
+            let has_exited = timeout(GRACE_PERIOD, self.wait()).await.is_ok();
+            if has_exited {
                 return;
             }
-            self.signal(signal);
+            self.signal_group(signal);
         }
-        let _ = tokio::time::timeout(Duration::from_secs(5), self.wait()).await;
+        let _ = timeout(KILL_TIMEOUT, self.wait()).await;
     }
 
-    /// Whether it listens on a TCP port, in a network namespace of its own.
-    pub fn listens(&self) -> bool {
-        let read = |path: String| std::fs::read_to_string(path).unwrap_or_default();
+    /// Whether a sandboxed program listens on a TCP port. This can be told only where it has a
+    /// network namespace of its own, because a namespace's sockets are listed together.
+    pub fn listens_on_tcp(&self) -> bool {
         let Some(id) = self.child.id() else {
             return false;
         };
-        let namespace = |process: &str| std::fs::read_link(format!("/proc/{process}/ns/net")).ok();
-        read(format!("/proc/{id}/task/{id}/children"))
+        // The child is bubblewrap. Its own children are the ones inside the sandbox.
+        let children = read_proc_file(&format!("{id}/task/{id}/children"));
+        children
             .split_whitespace()
-            .any(|child| {
-                let sockets = read(format!("/proc/{child}/net/tcp"))
-                    + &read(format!("/proc/{child}/net/tcp6"));
-                namespace(child).is_some_and(|own| Some(own) != namespace("self"))
-                    && sockets
-                        .lines()
-                        .any(|socket| socket.split_whitespace().nth(3) == Some("0A"))
-            })
+            .any(|pid| has_own_network(pid) && has_listening_socket(pid))
     }
 
-    fn signal(&self, signal: Signal) {
+    fn signal_group(&self, signal: Signal) {
         if let Some(group) = self.group {
             let _ = kill_process_group(group, signal);
         }
@@ -97,6 +92,34 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.signal(Signal::KILL);
+        self.signal_group(Signal::KILL);
     }
+}
+
+async fn read_up_to_limit(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if let Some(pipe) = pipe {
+        pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).await?;
+    }
+    Ok(bytes)
+}
+
+fn has_own_network(pid: &str) -> bool {
+    let theirs = fs::read_link(format!("/proc/{pid}/ns/net")).ok();
+    let ours = fs::read_link("/proc/self/ns/net").ok();
+    theirs.is_some() && theirs != ours
+}
+
+fn has_listening_socket(pid: &str) -> bool {
+    let mut sockets = read_proc_file(&format!("{pid}/net/tcp"));
+    sockets += &read_proc_file(&format!("{pid}/net/tcp6"));
+    // The fourth column is the state.
+    sockets
+        .lines()
+        .any(|socket| socket.split_whitespace().nth(3) == Some(TCP_LISTEN))
+}
+
+/// Empty where the process has gone, or the system has no `/proc`.
+fn read_proc_file(path: &str) -> String {
+    fs::read_to_string(format!("/proc/{path}")).unwrap_or_default()
 }

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
-/// Holding bytes, not text, means that a digest read from a file is always safe in a path.
+use crate::json::canonical;
+
+/// Held as bytes, not text, so a digest that was read from a file is always safe to use in a path.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Digest([u8; 32]);
@@ -23,7 +25,7 @@ impl Digest {
 
     /// The digest of a value's RFC 8785 form.
     pub fn of_json(value: &Value) -> Self {
-        Self::of_bytes(crate::json::canonical(value))
+        Self::of_bytes(canonical(value))
     }
 
     pub fn bytes(&self) -> &[u8; 32] {

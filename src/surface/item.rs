@@ -2,81 +2,37 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Digest;
+use super::digest::Digest;
+use super::kind::Kind;
 use super::normal::{round_wide_integers, sort_sets};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Instructions,
-    Tool,
-    Prompt,
-    ResourceTemplate,
-}
-
-impl Kind {
-    pub const ALL: [Kind; 4] = [
-        Kind::Instructions,
-        Kind::Tool,
-        Kind::Prompt,
-        Kind::ResourceTemplate,
-    ];
-
-    /// The name of the part of a surface that holds this kind.
-    pub fn part(self) -> &'static str {
-        match self {
-            Kind::Instructions => "instructions",
-            Kind::Tool => "tools",
-            Kind::Prompt => "prompts",
-            Kind::ResourceTemplate => "resource_templates",
-        }
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Kind::Instructions => "instructions",
-            Kind::Tool => "tool",
-            Kind::Prompt => "prompt",
-            Kind::ResourceTemplate => "resource_template",
-        }
-    }
-}
-
-/// Held as text, a tenth the size of a parsed tree: most items are only ever compared by digest.
 #[derive(Debug, Clone)]
 pub struct Item {
     kind: Kind,
     name: String,
     digest: Digest,
     identity: Digest,
+    /// The definition as text, which is a tenth the size of a parsed tree. Most items are only ever
+    /// compared by digest.
     json: Arc<str>,
 }
 
 impl Item {
     pub fn new(kind: Kind, definition: &Value) -> Self {
-        let text_of = |key| definition.get(key).and_then(Value::as_str);
-        let name = match kind {
-            Kind::Instructions => "instructions",
-            Kind::ResourceTemplate => text_of("name")
-                .or(text_of("uriTemplate"))
-                .unwrap_or_default(),
-            Kind::Tool | Kind::Prompt => text_of("name").unwrap_or_default(),
-        };
-        let mut normal = definition.clone();
-        sort_sets(kind, &mut normal);
-        let wide = round_wide_integers(&mut normal);
-        let digest = Digest::of_json(&normal);
-        let identity = if wide.is_empty() {
+        let mut normalised = definition.clone();
+        sort_sets(kind, &mut normalised);
+        let rounded_integers = round_wide_integers(&mut normalised);
+        let digest = Digest::of_json(&normalised);
+        let identity = if rounded_integers.is_empty() {
             digest
         } else {
-            Digest::of_json(&json!([digest, wide]))
+            Digest::of_json(&json!([digest, rounded_integers]))
         };
         Self {
             kind,
-            name: name.to_owned(),
+            name: name_of(kind, definition).to_owned(),
             digest,
             identity,
             json: definition.to_string().into(),
@@ -87,16 +43,18 @@ impl Item {
         self.kind
     }
 
-    /// Empty where a malformed definition has none.
+    /// Empty where a malformed definition has no name.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// The published digest: of the definition's RFC 8785 form, with its schemas' sets sorted.
     pub fn digest(&self) -> Digest {
         self.digest
     }
 
-    /// What equality rests on: the digest, plus any integer digits that RFC 8785 rounds away.
+    /// What items are compared by. It equals the digest, unless the definition has an integer that
+    /// RFC 8785 rounds: then it covers that integer's exact digits too.
     pub fn identity(&self) -> Digest {
         self.identity
     }
@@ -106,7 +64,7 @@ impl Item {
         serde_json::from_str(&self.json).expect("written from a Value that passed a depth limit")
     }
 
-    /// A quick test on the JSON text, to spare parsing it.
+    /// Whether the definition's JSON text contains `text`. This is far cheaper than parsing it.
     pub fn mentions(&self, text: &str) -> bool {
         self.json.contains(text)
     }
@@ -122,5 +80,16 @@ impl Item {
 impl PartialEq for Item {
     fn eq(&self, other: &Self) -> bool {
         self.identity == other.identity
+    }
+}
+
+fn name_of(kind: Kind, definition: &Value) -> &str {
+    let name = definition["name"].as_str();
+    match kind {
+        Kind::Instructions => "instructions",
+        Kind::Tool | Kind::Prompt => name.unwrap_or_default(),
+        Kind::ResourceTemplate => name
+            .or(definition["uriTemplate"].as_str())
+            .unwrap_or_default(),
     }
 }

@@ -1,8 +1,17 @@
 //! What a server tells an agent about itself, and the digests that say when that has changed.
+//!
+//! A [`Surface`] holds [`Item`]s, each of one [`Kind`].
+//!
+//! - `digest`: the SHA-256 digests that identify items and surfaces.
+//! - `normal`: how a definition is normalised before it is hashed or compared.
+//! - `stored`: how a surface is written to a file and read back.
+//! - `mask`: the parts of a definition that vary from one start to the next.
+//! - `foreign`: the digests that other public records compute.
 
 mod digest;
 pub mod foreign;
 mod item;
+mod kind;
 pub mod mask;
 pub mod normal;
 mod stored;
@@ -12,35 +21,38 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 pub use digest::Digest;
-pub use item::{Item, Kind};
+pub use item::Item;
+pub use kind::Kind;
 pub use stored::SurfaceWithFields;
 
-/// A server's instructions, tools, prompts and resource templates. A part that could not be listed is
-/// not covered, which is different from being empty. Instructions are a part with at most one item.
+/// A server's instructions, tools, prompts and resource templates.
+///
+/// Each kind is one *part*; the instructions are a part with at most one item. A surface *covers*
+/// the parts that could be listed. A part that is not covered is unknown, which is not the same as
+/// empty.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Surface {
     parts: BTreeMap<Kind, Vec<Item>>,
 }
 
 impl Surface {
-    /// Covers a part with these items, in any order.
+    /// Sets the items of a part, which is then covered. Their order does not matter.
     pub fn set(&mut self, kind: Kind, mut items: Vec<Item>) {
         items.sort_by(|a, b| (a.name(), a.identity()).cmp(&(b.name(), b.identity())));
         self.parts.insert(kind, items);
     }
 
+    /// Like [`Surface::set`], from definitions as they were served.
     pub fn set_definitions<'a>(
         &mut self,
         kind: Kind,
         definitions: impl IntoIterator<Item = &'a Value>,
     ) {
-        self.set(
-            kind,
-            definitions
-                .into_iter()
-                .map(|definition| Item::new(kind, definition))
-                .collect(),
-        );
+        let items = definitions
+            .into_iter()
+            .map(|definition| Item::new(kind, definition))
+            .collect();
+        self.set(kind, items);
     }
 
     pub fn covers(&self, kind: Kind) -> bool {
@@ -59,11 +71,12 @@ impl Surface {
         self.parts.get(&kind).map_or(&[], Vec::as_slice)
     }
 
-    /// The items with this name. Servers do repeat names.
+    /// The items with this name. A server may give several items the same name.
     pub fn named(&self, kind: Kind, name: &str) -> &[Item] {
         let items = self.items(kind);
         let start = items.partition_point(|item| item.name() < name);
-        &items[start..start + items[start..].partition_point(|item| item.name() == name)]
+        let end = items.partition_point(|item| item.name() <= name);
+        &items[start..end]
     }
 
     pub fn tools(&self) -> &[Item] {
@@ -80,9 +93,11 @@ impl Surface {
     /// Whether the parts that both cover are the same.
     pub fn agrees_with(&self, other: &Surface) -> bool {
         self.parts()
-            .all(|(kind, items)| !other.covers(kind) || items == other.items(kind))
+            .filter(|(kind, _)| other.covers(*kind))
+            .all(|(kind, items)| items == other.items(kind))
     }
 
+    /// The digest of an object that maps each covered part to its items' sorted identities.
     pub fn digest(&self) -> Digest {
         let mut covered = Map::new();
         for (kind, items) in self.parts() {

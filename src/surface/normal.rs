@@ -1,8 +1,9 @@
-//! The form in which two definitions are compared: the same, with each schema's sets sorted.
+//! Normalises definitions for comparing: sorts each schema's sets, and deals with integers that are
+//! too large for a double.
 
 use serde_json::Value;
 
-use super::Kind;
+use super::kind::Kind;
 use crate::json::{canonical, wire};
 
 /// Keywords whose value is a schema, or an array of schemas.
@@ -36,16 +37,23 @@ pub const SCHEMA_MAP_KEYWORDS: [&str; 6] = [
 /// Keywords whose array is a set.
 pub const SET_KEYWORDS: [&str; 3] = ["enum", "required", "type"];
 
+/// A double holds every integer up to this one exactly.
+const MAX_EXACT_INTEGER: i128 = 1 << 53;
+
+/// Sorts the sets in a tool's schemas. Other kinds have no schemas.
 pub fn sort_sets(kind: Kind, definition: &mut Value) {
-    if kind == Kind::Tool {
-        for key in ["inputSchema", "outputSchema"] {
-            definition.get_mut(key).map(sort_schema);
+    if kind != Kind::Tool {
+        return;
+    }
+    for key in ["inputSchema", "outputSchema"] {
+        if let Some(schema) = definition.get_mut(key) {
+            sort_sets_in_schema(schema);
         }
     }
 }
 
-/// Follows schema keywords only: under `default` or `const`, a key named `required` is data.
-fn sort_schema(schema: &mut Value) {
+/// Follows schema keywords only: under `default` or `const`, a key named `required` is just data.
+fn sort_sets_in_schema(schema: &mut Value) {
     let Value::Object(keywords) = schema else {
         return;
     };
@@ -53,76 +61,115 @@ fn sort_schema(schema: &mut Value) {
         let keyword = keyword.as_str();
         match value {
             Value::Array(set) if SET_KEYWORDS.contains(&keyword) => {
-                set.sort_by_cached_key(|member| {
-                    let mut rounded = member.clone();
-                    let wide = round_wide_integers(&mut rounded);
-                    (canonical(&rounded), wide)
-                });
+                set.sort_by_cached_key(set_sort_key);
             }
             Value::Array(schemas) if SUBSCHEMA_KEYWORDS.contains(&keyword) => {
-                schemas.iter_mut().for_each(sort_schema);
+                for schema in schemas {
+                    sort_sets_in_schema(schema);
+                }
             }
-            Value::Object(named) if SCHEMA_MAP_KEYWORDS.contains(&keyword) => {
-                named.values_mut().for_each(sort_schema);
+            Value::Object(schemas) if SCHEMA_MAP_KEYWORDS.contains(&keyword) => {
+                for schema in schemas.values_mut() {
+                    sort_sets_in_schema(schema);
+                }
             }
-            _ if SUBSCHEMA_KEYWORDS.contains(&keyword) => sort_schema(value),
+            schema if SUBSCHEMA_KEYWORDS.contains(&keyword) => sort_sets_in_schema(schema),
             _ => {}
         }
     }
 }
 
-/// Turns integers into the doubles that RFC 8785 takes them for. Returns those that lost digits,
-/// each with its position among the value's leaves.
-pub fn round_wide_integers(value: &mut Value) -> Vec<(usize, String)> {
-    fn visit(value: &mut Value, position: &mut usize, lost: &mut Vec<(usize, String)>) {
+/// Members sort by their RFC 8785 form. Exact digits break a tie between integers that round alike.
+fn set_sort_key(member: &Value) -> (String, Vec<RoundedInteger>) {
+    let mut member = member.clone();
+    let rounded_integers = round_wide_integers(&mut member);
+    (canonical(&member), rounded_integers)
+}
+
+/// An integer that lost digits when it was rounded to a double: its position among the value's
+/// leaves, counting from 1, and its literal. A tuple, because an item's identity hashes it as an array.
+pub type RoundedInteger = (usize, String);
+
+/// Replaces each integer that a double cannot hold with the nearest double, as RFC 8785 does, and
+/// returns the integers that it replaced.
+pub fn round_wide_integers(value: &mut Value) -> Vec<RoundedInteger> {
+    let mut rounder = IntegerRounder::default();
+    rounder.visit(value);
+    rounder.rounded
+}
+
+#[derive(Default)]
+struct IntegerRounder {
+    leaves_seen: usize,
+    rounded: Vec<RoundedInteger>,
+}
+
+impl IntegerRounder {
+    fn visit(&mut self, value: &mut Value) {
         match value {
-            Value::Array(items) => items
-                .iter_mut()
-                .for_each(|item| visit(item, position, lost)),
-            Value::Object(members) => members
-                .values_mut()
-                .for_each(|member| visit(member, position, lost)),
+            Value::Array(items) => {
+                for item in items {
+                    self.visit(item);
+                }
+            }
+            Value::Object(members) => {
+                for member in members.values_mut() {
+                    self.visit(member);
+                }
+            }
             leaf => {
-                *position += 1;
-                if let Some((literal, double)) = wide_integer(leaf) {
-                    *leaf = double.into();
-                    lost.push((*position, literal));
+                self.leaves_seen += 1;
+                if let Some(integer) = WideInteger::of(leaf) {
+                    *leaf = integer.nearest_double.into();
+                    self.rounded.push((self.leaves_seen, integer.literal));
                 }
             }
         }
     }
-    let mut lost = Vec::new();
-    visit(value, &mut 0, &mut lost);
-    lost
 }
 
-fn wide_integer(leaf: &Value) -> Option<(String, f64)> {
-    let literal = match leaf {
-        Value::Number(number) => number
-            .as_i128()
-            .filter(|integer| integer.abs() > 1 << 53)?
-            .to_string(),
-        other => wire::kept_number(other)?.to_owned(),
-    };
-    let double: f64 = literal.parse().ok()?;
-    (double.is_finite() && double.to_string() != literal).then_some((literal, double))
+/// An integer whose digits change when it is read as a double.
+#[derive(PartialEq)]
+struct WideInteger {
+    literal: String,
+    nearest_double: f64,
 }
 
-/// Equality as digests see it: `1` is `1.0`, and integers beyond 2^53 are compared exactly.
-pub fn same_value(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(x), Value::Number(y)) => {
-            x.as_f64() == y.as_f64() && wide_integer(a) == wide_integer(b)
+impl WideInteger {
+    fn of(leaf: &Value) -> Option<Self> {
+        let literal = match leaf {
+            Value::Number(number) => {
+                let integer = number.as_i128()?;
+                if integer.abs() <= MAX_EXACT_INTEGER {
+                    return None;
+                }
+                integer.to_string()
+            }
+            other => wire::kept_number(other)?.to_owned(),
+        };
+        let nearest_double: f64 = literal.parse().ok()?;
+        if !nearest_double.is_finite() || nearest_double.to_string() == literal {
+            return None;
         }
-        (Value::Array(x), Value::Array(y)) => {
-            x.len() == y.len() && x.iter().zip(y).all(|(x, y)| same_value(x, y))
+        Some(Self {
+            literal,
+            nearest_double,
+        })
+    }
+}
+
+/// Equality as digests see it: `1` equals `1.0`, and integers beyond 2^53 are compared exactly.
+pub fn same_value(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Number(a), Value::Number(b)) => {
+            a.as_f64() == b.as_f64() && WideInteger::of(left) == WideInteger::of(right)
         }
-        (Value::Object(x), Value::Object(y)) => {
-            x.len() == y.len()
-                && x.iter()
-                    .zip(y)
-                    .all(|(x, y)| x.0 == y.0 && same_value(x.1, y.1))
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_value(a, b))
         }
-        _ => a == b,
+        (Value::Object(a), Value::Object(b)) => {
+            a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| same_value(a, b))
+        }
+        _ => left == right,
     }
 }

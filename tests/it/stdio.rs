@@ -1,256 +1,230 @@
 //! Servers that misbehave on their pipes are listed whole, or get the right reason.
+//!
+//! A mock's `on` table holds Python code to run at its start, or on a method: see `mock.py`.
 
 use serde_json::{Value, json};
 
 use crate::support::{Watch, pick, pluck, saying, tool};
 
-fn two_tools(mut state: Value) -> Value {
+const MODERN: &str = "2026-07-28";
+const NEWEST_LEGACY: &str = "2025-11-25";
+
+/// This mock state, serving two tools.
+fn with_two_tools(mut state: Value) -> Value {
     state["tools"] = json!([tool("a", "one"), tool("b", "two")]);
     state
 }
 
+/// A mock that runs this code when it starts.
 fn at_start(code: &str) -> Value {
-    two_tools(json!({"on": {"start": code}}))
+    on("start", code)
 }
 
+/// A mock that runs this code when it receives this method.
 fn on(method: &str, code: &str) -> Value {
-    two_tools(json!({"on": {method: code}}))
+    with_two_tools(json!({"on": {method: code}}))
 }
 
-/// Probes these side by side, and returns each one's result.
-fn probe(states: &[(&str, Value)], flags: &str) -> Value {
+/// A mock that prints this message on stderr and exits with status 1.
+fn exiting_with(message: &str) -> Value {
+    at_start(&format!("sys.exit({message:?})"))
+}
+
+fn speaking(revision: &str) -> Value {
+    with_two_tools(json!({"revisions": [revision]}))
+}
+
+/// Probes these mocks side by side, and returns their results by name.
+fn probe(mocks: &[(&str, Value)], flags: &str) -> Value {
     let mut watch = Watch::new();
-    states
-        .iter()
-        .for_each(|(name, state)| watch.serve(name, state.clone()));
-    watch
-        .ok(format!("baseline --min-coverage 0 --format json {flags}").trim_end())
-        .json()["servers"]
-        .take()
+    for (name, state) in mocks {
+        watch.serve(name, state.clone());
+    }
+    let command = format!("baseline --min-coverage 0 --format json {flags}");
+    watch.ok(command.trim_end()).json()["servers"].take()
+}
+
+/// Requires both tools, under this revision, at the first attempt.
+#[track_caller]
+fn assert_listed(results: &Value, name: &str, revision: &str) {
+    let found = pick(&results[name], "fetch_status tools protocol attempts");
+    assert_eq!(found, json!(["ok", 2, revision, []]), "{name}");
+}
+
+#[track_caller]
+fn assert_failed(results: &Value, name: &str, status: &str, part_of_detail: &str) {
+    let result = &results[name];
+    assert_eq!(
+        pick(result, "fetch_status tools"),
+        json!([status, 0]),
+        "{name}: {result}"
+    );
+    let detail = result["fetch_detail"].as_str().unwrap();
+    assert!(detail.contains(part_of_detail), "{name}: {result}");
 }
 
 #[test]
 fn odd_servers_are_listed_whole() {
-    let noise = r#"os.write(1, b'ready\n\n42\n{"id":1,"msg":"up"}\n\xff\xfe\n')"#;
-    let asks = "
+    let prints_noise = r#"os.write(1, b'ready\n\n42\n{"id":1,"msg":"up"}\n\xff\xfe\n')"#;
+    let sends_requests = "
 import json
 for asked in [{'id': message['id'], 'method': 'ping'}, {'id': 'r', 'method': 'roots/list'}]:
     print(json.dumps({'jsonrpc': '2.0', **asked}), flush=True)
 ping, roots = json.loads(input()), json.loads(input())
 assert ping['result'] == {} and roots['error']['code'] == -32601";
-    let clings = "import subprocess; subprocess.Popen(['sh', '-c', 'trap \"\" TERM; sleep 600'])";
-    let modern = json!(["2026-07-28"]);
-    let cases = [
-        ("noisy", at_start(noise), "2025-11-25"),
-        (
-            "chatty",
-            at_start("os.write(2, b'x' * 2**20)"),
-            "2025-11-25",
-        ),
-        ("clinging", at_start(clings), "2025-11-25"),
-        ("paged", two_tools(json!({"page_size": 1})), "2025-11-25"),
-        (
-            "same-page",
-            two_tools(json!({"cursors": "same"})),
-            "2025-11-25",
-        ),
-        ("asking", on("tools/list", asks), "2025-11-25"),
-        (
-            "dies-of-discover",
-            on("server/discover", "os._exit(1)"),
-            "2025-11-25",
-        ),
-        (
-            "ignores-discover",
-            on("server/discover", "mute = True"),
-            "2025-11-25",
-        ),
-        (
-            "wedged-by-discover",
-            on("server/discover", "time.sleep(600)"),
-            "2025-11-25",
-        ),
-        (
-            "invalid-params",
-            two_tools(json!({"refuse": {"server/discover": -32602}})),
-            "2025-11-25",
-        ),
-        (
-            "oldest",
-            two_tools(json!({"revisions": ["2024-11-05"]})),
-            "2024-11-05",
-        ),
-        (
-            "march",
-            two_tools(json!({"revisions": ["2025-03-26"]})),
-            "2025-03-26",
-        ),
-        (
-            "june",
-            two_tools(json!({"revisions": ["2025-06-18"]})),
-            "2025-06-18",
-        ),
-        (
-            "modern",
-            two_tools(json!({"revisions": modern})),
-            "2026-07-28",
-        ),
-        (
-            "modern-late",
-            two_tools(json!({"revisions": modern, "on": {"server/discover": "time.sleep(3)"}})),
-            "2026-07-28",
-        ),
-        (
-            "both-slow",
-            two_tools(
-                json!({"revisions": ["2026-07-28", "2025-11-25"], "on": {"start": "time.sleep(3)"}}),
-            ),
-            "2026-07-28",
-        ),
+    let leaves_a_child =
+        "import subprocess; subprocess.Popen(['sh', '-c', 'trap \"\" TERM; sleep 600'])";
+    let mocks = [
+        ("noisy", at_start(prints_noise)),
+        ("chatty", at_start("os.write(2, b'x' * 2**20)")),
+        ("leaves-a-child", at_start(leaves_a_child)),
+        ("paged", with_two_tools(json!({"page_size": 1}))),
+        ("same-page", with_two_tools(json!({"cursors": "same"}))),
+        ("sends-requests", on("tools/list", sends_requests)),
     ];
-    // Were a silent server to cost its start-up time-out, this test would take ten minutes.
-    let results = probe(
-        &cases.clone().map(|(name, state, _)| (name, state)),
-        "--startup-timeout 300",
-    );
-    for (name, _, protocol) in cases {
-        assert_eq!(
-            pick(&results[name], "fetch_status tools protocol attempts"),
-            json!(["ok", 2, protocol, []]),
-            "{name}"
-        );
+    let results = probe(&mocks, "--startup-timeout 300");
+    for (name, _) in mocks {
+        assert_listed(&results, name, NEWEST_LEGACY);
     }
     assert_eq!(
         results["noisy"]["warnings"],
         json!(["5 lines of noise on stdout"])
     );
-    assert!(
-        results["same-page"]["warnings"][0]
-            .as_str()
-            .unwrap()
-            .contains("read once")
-    );
+    let warning = results["same-page"]["warnings"][0].as_str().unwrap();
+    assert!(warning.contains("read once"));
 }
 
 #[test]
-fn each_failure_gets_its_own_reason() {
-    let dies = |words: &str| at_start(&format!("sys.exit({words:?})"));
-    let varying = "import tempfile; print('half up', flush=True); \
-        sys.exit(f'{time.strftime(\"%F %T\")} Error: pid {os.getpid()} lost {tempfile.mkdtemp()}')";
-    let cases = [
+fn a_legacy_server_is_listed_whatever_it_does_with_discover() {
+    let mocks = [
+        ("crashes", on("server/discover", "os._exit(1)")),
+        ("ignores", on("server/discover", "mute = True")),
+        ("hangs", on("server/discover", "time.sleep(600)")),
         (
-            "key",
-            dies("Error: ACME_API_KEY environment variable is required"),
-            "needs_credentials",
-            "it needs ACME_API_KEY",
-        ),
-        (
-            "setting",
-            at_start("os.environ['DATABASE_URL']"),
-            "needs_credentials",
-            "it needs DATABASE_URL",
-        ),
-        (
-            "usage",
-            dies("Usage: acme <folder>"),
-            "printed_usage",
-            "Usage: acme <folder>",
-        ),
-        (
-            "offline",
-            at_start("import socket; socket.getaddrinfo('example.invalid', 1)"),
-            "needs_network",
-            "watch.network",
-        ),
-        (
-            "helper",
-            dies("Error: spawn kubectl ENOENT"),
-            "missing_program",
-            "kubectl",
-        ),
-        (
-            "old",
-            dies("acme requires Node.js 99 or later"),
-            "runtime_too_old",
-            "Node.js 99",
-        ),
-        (
-            "http",
-            at_start(
-                "import socket; s = socket.create_server(('127.0.0.1', 3000)); time.sleep(600)",
-            ),
-            "started_http_server",
-            "stdio",
-        ),
-        (
-            "crash",
-            at_start(varying),
-            "crashed",
-            "exit status 1 before it listed; stderr: <time> Error: pid <n> lost <tmp>; stdout: half up",
-        ),
-        (
-            "signal",
-            at_start("os.kill(os.getpid(), 9)"),
-            "crashed",
-            "signal 9",
-        ),
-        (
-            "silent",
-            at_start("time.sleep(600)"),
-            "timeout",
-            "at start-up; raise --startup-timeout",
-        ),
-        (
-            "stalls",
-            on("tools/list", "time.sleep(600)"),
-            "timeout",
-            "at tools/list; raise --timeout",
-        ),
-        (
-            "garbled",
-            on("tools/list", "raw = b'{]'"),
-            "protocol_error",
-            "not valid JSON",
-        ),
-        (
-            "no-list",
-            on("tools/list", "raw = b'{}'"),
-            "protocol_error",
-            "no `tools` array",
-        ),
-        (
-            "half",
-            two_tools(json!({"page_size": 1, "fail_on_page": 1})),
-            "protocol_error",
-            "tools/list failed with -32000",
+            "refuses",
+            with_two_tools(json!({"refuse": {"server/discover": -32602}})),
         ),
     ];
-    let mut states = cases
-        .clone()
-        .map(|(name, state, ..)| (name, state))
-        .to_vec();
-    states.push(("sound", saying("one")));
-    let results = probe(&states, "--timeout 1 --startup-timeout 2");
-    for (name, _, status, detail) in cases {
-        assert_eq!(
-            pick(&results[name], "fetch_status tools"),
-            json!([status, 0]),
-            "{name}: {}",
-            results[name]
-        );
-        assert!(
-            results[name]["fetch_detail"]
-                .as_str()
-                .unwrap()
-                .contains(detail),
-            "{name}: {}",
-            results[name]
-        );
+    // If a silent server cost its whole start-up time-out, this test would take minutes.
+    let results = probe(&mocks, "--startup-timeout 300");
+    for (name, _) in mocks {
+        assert_listed(&results, name, NEWEST_LEGACY);
     }
-    assert_eq!(
-        pick(&results, "sound/fetch_status crash/attempts key/attempts"),
-        json!(["ok", ["crashed", "crashed"], []])
+}
+
+#[test]
+fn every_revision_is_negotiated() {
+    let revisions = ["2024-11-05", "2025-03-26", "2025-06-18", MODERN];
+    let mocks = revisions.map(|revision| (revision, speaking(revision)));
+    let results = probe(&mocks, "--startup-timeout 300");
+    for revision in revisions {
+        assert_listed(&results, revision, revision);
+    }
+}
+
+#[test]
+fn a_slow_modern_server_is_not_taken_for_a_legacy_one() {
+    let answers_late = json!({"revisions": [MODERN], "on": {"server/discover": "time.sleep(3)"}});
+    let starts_late =
+        json!({"revisions": [MODERN, NEWEST_LEGACY], "on": {"start": "time.sleep(3)"}});
+    let mocks = [
+        ("answers-late", with_two_tools(answers_late)),
+        ("starts-late", with_two_tools(starts_late)),
+    ];
+    let results = probe(&mocks, "--startup-timeout 300");
+    for (name, _) in mocks {
+        assert_listed(&results, name, MODERN);
+    }
+}
+
+#[test]
+fn a_server_that_cannot_start_gets_the_reason_that_it_printed() {
+    let looks_up_a_host = "import socket; socket.getaddrinfo('example.invalid', 1)";
+    let prints_varying_text = "import tempfile; print('half up', flush=True); \
+        sys.exit(f'{time.strftime(\"%F %T\")} Error: pid {os.getpid()} lost {tempfile.mkdtemp()}')";
+    let mocks = [
+        (
+            "key",
+            exiting_with("Error: ACME_API_KEY environment variable is required"),
+        ),
+        ("setting", at_start("os.environ['DATABASE_URL']")),
+        ("usage", exiting_with("Usage: acme <folder>")),
+        ("offline", at_start(looks_up_a_host)),
+        ("program", exiting_with("Error: spawn kubectl ENOENT")),
+        ("old", exiting_with("acme requires Node.js 99 or later")),
+        ("crash", at_start(prints_varying_text)),
+        ("signal", at_start("os.kill(os.getpid(), 9)")),
+        ("sound", saying("one")),
+    ];
+    let results = probe(&mocks, "--timeout 1 --startup-timeout 2");
+
+    assert_failed(
+        &results,
+        "key",
+        "needs_credentials",
+        "it needs ACME_API_KEY",
     );
+    assert_failed(
+        &results,
+        "setting",
+        "needs_credentials",
+        "it needs DATABASE_URL",
+    );
+    assert_failed(&results, "usage", "printed_usage", "Usage: acme <folder>");
+    assert_failed(&results, "offline", "needs_network", "watch.network");
+    assert_failed(&results, "program", "missing_program", "kubectl");
+    assert_failed(&results, "old", "runtime_too_old", "Node.js 99");
+    let crash_detail = "exit status 1 before it listed; \
+        stderr: <time> Error: pid <n> lost <tmp>; stdout: half up";
+    assert_failed(&results, "crash", "crashed", crash_detail);
+    assert_failed(&results, "signal", "crashed", "signal 9");
+    assert_eq!(results["sound"]["fetch_status"], "ok");
+
+    // A crash is tried again, and a missing key is not.
+    assert_eq!(results["crash"]["attempts"], json!(["crashed", "crashed"]));
+    assert_eq!(results["key"]["attempts"], json!([]));
+}
+
+#[test]
+fn a_server_that_runs_but_does_not_list_gets_its_own_reason() {
+    let serves_http =
+        "import socket; s = socket.create_server(('127.0.0.1', 3000)); time.sleep(600)";
+    let mocks = [
+        ("http", at_start(serves_http)),
+        ("silent", at_start("time.sleep(600)")),
+        ("stalls", on("tools/list", "time.sleep(600)")),
+        ("garbled", on("tools/list", "raw = b'{]'")),
+        ("no-list", on("tools/list", "raw = b'{}'")),
+        (
+            "half",
+            with_two_tools(json!({"page_size": 1, "fail_on_page": 1})),
+        ),
+        ("sound", saying("one")),
+    ];
+    let results = probe(&mocks, "--timeout 1 --startup-timeout 2");
+
+    assert_failed(&results, "http", "started_http_server", "stdio");
+    assert_failed(
+        &results,
+        "silent",
+        "timeout",
+        "at start-up; raise --startup-timeout",
+    );
+    assert_failed(
+        &results,
+        "stalls",
+        "timeout",
+        "at tools/list; raise --timeout",
+    );
+    assert_failed(&results, "garbled", "protocol_error", "not valid JSON");
+    assert_failed(&results, "no-list", "protocol_error", "no `tools` array");
+    assert_failed(
+        &results,
+        "half",
+        "protocol_error",
+        "tools/list failed with -32000",
+    );
+    assert_eq!(results["sound"]["fetch_status"], "ok");
 }
 
 #[test]
@@ -267,22 +241,22 @@ fn an_entry_that_cannot_run_costs_only_itself() {
         "socket",
         json!({"type": "websocket", "url": "ws://127.0.0.1:9"}),
     );
-    watch.write("more.json", "\u{feff}{/* x */\r\n\"servers\": {\"blank\": {\"url\": \"https://{tenant}.example.invalid/m\",},}} // end");
-    let results = watch
-        .ok("baseline --config servers.json --config more.json --min-coverage 0 --format json")
-        .json()["servers"]
-        .take();
-    let statuses = pick(
-        &results,
-        "sound/fetch_status docker/fetch_status socket/fetch_status blank/fetch_status",
-    );
+    // With a byte order mark, comments, CR LF and a trailing comma.
+    let second_config = "\u{feff}{/* x */\r\n\
+        \"servers\": {\"blank\": {\"url\": \"https://{tenant}.example.invalid/m\",},}} // end";
+    watch.write("more.json", second_config);
+
+    let command =
+        "baseline --config servers.json --config more.json --min-coverage 0 --format json";
+    let results = watch.ok(command).json()["servers"].take();
+    assert_eq!(results["sound"]["fetch_status"], "ok");
+    for name in ["docker", "socket", "blank"] {
+        assert_eq!(results[name]["fetch_status"], "not_testable", "{name}");
+    }
+    assert_eq!(results["absent"]["fetch_status"], "missing_program");
     assert_eq!(
-        statuses,
-        json!(["ok", "not_testable", "not_testable", "not_testable"])
-    );
-    assert_eq!(
-        pick(&results["absent"], "fetch_status fetch_detail"),
-        json!(["missing_program", "the program \"…/absent\" was not found"])
+        results["absent"]["fetch_detail"],
+        "the program \"…/absent\" was not found"
     );
     assert_eq!(
         results["folder"]["fetch_detail"],
@@ -292,6 +266,9 @@ fn an_entry_that_cannot_run_costs_only_itself() {
 
 #[test]
 fn floods_end_as_too_large() {
+    let too_deep = r#"raw = b'{"tools":[' + b'[' * 5000 + b']' * 5000 + b']}'"#;
+    let too_many_tools = r#"raw = b'{"tools":[' + b'0,' * 30000 + b'0]}'"#;
+    let too_many_objects = r#"raw = b'{"tools":[[' + b'{},' * 10**6 + b'0]]}'"#;
     let floods = [
         ("line", at_start("while True: os.write(1, b'x' * 2**16)")),
         (
@@ -299,80 +276,58 @@ fn floods_end_as_too_large() {
             at_start("while True: os.write(1, b'y\\n' * 2**12)"),
         ),
         ("stderr", at_start("while True: os.write(2, b'x' * 2**16)")),
-        ("cursors", two_tools(json!({"cursors": "endless"}))),
-        (
-            "deep",
-            on(
-                "tools/list",
-                "raw = b'{\"tools\":[' + b'[' * 5000 + b']' * 5000 + b']}'",
-            ),
-        ),
-        (
-            "many",
-            on(
-                "tools/list",
-                "raw = b'{\"tools\":[' + b'0,' * 30000 + b'0]}'",
-            ),
-        ),
-        (
-            "objects",
-            on(
-                "tools/list",
-                "raw = b'{\"tools\":[[' + b'{},' * 10**6 + b'0]]}'",
-            ),
-        ),
+        ("cursors", with_two_tools(json!({"cursors": "endless"}))),
+        ("deep", on("tools/list", too_deep)),
+        ("many", on("tools/list", too_many_tools)),
+        ("objects", on("tools/list", too_many_objects)),
     ];
-    let results = probe(&[&floods[..], &[("sound", saying("one"))]].concat(), "");
+    let mut mocks = floods.to_vec();
+    mocks.push(("sound", saying("one")));
+    let results = probe(&mocks, "");
     for (name, _) in floods {
-        assert_eq!(
-            results[name]["fetch_status"], "too_large",
-            "{name}: {}",
-            results[name]
-        );
+        let result = &results[name];
+        assert_eq!(result["fetch_status"], "too_large", "{name}: {result}");
     }
     assert_eq!(results["sound"]["fetch_status"], "ok");
 }
 
+/// A mock whose tools `t0`, `t1`… have these schemas, each written as part of a Python bytes literal.
+/// The list starts with one more tool that is not even an object.
+fn serving_raw_schemas(schemas: &[&str]) -> Value {
+    let mut tools = vec!["7".to_owned()];
+    for (index, schema) in schemas.iter().enumerate() {
+        tools.push(format!(r#"{{"name":"t{index}","inputSchema":{schema}}}"#));
+    }
+    let code = format!(r#"raw = b'{{"tools":[{}]}}'"#, tools.join(","));
+    json!({"on": {"tools/list": code}})
+}
+
 #[test]
 fn json_that_strict_parsers_refuse_hides_no_change() {
-    let deep = |leaf: u8| format!("{}{leaf}{}", "[".repeat(95), "]".repeat(95));
-    let pairs = [
-        (r#""\\ud83d""#.to_owned(), r#""\\ud83e""#.to_owned()),
-        (r#""\xff""#.into(), r#""\xfe""#.into()),
-        ("1e999".into(), "2e999".into()),
-        ("9007199254740992".into(), "9007199254740993".into()),
-        (
-            r#"{"k":"first","k":"last"}"#.into(),
-            r#"{"k":"other","k":"last"}"#.into(),
-        ),
-        (deep(1), deep(2)),
-        (
-            "null".into(),
-            r#"{"properties":{"x":true},"anyOf":[]}"#.into(),
-        ),
+    let deeply_nested = |leaf: u8| format!("{}{leaf}{}", "[".repeat(95), "]".repeat(95));
+    let edits: [(&str, &str); 7] = [
+        (r#""\\ud83d""#, r#""\\ud83e""#),
+        (r#""\xff""#, r#""\xfe""#),
+        ("1e999", "2e999"),
+        ("9007199254740992", "9007199254740993"),
+        (r#"{"k":"first","k":"last"}"#, r#"{"k":"other","k":"last"}"#),
+        (&deeply_nested(1), &deeply_nested(2)),
+        ("null", r#"{"properties":{"x":true},"anyOf":[]}"#),
     ];
-    let state = |values: Vec<&String>| {
-        let tools: Vec<String> = values
-            .iter()
-            .enumerate()
-            .map(|(at, value)| format!(r#"{{"name":"t{at}","inputSchema":{value}}}"#))
-            .collect();
-        json!({"on": {"tools/list": format!(r#"raw = b'{{"tools":[7,{}]}}'"#, tools.join(","))}})
-    };
     let mut watch = Watch::new();
-    watch.serve("s", state(pairs.iter().map(|pair| &pair.0).collect()));
+    watch.serve("s", serving_raw_schemas(&edits.map(|(before, _)| before)));
     assert_eq!(watch.baseline()["tools"], 8);
     assert_eq!(watch.daily(2)["changes"], json!([]));
-    watch.serve("s", state(pairs.iter().map(|pair| &pair.1).collect()));
+
+    watch.serve("s", serving_raw_schemas(&edits.map(|(_, after)| after)));
     watch.day = 3;
     watch.ok("probe --out ../capture.json");
     let result = watch
         .ok("check --from ../capture.json --fail-on none --format json")
         .json();
-    assert_eq!(
-        pluck(&result["changes"], "name"),
-        json!((0..7).map(|at| [format!("t{at}")]).collect::<Vec<_>>())
-    );
+    let every_tool = json!([["t0"], ["t1"], ["t2"], ["t3"], ["t4"], ["t5"], ["t6"]]);
+    assert_eq!(pluck(&result["changes"], "name"), every_tool);
+
     watch.ok("approve --commit");
     watch.ok("verify");
     assert_eq!(watch.analyse()["changes"], 7);
@@ -381,23 +336,29 @@ fn json_that_strict_parsers_refuse_hides_no_change() {
 #[test]
 fn a_failed_page_is_an_unobserved_day_and_a_new_revision_is_recorded() {
     let mut watch = Watch::new();
-    watch.serve("s", two_tools(json!({"page_size": 1})));
+    watch.serve("s", with_two_tools(json!({"page_size": 1})));
     watch.baseline();
-    watch.serve("s", two_tools(json!({"page_size": 1, "fail_on_page": 1})));
-    assert_eq!(
-        pick(&watch.daily(2), "changes unwatched_or_unreachable"),
-        json!([[], ["s"]])
-    );
+
     watch.serve(
         "s",
-        two_tools(json!({"revisions": ["2026-07-28", "2025-11-25"]})),
+        with_two_tools(json!({"page_size": 1, "fail_on_page": 1})),
     );
+    let failed_day = watch.daily(2);
+    assert_eq!(failed_day["changes"], json!([]));
+    assert_eq!(failed_day["unwatched_or_unreachable"], json!(["s"]));
+
+    watch.serve(
+        "s",
+        with_two_tools(json!({"revisions": [MODERN, NEWEST_LEGACY]})),
+    );
+    let upgraded_day = watch.daily(3);
+    assert_eq!(upgraded_day["changes"], json!([]));
     assert_eq!(
-        pick(&watch.daily(3), "changes servers/s/moved/protocol"),
-        json!([[], ["2025-11-25", "2026-07-28"]])
+        upgraded_day["servers"]["s"]["moved"]["protocol"],
+        json!([NEWEST_LEGACY, MODERN])
     );
-    assert_eq!(
-        pick(&watch.analyse(), "observed_days changes"),
-        json!([1, 0])
-    );
+
+    let analysis = watch.analyse();
+    assert_eq!(analysis["observed_days"], 1);
+    assert_eq!(analysis["changes"], 0);
 }

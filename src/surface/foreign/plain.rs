@@ -1,85 +1,81 @@
-//! Undoes what `json::wire` kept, leaving the value that the other records' parsers would have read.
+//! Undoes the encodings of `json::wire`, leaving the value that an ordinary parser would have read.
 
 use serde_json::{Map, Value};
 
-use super::{Refusal, refuse};
-use crate::json::wire::{MARK, kept_number};
+use super::refusal::DigestRefusal;
+use crate::json::{self, wire};
 use crate::surface::Digest;
 
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
-const NO_FORM: &str = "no RFC 8785 form";
+const NO_CANONICAL_FORM: &str = "no RFC 8785 form";
 
-pub fn digest(value: Value) -> Result<Digest, Refusal> {
+pub fn digest(value: Value) -> Result<Digest, DigestRefusal> {
     canonical(value).map(Digest::of_bytes)
 }
 
-pub fn canonical(value: Value) -> Result<String, Refusal> {
-    Ok(crate::json::canonical(&plain(value)?))
+/// The RFC 8785 form of what an ordinary parser would have read.
+pub fn canonical(value: Value) -> Result<String, DigestRefusal> {
+    Ok(json::canonical(&decode(value)?))
 }
 
-/// A string that was served as one.
-pub fn text(value: &Value) -> Option<&str> {
-    value.as_str().filter(|_| kept_number(value).is_none())
+/// The text of a string, unless it was served as a number and only kept as a string.
+pub fn as_text(value: &Value) -> Option<&str> {
+    if wire::kept_number(value).is_some() {
+        return None;
+    }
+    value.as_str()
 }
 
+/// Whether every number was served as an integer that JavaScript holds exactly.
 pub fn has_only_safe_integers(value: &Value) -> bool {
     match value {
         Value::Number(number) => number
             .as_i64()
-            .is_some_and(|whole| whole.unsigned_abs() <= MAX_SAFE_INTEGER),
+            .is_some_and(|integer| integer.unsigned_abs() <= MAX_SAFE_INTEGER),
         Value::Array(items) => items.iter().all(has_only_safe_integers),
         Value::Object(members) => members
             .iter()
-            .all(|(key, member)| is_overwritten(key) || has_only_safe_integers(member)),
-        other => kept_number(other).is_none(),
+            .filter(|(key, _)| !wire::is_overwritten_key(key))
+            .all(|(_, member)| has_only_safe_integers(member)),
+        other => wire::kept_number(other).is_none(),
     }
 }
 
-/// Of a repeated key's values, other parsers keep the last.
-fn is_overwritten(key: &str) -> bool {
-    key.split(MARK).skip(1).any(|kept| kept.starts_with('r'))
+fn decode(value: Value) -> Result<Value, DigestRefusal> {
+    if let Some(literal) = wire::kept_number(&value) {
+        return decode_number(literal);
+    }
+    match value {
+        Value::Number(number) => Ok(number.as_f64().into()),
+        Value::String(text) => decode_string(text).map(Value::String),
+        Value::Array(items) => items.into_iter().map(decode).collect(),
+        Value::Object(members) => decode_object(members),
+        Value::Null | Value::Bool(_) => Ok(value),
+    }
 }
 
-fn plain(value: Value) -> Result<Value, Refusal> {
-    if let Some(literal) = kept_number(&value) {
-        return match literal
-            .parse::<f64>()
-            .ok()
-            .filter(|double| double.is_finite())
-        {
-            Some(double) => Ok(double.into()),
-            None => refuse(NO_FORM, "it holds a number that no double can"),
-        };
+fn decode_number(literal: &str) -> Result<Value, DigestRefusal> {
+    match literal.parse::<f64>() {
+        Ok(double) if double.is_finite() => Ok(double.into()),
+        _ => Err(DigestRefusal::new(
+            NO_CANONICAL_FORM,
+            "it holds a number that no double can",
+        )),
     }
-    Ok(match value {
-        Value::Number(number) => number.as_f64().into(),
-        Value::String(text) => unmarked(text)?.into(),
-        Value::Array(items) => items
-            .into_iter()
-            .map(plain)
-            .collect::<Result<Vec<_>, _>>()?
-            .into(),
-        Value::Object(members) => (members.into_iter().filter(|(key, _)| !is_overwritten(key)))
-            .map(|(key, member)| Ok((unmarked(key)?, plain(member)?)))
-            .collect::<Result<Map<_, _>, _>>()?
-            .into(),
-        other => other,
-    })
 }
 
-fn unmarked(text: String) -> Result<String, Refusal> {
-    if !text.contains(MARK) {
-        return Ok(text);
+fn decode_string(text: String) -> Result<String, DigestRefusal> {
+    let reason = "it holds a lone surrogate, or bytes that are not UTF-8";
+    wire::unmark(text).ok_or_else(|| DigestRefusal::new(NO_CANONICAL_FORM, reason))
+}
+
+fn decode_object(members: Map<String, Value>) -> Result<Value, DigestRefusal> {
+    let mut decoded = Map::new();
+    for (key, member) in members {
+        // An ordinary parser keeps only the last value of a repeated key.
+        if !wire::is_overwritten_key(&key) {
+            decoded.insert(decode_string(key)?, decode(member)?);
+        }
     }
-    let escaped_mark = format!("{MARK}u{:04x}", u32::from(MARK));
-    match text
-        .split(&escaped_mark)
-        .any(|between| between.contains(MARK))
-    {
-        true => refuse(
-            NO_FORM,
-            "it holds a lone surrogate, or bytes that are not UTF-8",
-        ),
-        false => Ok(text.replace(&escaped_mark, MARK.encode_utf8(&mut [0; 4]))),
-    }
+    Ok(Value::Object(decoded))
 }

@@ -1,0 +1,158 @@
+//! The two requests that open a session: `server/discover` (modern) and `initialize` (legacy).
+
+use serde_json::{Value, json};
+
+use crate::capture::{SessionTransport, Status};
+use crate::mcp::error::ClientError;
+use crate::mcp::protocol::{
+    DISCOVER, INITIALIZE, LEGACY_REVISIONS, MODERN_REVISION, NEWEST_LEGACY_REVISION,
+    UNSUPPORTED_REVISION, client_info,
+};
+use crate::mcp::session::RpcSession;
+use crate::mcp::transport::Connection;
+use crate::text::shorten;
+
+const MAX_REVISION_BYTES: usize = 32;
+
+/// What a server says about itself in the handshake.
+pub struct ServerDescription {
+    /// The protocol revision that was agreed.
+    pub revision: String,
+    pub capabilities: Value,
+    /// Its `serverInfo`: name and version.
+    pub info: Value,
+    pub instructions: Value,
+}
+
+impl ServerDescription {
+    fn new(revision: &str, info: Value, mut result: Value) -> Self {
+        Self {
+            revision: revision.to_owned(),
+            capabilities: result["capabilities"].take(),
+            info,
+            instructions: result["instructions"].take(),
+        }
+    }
+}
+
+/// What `server/discover` showed.
+pub enum Discovery {
+    Modern(ServerDescription),
+    /// The server needs `initialize`, asking for this revision.
+    Legacy {
+        revision: &'static str,
+    },
+}
+
+pub async fn discover<C: Connection>(
+    session: &mut RpcSession<'_, C>,
+) -> Result<Discovery, ClientError> {
+    session.set_revision(Some(MODERN_REVISION));
+    let offered = match session.request(DISCOVER, json!({})).await {
+        Ok(result) if offers(&result["supportedVersions"], MODERN_REVISION) => {
+            return Ok(Discovery::Modern(describe_modern_server(result)));
+        }
+        Ok(mut result) => result["supportedVersions"].take(),
+        Err(ClientError::Refused {
+            code: UNSUPPORTED_REVISION,
+            data,
+            ..
+        }) => data["supported"].clone(),
+        Err(error) if suggests_other_era::<C>(&error) => Value::Null,
+        Err(error) => return Err(error),
+    };
+
+    if let Some(revision) = newest_legacy_revision(&offered) {
+        return Ok(Discovery::Legacy { revision });
+    }
+    let names_revisions = offered.as_array().is_some_and(|list| !list.is_empty());
+    if names_revisions {
+        let offered = offered.to_string();
+        let detail = format!(
+            "it speaks only {}; upgrade driftlog",
+            shorten(&offered, 200)
+        );
+        return Err(ClientError::protocol(detail));
+    }
+    Ok(Discovery::Legacy {
+        revision: NEWEST_LEGACY_REVISION,
+    })
+}
+
+fn describe_modern_server(result: Value) -> ServerDescription {
+    let info = result["_meta"]
+        .get("io.modelcontextprotocol/serverInfo")
+        .or(result.get("serverInfo"))
+        .cloned()
+        .unwrap_or_default();
+    ServerDescription::new(MODERN_REVISION, info, result)
+}
+
+pub async fn initialize<C: Connection>(
+    session: &mut RpcSession<'_, C>,
+    revision: &'static str,
+) -> Result<ServerDescription, ClientError> {
+    session.set_revision(None);
+    let mut reply = session
+        .request(INITIALIZE, initialize_params(revision))
+        .await;
+    // A refusal may name the revisions that the server does support.
+    if let Err(ClientError::Refused { data, .. }) = &reply
+        && let Some(supported) = newest_legacy_revision(&data["supported"])
+        && supported != revision
+    {
+        reply = session
+            .request(INITIALIZE, initialize_params(supported))
+            .await;
+    }
+    let result = reply?;
+
+    let agreed = match result["protocolVersion"].as_str() {
+        Some(named) if is_plausible_revision(named) => named.to_owned(),
+        _ => revision.to_owned(),
+    };
+    session.set_revision(Some(&agreed));
+    session.notify("notifications/initialized").await;
+    let info = result["serverInfo"].clone();
+    Ok(ServerDescription::new(&agreed, info, result))
+}
+
+fn initialize_params(revision: &str) -> Value {
+    json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client_info()})
+}
+
+/// The agreed revision is stored and is sent in a header, so it must be short and printable.
+fn is_plausible_revision(text: &str) -> bool {
+    text.len() <= MAX_REVISION_BYTES && text.bytes().all(|byte| byte.is_ascii_graphic())
+}
+
+/// Whether this error could mean only that a legacy server got the modern handshake, or the reverse.
+pub fn suggests_other_era<C: Connection>(error: &ClientError) -> bool {
+    match error {
+        ClientError::Refused { .. } | ClientError::SessionLost => true,
+        // These say that the host is busy or down, whatever the request was.
+        ClientError::HttpStatus(status) => !matches!(status, 429 | 502..=504),
+        // Some hosts allow a fixed list of methods without signing in, and reject all others.
+        ClientError::Failed(failure) => {
+            matches!(
+                failure.status,
+                Status::NeedsCredentials | Status::ProtocolError
+            )
+        }
+        // Only over Streamable HTTP can the next request still be sent.
+        ClientError::Closed => C::TRANSPORT == SessionTransport::Http,
+        ClientError::Silent { .. } => false,
+    }
+}
+
+fn offers(offered: &Value, revision: &str) -> bool {
+    offered
+        .as_array()
+        .is_some_and(|list| list.iter().any(|entry| entry == revision))
+}
+
+fn newest_legacy_revision(offered: &Value) -> Option<&'static str> {
+    LEGACY_REVISIONS
+        .into_iter()
+        .find(|revision| offers(offered, revision))
+}

@@ -1,0 +1,166 @@
+//! Finds bubblewrap, and builds the command that runs a job in it.
+
+use std::ffi::OsString;
+use std::io::{self, Seek, Write};
+use std::os::fd::{OwnedFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Output, Stdio};
+
+use command_fds::{CommandFdExt, FdMapping};
+use tokio::process::Command;
+
+use super::job::{HOME, Job, WORK};
+use super::mounts::MountTable;
+
+const ISOLATION_OPTIONS: &str = "--unshare-all --unshare-user --uid 1000 --gid 1000 \
+    --hostname sandbox --cap-drop ALL --die-with-parent --new-session --proc /proc --dev /dev";
+
+/// The path and contents of each file that is the same in every sandbox.
+const FIXED_FILES: [(&str, &str); 3] = [
+    ("/etc/passwd", "probe:x:1000:1000::/home/probe:/bin/sh\n"),
+    ("/etc/group", "probe:x:1000:\n"),
+    ("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"),
+];
+
+/// The file descriptor from which bubblewrap reads its options.
+const OPTIONS_FD: RawFd = 3;
+/// The fixed files take the descriptors from this one up.
+const FIRST_FIXED_FILE_FD: RawFd = 4;
+
+const PRLIMIT: &str = "/usr/bin/prlimit";
+const RESOURCE_LIMITS: [&str; 3] = ["--core=0", "--nproc=2048", "--data=4294967296"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum SandboxError {
+    #[error(
+        "servers run in bubblewrap, and `bwrap` is not installed. Install it \
+         (`sudo apt-get install bubblewrap`), or accept the risk with --sandbox none"
+    )]
+    Missing,
+    #[error(
+        "bubblewrap cannot make a sandbox here: {0}. It must be 0.5 or later \
+         (`sudo apt-get install bubblewrap`) and may need user namespaces allowed: on Ubuntu 24.04, \
+         give bwrap an AppArmor profile with `userns`, or run \
+         `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`. Or accept the risk with \
+         --sandbox none"
+    )]
+    Unusable(String),
+}
+
+pub struct Bubblewrap {
+    program: PathBuf,
+    hidden: Vec<PathBuf>,
+    /// Version 0.8 and later can limit the size of a tmpfs, and forbid nested user namespaces.
+    has_recent_options: bool,
+}
+
+impl Bubblewrap {
+    /// Finds `bwrap`, and learns which options it takes by trying them.
+    pub(super) async fn detect(hidden: Vec<PathBuf>) -> Result<Self, SandboxError> {
+        let program = which::which("bwrap").map_err(|_| SandboxError::Missing)?;
+        let mut bubblewrap = Self {
+            program,
+            hidden,
+            has_recent_options: true,
+        };
+        if bubblewrap.check_works().await.is_err() {
+            bubblewrap.has_recent_options = false;
+            bubblewrap.check_works().await?;
+        }
+        Ok(bubblewrap)
+    }
+
+    async fn check_works(&self) -> Result<(), SandboxError> {
+        let reason = match self.run_true().await {
+            Ok(output) if output.status.success() => return Ok(()),
+            Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+            Err(error) => error.to_string(),
+        };
+        Err(SandboxError::Unusable(reason))
+    }
+
+    async fn run_true(&self) -> io::Result<Output> {
+        let job = Job {
+            program: "true".into(),
+            ..Job::default()
+        };
+        self.command(&job)?.stdin(Stdio::null()).output().await
+    }
+
+    /// The options go to bubblewrap in a file. That way neither `ps` nor the server can read host
+    /// paths or passed secrets, and an entry's `LD_PRELOAD` cannot act on bubblewrap itself.
+    pub(super) fn command(&self, job: &Job) -> io::Result<Command> {
+        let mut options = self.isolation_options(job);
+        let mut files = Vec::new();
+        for (child_fd, (path, contents)) in (FIRST_FIXED_FILE_FD..).zip(FIXED_FILES) {
+            let parent_fd = anonymous_file(contents.as_bytes())?;
+            files.push(FdMapping {
+                parent_fd,
+                child_fd,
+            });
+            options.extend(["--file".into(), child_fd.to_string().into(), path.into()]);
+        }
+        options
+            .extend(MountTable::for_job(job, &self.hidden).into_options(self.has_recent_options));
+        options.extend(environment_options(job));
+        files.push(FdMapping {
+            parent_fd: anonymous_file(&nul_terminated(&options)?)?,
+            child_fd: OPTIONS_FD,
+        });
+
+        let mut command = std::process::Command::new(&self.program);
+        command.env_clear();
+        command.args(["--args", &OPTIONS_FD.to_string(), "--"]);
+        command.fd_mappings(files).map_err(io::Error::other)?;
+        if Path::new(PRLIMIT).exists() {
+            command.arg(PRLIMIT).args(RESOURCE_LIMITS).arg("--");
+        }
+        command.arg(&job.program).args(&job.args);
+        Ok(command.into())
+    }
+
+    fn isolation_options(&self, job: &Job) -> Vec<OsString> {
+        let mut options: Vec<OsString> = ISOLATION_OPTIONS
+            .split_whitespace()
+            .map(OsString::from)
+            .collect();
+        if job.network {
+            options.push("--share-net".into());
+        }
+        if self.has_recent_options {
+            options.push("--disable-userns".into());
+        }
+        options
+    }
+}
+
+/// Sets the working folder and the variables.
+fn environment_options(job: &Job) -> Vec<OsString> {
+    let cwd = job.cwd.as_deref().unwrap_or(Path::new(WORK));
+    let mut options = vec!["--chdir".into(), cwd.into(), "--clearenv".into()];
+    for (name, value) in job.environment(Path::new(HOME)) {
+        options.extend(["--setenv".into(), name.into(), value]);
+    }
+    options
+}
+
+/// The form that `--args` reads. A NUL inside a value would start another option, so it is refused.
+fn nul_terminated(options: &[OsString]) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for option in options {
+        if option.as_bytes().contains(&0) {
+            return Err(io::Error::other("an argument holds a NUL"));
+        }
+        bytes.extend_from_slice(option.as_bytes());
+        bytes.push(0);
+    }
+    Ok(bytes)
+}
+
+fn anonymous_file(contents: &[u8]) -> io::Result<OwnedFd> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(contents)?;
+    file.rewind()?;
+    Ok(file.into())
+}

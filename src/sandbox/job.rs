@@ -1,0 +1,64 @@
+//! A program to run, and the environment variables that it gets.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// The home folder inside the sandbox.
+pub const HOME: &str = "/home/probe";
+/// The default working folder inside the sandbox. Real machines do not use this path, so it never
+/// covers a file that is mounted at its own path.
+pub const WORK: &str = "/srv/probe";
+
+const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+/// The same on every machine, so that a server's answer cannot depend on where it was probed.
+const FIXED_VARIABLES: [(&str, &str); 3] = [("LANG", "C.UTF-8"), ("TZ", "UTC"), ("USER", "probe")];
+
+/// A host path, mounted read-only at `inside`.
+#[derive(Debug, Clone)]
+pub struct BindMount {
+    pub host: PathBuf,
+    pub inside: PathBuf,
+}
+
+/// A program to run. Its paths are the ones that the program will see, which
+/// [`Sandbox::show`](super::Sandbox::show) returns.
+#[derive(Debug, Clone, Default)]
+pub struct Job {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    /// Folders to put on `PATH`, before the system's.
+    pub path: Vec<PathBuf>,
+    /// `None` means an empty folder.
+    pub cwd: Option<PathBuf>,
+    pub binds: Vec<BindMount>,
+    pub network: bool,
+}
+
+impl Job {
+    /// Every variable that the program gets. None comes from driftlog's own environment.
+    pub(super) fn environment(&self, home: &Path) -> BTreeMap<String, OsString> {
+        let mut variables = BTreeMap::new();
+        for (name, value) in FIXED_VARIABLES {
+            variables.insert(name.to_owned(), OsString::from(value));
+        }
+        variables.insert("HOME".to_owned(), home.into());
+        for (name, value) in &self.env {
+            variables.insert(name.clone(), value.into());
+        }
+        variables.insert("PATH".to_owned(), self.search_path());
+        variables
+    }
+
+    fn search_path(&self) -> OsString {
+        let mut folders = self.path.clone();
+        folders.extend(SYSTEM_PATH.map(PathBuf::from));
+        // An entry's PATH names folders on its author's machine, so it is added, not substituted.
+        if let Some(entry_path) = self.env.get("PATH") {
+            folders.extend(env::split_paths(entry_path));
+        }
+        env::join_paths(folders).unwrap_or_default()
+    }
+}
