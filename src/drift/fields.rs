@@ -17,14 +17,14 @@ use crate::surface::normal::same_value;
 use crate::text::label;
 
 /// A key whose value differs between two objects.
-struct ChangedField<'a> {
+struct DifferingField<'a> {
     key: &'a str,
     path: String,
     old: Option<&'a Value>,
     new: Option<&'a Value>,
 }
 
-impl ChangedField<'_> {
+impl DifferingField<'_> {
     fn quoted_key(&self) -> String {
         format!("`{}`", label(self.key))
     }
@@ -43,7 +43,7 @@ impl ChangedField<'_> {
 }
 
 /// The fields that differ between the objects at `path`. A value that is not an object has no fields.
-fn changed_fields<'a>(path: &str, old: &'a Value, new: &'a Value) -> Vec<ChangedField<'a>> {
+fn differing_fields<'a>(path: &str, old: &'a Value, new: &'a Value) -> Vec<DifferingField<'a>> {
     let keys: BTreeSet<&String> = [old, new]
         .into_iter()
         .filter_map(Value::as_object)
@@ -53,7 +53,7 @@ fn changed_fields<'a>(path: &str, old: &'a Value, new: &'a Value) -> Vec<Changed
     for key in keys {
         match (old.get(key), new.get(key)) {
             (Some(old), Some(new)) if same_value(old, new) => {}
-            (old, new) => fields.push(ChangedField {
+            (old, new) => fields.push(DifferingField {
                 key,
                 path: pointer(path, key),
                 old,
@@ -67,7 +67,7 @@ fn changed_fields<'a>(path: &str, old: &'a Value, new: &'a Value) -> Vec<Changed
 /// The hits for a modified prompt or resource template, whose fields nearly all fire one `rule`.
 pub fn prompt_or_template_hits(rule: &'static Rule, old: &Value, new: &Value) -> Vec<Hit> {
     let mut hits = Vec::new();
-    for field in changed_fields("", old, new) {
+    for field in differing_fields("", old, new) {
         match field.key {
             // A rename has a rule of its own.
             "name" => {}
@@ -82,7 +82,7 @@ pub fn prompt_or_template_hits(rule: &'static Rule, old: &Value, new: &Value) ->
 /// The hits for a modified tool.
 pub fn tool_hits(old: &Value, new: &Value) -> Vec<Hit> {
     let mut hits = Vec::new();
-    for field in changed_fields("", old, new) {
+    for field in differing_fields("", old, new) {
         match field.key {
             // A rename has a rule of its own.
             "name" if field.is_string_on_both_sides() => {}
@@ -101,7 +101,7 @@ pub fn tool_hits(old: &Value, new: &Value) -> Vec<Hit> {
     hits
 }
 
-fn execution_hit(field: &ChangedField) -> Hit {
+fn execution_hit(field: &DifferingField) -> Hit {
     if is_default_execution(field.old) && is_default_execution(field.new) {
         let detail = "`execution` says what its absence does";
         return Hit::new(rules::NOTATION, &field.path, detail);
@@ -121,7 +121,7 @@ fn is_default_execution(execution: Option<&Value>) -> bool {
 
 fn annotation_hits(old_tool: &Value, new_tool: &Value) -> Vec<Hit> {
     let path = "/annotations";
-    let fields = changed_fields(path, &old_tool["annotations"], &new_tool["annotations"]);
+    let fields = differing_fields(path, &old_tool["annotations"], &new_tool["annotations"]);
     if fields.is_empty() {
         let detail = "`annotations` changed, and states the same hints";
         return vec![Hit::new(rules::ANNOTATION, path, detail)];
@@ -132,7 +132,7 @@ fn annotation_hits(old_tool: &Value, new_tool: &Value) -> Vec<Hit> {
         .collect()
 }
 
-fn annotation_hit(field: &ChangedField, old_tool: &Value, new_tool: &Value) -> Hit {
+fn annotation_hit(field: &DifferingField, old_tool: &Value, new_tool: &Value) -> Hit {
     if field.key == "title" {
         return field.text_hit(rules::TITLE, "the annotations' title");
     }
