@@ -1,6 +1,8 @@
-//! A page that stands alone: one file, no script, no request.
+//! A self-contained page: one file, which runs no script and makes no request.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 const STYLE: &str = "
 :root { color-scheme: light dark }
@@ -18,7 +20,7 @@ pub fn page(title: &str, body: Markup) -> String {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta http-equiv="Content-Security-Policy" content=(CONTENT_SECURITY_POLICY);
                 title { (title) }
                 style { (PreEscaped(STYLE)) }
             }

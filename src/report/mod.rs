@@ -6,7 +6,7 @@
 //! - `check`, `scan`, `backfill` and `digests`.
 //! - `log`: the results of `log` and `diff`.
 //! - `rates` and `table`: the result of `analyse`, as text and as CSV.
-//! - `site`: the files that `report` writes, with their SVG from `chart` and their Atom from `feed`.
+//! - `site`: the files that `report` writes, with SVG from `chart` and Atom from `feed`.
 //!
 //! Those share:
 //!

@@ -83,7 +83,9 @@ impl Report<'_> {
             @for table in figures::tables(&self.summary) {
                 h2 { (table.title) }
                 table {
-                    @for row in table.rows { tr { th scope="row" { (row.name) } td { (row.value) } } }
+                    @for row in table.rows {
+                        tr { th scope="row" { (row.name) } td { (row.value) } }
+                    }
                 }
             }
             h2 { "Servers" }

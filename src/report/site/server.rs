@@ -250,7 +250,9 @@ fn flag_row(flag: &Flag) -> Markup {
         tr {
             td { (severity_badge(flag.severity)) }
             td { (short_text(&flag.id)) }
-            td.wraps { code { (short_text(&flag.name)) } " " code.soft { (short_text(&flag.path)) } }
+            td.wraps {
+                code { (short_text(&flag.name)) } " " code.soft { (short_text(&flag.path)) }
+            }
             td.wraps { (long_text(&flag.text)) }
         }
     }
