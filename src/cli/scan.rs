@@ -11,17 +11,16 @@ use super::probing::{ConfigOption, ProbeOptions, Progress, load_watchlist};
 use super::{Context, Error, Outcome, Result, now};
 use crate::dataset::files::Versioned;
 use crate::json::pretty;
+use crate::probe::Prober;
 use crate::report::scan::{Report, plan};
-use crate::scan::candidate::{Obstacle, Spec, obstacle};
+use crate::scan::add::{AddError, Additions, NotAdded, listed_entries};
+use crate::scan::candidate::{Candidates, remove_credentials};
 use crate::scan::summary::Summary;
 use crate::scan::{Effort, Scan, Trial};
-use crate::text::label;
-use crate::watchlist::credentials::redact;
-use crate::watchlist::edit::{Editor, replace_file};
-use crate::watchlist::{Entry, Source, Watchlist};
+use crate::watchlist::{Entry, Watchlist};
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
+enum ScanFormat {
     #[default]
     Text,
     Json,
@@ -58,10 +57,10 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 200_000, value_parser = clap::value_parser!(u64).range(1..))]
     window: u64,
     /// The price of a million input tokens, to give the cost of sending the tools
-    #[arg(long, value_name = "USD", value_parser = price)]
+    #[arg(long, value_name = "USD", value_parser = parse_price)]
     price_per_mtok: Option<f64>,
     #[arg(long, value_enum, default_value_t, help = "The result's format")]
-    format: Format,
+    format: ScanFormat,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -70,75 +69,57 @@ pub struct Args {
     probing: ProbeOptions,
 }
 
-fn price(text: &str) -> std::result::Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|price| (0.0..=1e6).contains(price))
-        .ok_or("write a price, as in 3 or 0.25")
+fn parse_price(text: &str) -> std::result::Result<f64, &'static str> {
+    match text.parse() {
+        Ok(price) if (0.0..=1e6).contains(&price) => Ok(price),
+        _ => Err("write a price, as in 3 or 0.25"),
+    }
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let destination = args.destination(context)?;
-    // Before anything starts, so that a list which cannot be added to is found out at once.
-    let listed = destination
-        .as_deref()
-        .map(Editor::open)
-        .transpose()?
-        .map(|editor| editor.entries);
-    let mut watchlist = args.candidates(context, &listed.unwrap_or_default())?;
-    let mut credentials = Vec::new();
-    for entry in &mut watchlist.entries {
-        credentials.extend(
-            redact(&mut entry.target)
-                .into_iter()
-                .map(|field| (entry.name.clone(), field)),
-        );
-    }
+    // Read before anything starts, so that a list that cannot be added to fails at once.
+    let listed = match &destination {
+        Some(path) => listed_entries(path)?,
+        None => Vec::new(),
+    };
+    let mut watchlist = args.load_candidates(context, &listed)?;
+    let credentials = remove_credentials(&mut watchlist);
     let entries = args.probing.select(context, &watchlist)?;
     if args.dry_run {
-        let written: BTreeMap<_, _> = entries
-            .iter()
-            .map(|entry| (&entry.name, entry.written()))
-            .collect();
-        let result = if args.format == Format::Text {
-            plan(&entries)
-        } else {
-            pretty(&BTreeMap::from([("mcpServers", written)]))
-        };
-        return args.output.write(&result).map(|()| Outcome::Fine);
+        args.print_plan(&entries)?;
+        return Ok(Outcome::Fine);
     }
 
-    let mut scan = Scan::new(match args.no_connect {
-        true => entries
-            .iter()
-            .map(|entry| Trial::unstarted(entry))
-            .collect(),
-        false => args.try_all(context, &watchlist, &entries)?,
-    });
-    credentials
-        .into_iter()
-        .for_each(|(server, field)| scan.flag_credential(&server, field));
-    args.report(&scan)?;
-    let added = destination.map_or(Ok(Outcome::Fine), |path| args.add_to(&path, &scan))?;
-    let is_flagged = args
-        .fail_on
-        .0
-        .zip(scan.worst())
-        .is_some_and(|(least, worst)| worst >= least);
-    Ok(if is_flagged { Outcome::Failed } else { added })
+    let trials = args.try_all(context, &watchlist, &entries)?;
+    let scan = Scan::new(trials, &credentials);
+    args.print_report(&scan)?;
+
+    let mut outcome = Outcome::Fine;
+    if let Some(path) = &destination {
+        outcome = add_to_watchlist(&scan, path, args.tier.as_deref())?;
+    }
+    if let Some(severity) = args.fail_on.0
+        && scan.has_flag_at_or_above(severity)
+    {
+        outcome = Outcome::Failed;
+    }
+    Ok(outcome)
 }
 
 impl Args {
     /// The watchlist that `--add` extends.
     fn destination(&self, context: &Context) -> Result<Option<PathBuf>> {
-        let usual = ConfigOption { config: Vec::new() };
-        let option = if self.candidates.is_empty() {
-            &usual
+        if !self.add {
+            return Ok(None);
+        }
+        let paths = if self.candidates.is_empty() {
+            // `--config` then names the candidates, so they go to the default list.
+            ConfigOption { config: Vec::new() }.paths(context)
         } else {
-            &self.probing.config
+            self.probing.config.paths(context)
         };
-        match &option.paths(context)[..] {
-            _ if !self.add => Ok(None),
+        match paths.as_slice() {
             [path] => Ok(Some(path.clone())),
             _ => Err(Error::Usage(
                 "--add extends one watchlist. Give --config once".into(),
@@ -146,46 +127,38 @@ impl Args {
         }
     }
 
-    fn candidates(&self, context: &Context, listed: &[Entry]) -> Result<Watchlist> {
-        let (mut files, mut specs) = (Vec::new(), Vec::new());
-        if self.candidates.is_empty() || !(self.add || self.probing.config.config.is_empty()) {
-            files = self.probing.config.paths(context);
+    /// Beside a CANDIDATE, `--config` names more candidates, or with `--add` the list to extend.
+    fn scans_config(&self) -> bool {
+        let is_config_given = !self.probing.config.config.is_empty();
+        self.candidates.is_empty() || (is_config_given && !self.add)
+    }
+
+    fn load_candidates(&self, context: &Context, listed: &[Entry]) -> Result<Watchlist> {
+        let mut candidates = Candidates::default();
+        if self.scans_config() {
+            candidates.config_files = self.probing.config.paths(context);
         }
-        for text in &self.candidates {
-            let file = context.input(Path::new(text));
-            match Spec::parse(text).map_err(|error| Error::Usage(error.to_string()))? {
-                Some(spec) => specs.push(spec),
-                None if file.exists() => files.push(file),
-                None => {
-                    let text = label(text);
-                    return Err(Error::Usage(format!(
-                        "{text:?} is no file. For a package, write npm:{text} or pypi:{text}"
-                    )));
-                }
-            }
+        for argument in &self.candidates {
+            candidates
+                .add(argument, &context.input(Path::new(argument)))
+                .map_err(|error| Error::Usage(error.to_string()))?;
         }
-        // Where nothing starts, a literal credential is a finding and need not stop the run.
-        let mut watchlist = match self.no_connect {
-            true => Watchlist::parse(
-                &files
-                    .iter()
-                    .map(|file| Source::read(file))
-                    .collect::<std::result::Result<Vec<_>, _>>()?,
-            )?,
-            false => load_watchlist(&files)?,
+        let configs = if self.no_connect {
+            candidates.read_configs_with_credentials()?
+        } else {
+            load_watchlist(&candidates.config_files)?
         };
-        for spec in specs {
-            let others: Vec<&Entry> = listed
-                .iter()
-                .filter(|entry| !spec.is_for(entry))
-                .chain(&watchlist.entries)
-                .collect();
-            let mut entry = spec.entry(&others);
-            entry.place.file = "servers.json".into();
-            watchlist.entries.push(entry);
+        Ok(candidates.into_watchlist(configs, listed))
+    }
+
+    fn effort(&self) -> Effort {
+        if self.once {
+            Effort::Once
+        } else if self.no_repair {
+            Effort::AsGiven
+        } else {
+            Effort::Repair
         }
-        watchlist.entries.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(watchlist)
     }
 
     fn try_all(
@@ -194,93 +167,107 @@ impl Args {
         watchlist: &Watchlist,
         entries: &[&Entry],
     ) -> Result<Vec<Trial>> {
-        let effort = match (self.once, self.no_repair) {
-            (true, _) => Effort::Once,
-            (_, true) => Effort::AsGiven,
-            _ => Effort::Repair,
-        };
+        if self.no_connect {
+            return Ok(entries.iter().copied().map(Trial::unstarted).collect());
+        }
+        let work = async |prober: &Prober| Ok(run_trials(prober, entries, self.effort()).await);
         self.probing
-            .with_prober(context, (watchlist, entries), now()?, async |prober| {
-                let progress = Progress::new(entries.len());
-                let attempt = async |entry: &&Entry| {
-                    let trial = Trial::run(prober, entry, effort).await;
-                    progress.done(&entry.name, &trial.probed);
-                    trial
-                };
-                Ok(join_all(entries.iter().map(attempt)).await)
-            })
+            .with_prober(context, (watchlist, entries), now()?, work)
     }
 
-    fn report(&self, scan: &Scan) -> Result<()> {
+    fn print_plan(&self, entries: &[&Entry]) -> Result<()> {
+        if self.format == ScanFormat::Text {
+            return self.output.write(&plan(entries));
+        }
+        let servers: BTreeMap<_, _> = entries
+            .iter()
+            .map(|entry| (&entry.name, entry.written()))
+            .collect();
+        let config = BTreeMap::from([("mcpServers", servers)]);
+        self.output.write(&pretty(&config))
+    }
+
+    fn print_report(&self, scan: &Scan) -> Result<()> {
         let report = Report {
             scan,
             summary: Summary::new(scan, self.window, self.price_per_mtok),
             as_sample: self.once,
         };
-        // First, so that a file that cannot be written does not cost the result.
-        self.output.write(&match self.format {
-            Format::Text => report.text(),
-            Format::Json => report.json(),
-            Format::Sarif => report.sarif(),
-        })?;
-        let write = |path: &Option<PathBuf>, text: &dyn Fn() -> String| {
-            path.iter().try_for_each(|path| write_file(path, &text()))
+        let result = match self.format {
+            ScanFormat::Text => report.text(),
+            ScanFormat::Json => report.json(),
+            ScanFormat::Sarif => report.sarif(),
         };
-        let surfaces: BTreeMap<_, _> = scan
-            .servers
-            .iter()
-            .filter_map(|one| Some((one.name(), one.surface()?)))
-            .collect();
-        write(&self.copies.findings, &|| report.json())?;
-        write(&self.copies.bundle, &|| {
-            pretty(&Versioned::from(BTreeMap::from([("servers", &surfaces)])))
-        })?;
-        write(&self.copies.html, &|| report.html())
+        // The result comes first, so that it is not lost if a copy cannot be written.
+        self.output.write(&result)?;
+        if let Some(path) = &self.copies.findings {
+            write_file(path, &report.json())?;
+        }
+        if let Some(path) = &self.copies.bundle {
+            write_file(path, &bundle(scan))?;
+        }
+        if let Some(path) = &self.copies.html {
+            write_file(path, &report.html())?;
+        }
+        Ok(())
     }
+}
 
-    /// Fails where a candidate is not on the list afterwards.
-    fn add_to(&self, path: &Path, scan: &Scan) -> Result<Outcome> {
-        let mut editor = Editor::open(path)?;
-        let folder = path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        let (mut added, mut outcome) = (Vec::new(), Outcome::Fine);
-        for one in &scan.servers {
-            let (entry, name) = (&one.trial.entry, label(one.name()));
-            let silent = || {
-                one.surface()
-                    .is_none()
-                    .then(|| Obstacle::Other("it did not list its tools".into()))
-            };
-            match obstacle(entry, &editor.entries, folder).or_else(silent) {
-                Some(Obstacle::Listed(key)) => note(format_args!(
-                    "{name} is listed already, as {key}, and that entry is left as it is"
-                )),
-                Some(Obstacle::Other(why)) => {
-                    note(format_args!("{name} is not added: {why}"));
-                    outcome = Outcome::Failed;
-                }
-                None => {
-                    editor.add(Entry {
-                        tier: self.tier.clone().or(entry.tier.clone()),
-                        ..entry.clone()
-                    });
-                    added.push(name);
-                }
-            }
+async fn run_trials(prober: &Prober, entries: &[&Entry], effort: Effort) -> Vec<Trial> {
+    let progress = Progress::new(entries.len());
+    let run_one = async |entry: &&Entry| {
+        let trial = Trial::run(prober, entry, effort).await;
+        progress.done(&entry.name, &trial.probed);
+        trial
+    };
+    join_all(entries.iter().map(run_one)).await
+}
+
+/// The surfaces of the servers that answered, as JSON.
+fn bundle(scan: &Scan) -> String {
+    let surfaces: BTreeMap<_, _> = scan
+        .servers
+        .iter()
+        .filter_map(|server| Some((server.name(), server.surface()?)))
+        .collect();
+    pretty(&Versioned::from(BTreeMap::from([("servers", &surfaces)])))
+}
+
+/// The outcome is a failure if any candidate is not on the list afterwards.
+fn add_to_watchlist(scan: &Scan, path: &Path, tier: Option<&str>) -> Result<Outcome> {
+    let additions = Additions::choose(scan, path, tier)?;
+    for (name, reason) in &additions.not_added {
+        note(explain_not_added(name, reason));
+    }
+    additions.save().map_err(|error| match error {
+        AddError::Watchlist(error) => Error::from(error),
+        AddError::Write(source) => Error::Write {
+            path: path.to_owned(),
+            source,
+        },
+    })?;
+    if !additions.added.is_empty() {
+        let names = additions.added.join(", ");
+        note(format_args!("added {names} to {}", path.display()));
+    }
+    if additions.is_complete() {
+        Ok(Outcome::Fine)
+    } else {
+        Ok(Outcome::Failed)
+    }
+}
+
+fn explain_not_added(name: &str, reason: &NotAdded) -> String {
+    match reason {
+        NotAdded::AlreadyListed(listed_name) => {
+            format!("{name} is listed already, as {listed_name}, and that entry is left as it is")
         }
-        if !added.is_empty() {
-            replace_file(path, &editor.text()?).map_err(|source| Error::Write {
-                path: path.to_owned(),
-                source,
-            })?;
-            note(format_args!(
-                "added {} to {}",
-                added.join(", "),
-                path.display()
-            ));
+        NotAdded::NameTaken => {
+            format!("{name} is not added: another server has that name; rename one")
         }
-        Ok(outcome)
+        NotAdded::RelativePath(path) => {
+            format!("{name} is not added: its path {path:?} is relative to another folder")
+        }
+        NotAdded::NoAnswer => format!("{name} is not added: it did not list its tools"),
     }
 }

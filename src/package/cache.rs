@@ -1,43 +1,67 @@
-//! Installs, kept by their resolution. It saves time and never changes a result.
+//! Keeps installs by the digest of their resolution. It saves time and never changes a result.
 //!
-//! `installs/KEY` is complete or absent, since it arrives by a rename. Every folder in use is locked, so
-//! runs can share a cache, and pruning takes only what nobody holds.
+//! | path | holds |
+//! |---|---|
+//! | `installs/KEY` | one install; it arrives by a rename, so it is complete or absent |
+//! | `latest/REQUEST` | the key that a request last resolved to, for `--offline` |
+//! | `scratch/*` | a temporary folder for each run |
+//!
+//! Every folder in use is locked, so runs can share a cache, and pruning skips what is in use.
 
-use std::fs::{self, File};
+use std::fs::{self, DirEntry, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
-use super::Resolution;
+use super::resolution::Resolution;
 use crate::surface::Digest;
 
+const INSTALLS_FOLDER: &str = "installs";
+const LATEST_FOLDER: &str = "latest";
+const SCRATCH_FOLDER: &str = "scratch";
+
+// What the folder of one install holds.
+pub const FILES_FOLDER: &str = "files";
+const RESOLUTION_FILE: &str = "resolution.json";
+const SIZE_FILE: &str = "bytes";
+
+const DISK_BLOCK_BYTES: u64 = 4096;
 const MAX_IDLE: Duration = Duration::from_secs(30 * 24 * 3600);
-/// A folder is unlocked for an instant after it is made.
-const SETTLING: Duration = Duration::from_secs(60);
+/// A new scratch folder is unlocked for an instant, so pruning leaves young ones alone.
+const SCRATCH_GRACE: Duration = Duration::from_secs(60);
 
 pub struct Cache {
     root: PathBuf,
-    /// This run's own space. The installers' caches start empty in it, which alone guarantees fresh metadata.
+    /// This run's own folder. The installers' caches start empty in it, so their metadata is fresh.
     scratch: TempDir,
     _scratch_lock: File,
 }
 
-/// An install that cannot be pruned while this lives.
-pub struct Held {
+/// An install that cannot be pruned while this value lives.
+pub struct CachedInstall {
+    pub key: Digest,
     pub files: PathBuf,
     pub resolution: Resolution,
     _lock: File,
 }
 
+/// Sorts by how long it has been unused.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CacheItem {
+    idle: Duration,
+    path: PathBuf,
+}
+
 impl Cache {
     pub fn open(root: &Path) -> io::Result<Self> {
-        for folder in ["installs", "latest", "scratch"] {
+        for folder in [INSTALLS_FOLDER, LATEST_FOLDER, SCRATCH_FOLDER] {
             fs::create_dir_all(root.join(folder))?;
         }
         let root = root.canonicalize()?;
-        let scratch = tempfile::tempdir_in(root.join("scratch"))?;
+        let scratch = tempfile::tempdir_in(root.join(SCRATCH_FOLDER))?;
         Ok(Self {
             _scratch_lock: lock_shared(scratch.path())?,
             root,
@@ -53,118 +77,134 @@ impl Cache {
         self.scratch.path()
     }
 
-    pub fn get(&self, key: Digest) -> Option<Held> {
-        let folder = self.root.join("installs").join(key.hex());
+    fn install_folder(&self, key: Digest) -> PathBuf {
+        self.root.join(INSTALLS_FOLDER).join(key.hex())
+    }
+
+    fn latest_file(&self, request: Digest) -> PathBuf {
+        self.root.join(LATEST_FOLDER).join(request.hex())
+    }
+
+    pub fn get(&self, key: Digest) -> Option<CachedInstall> {
+        let folder = self.install_folder(key);
         let lock = lock_shared(&folder).ok()?;
-        let resolution =
-            serde_json::from_slice(&fs::read(folder.join("resolution.json")).ok()?).ok()?;
+        let json = fs::read(folder.join(RESOLUTION_FILE)).ok()?;
+        let resolution = serde_json::from_slice(&json).ok()?;
+        // Pruning takes the folder's modification time as its last use.
         let _ = lock.set_modified(SystemTime::now());
-        Some(Held {
-            files: folder.join("files"),
+        Some(CachedInstall {
+            key,
+            files: folder.join(FILES_FOLDER),
             resolution,
             _lock: lock,
         })
     }
 
-    /// Keeps `staged`, whose `files` folder is a finished install.
-    pub fn put(&self, key: Digest, staged: &Path, resolution: &Resolution) -> io::Result<Held> {
-        let files = walkdir::WalkDir::new(staged).into_iter().flatten();
-        let bytes: u64 = files
-            .filter_map(|file| file.metadata().ok())
-            .map(|file| file.len().next_multiple_of(4096))
-            .sum();
-        fs::write(staged.join("bytes"), bytes.to_string())?;
+    /// Moves `staged`, whose `files` folder is a finished install, into the cache.
+    pub fn put(
+        &self,
+        key: Digest,
+        staged: &Path,
+        resolution: &Resolution,
+    ) -> io::Result<CachedInstall> {
+        fs::write(staged.join(SIZE_FILE), disk_usage(staged).to_string())?;
         fs::write(
-            staged.join("resolution.json"),
+            staged.join(RESOLUTION_FILE),
             serde_json::to_vec(resolution)?,
         )?;
-        let folder = self.root.join("installs").join(key.hex());
+
+        let folder = self.install_folder(key);
         if self.get(key).is_none() {
+            // A damaged install may be in the way.
             self.discard(&folder);
         }
-        // Losing the race to another run is as good as winning it.
-        let moved = fs::rename(staged, folder);
-        self.get(key).ok_or_else(|| {
-            moved
-                .err()
-                .unwrap_or_else(|| io::Error::other("the install vanished"))
-        })
+        // The rename fails if another run stored the same install first. Its copy is as good.
+        let renamed = fs::rename(staged, folder);
+        if let Some(cached) = self.get(key) {
+            return Ok(cached);
+        }
+        renamed?;
+        Err(io::Error::other("the install vanished"))
     }
 
-    /// The install that a request last resolved to, for `--offline`.
-    pub fn latest(&self, request: Digest) -> Option<Held> {
-        self.get(
-            fs::read_to_string(self.root.join("latest").join(request.hex()))
-                .ok()?
-                .parse()
-                .ok()?,
-        )
+    /// The install that a request last resolved to.
+    pub fn latest(&self, request: Digest) -> Option<CachedInstall> {
+        let key = read_key(&self.latest_file(request))?;
+        self.get(key)
     }
 
+    /// Errors are ignored: only a later `--offline` run needs this.
     pub fn set_latest(&self, request: Digest, key: Digest) {
-        let fresh = self.scratch().join(request.hex());
-        let _ = fs::write(&fresh, key.to_string())
-            .and_then(|()| fs::rename(fresh, self.root.join("latest").join(request.hex())));
+        let temporary = self.scratch().join(request.hex());
+        if fs::write(&temporary, key.to_string()).is_ok() {
+            let _ = fs::rename(temporary, self.latest_file(request));
+        }
     }
 
-    /// Removes what killed runs left, then the least recently used installs beyond `max_bytes` or idle too long.
     pub fn prune(&self, max_bytes: u64) {
-        for (_, folder) in self
-            .by_idleness("scratch")
-            .iter()
-            .filter(|(idle, _)| *idle > SETTLING)
-        {
-            self.discard(folder);
-        }
-        let mut kept = 0;
-        for (idle, folder) in self.by_idleness("installs") {
-            kept += fs::read_to_string(folder.join("bytes"))
-                .ok()
-                .and_then(|bytes| bytes.parse().ok())
-                .unwrap_or(0);
-            if kept > max_bytes || idle > MAX_IDLE {
-                self.discard(&folder);
-            }
-        }
-        for (_, pointer) in self.by_idleness("latest") {
-            let key = fs::read_to_string(&pointer)
-                .ok()
-                .and_then(|key| key.parse::<Digest>().ok());
-            if !key.is_some_and(|key| self.root.join("installs").join(key.hex()).exists()) {
-                let _ = fs::remove_file(pointer);
+        self.prune_scratch();
+        self.prune_installs(max_bytes);
+        self.prune_latest();
+    }
+
+    /// Removes the folders that killed runs left behind.
+    fn prune_scratch(&self) {
+        for item in self.most_recent_first(SCRATCH_FOLDER) {
+            if item.idle > SCRATCH_GRACE {
+                self.discard(&item.path);
             }
         }
     }
 
-    fn by_idleness(&self, folder: &str) -> Vec<(Duration, PathBuf)> {
-        let entries = fs::read_dir(self.root.join(folder))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let idle = |entry: &fs::DirEntry| {
-            Some(
-                entry
-                    .metadata()
-                    .ok()?
-                    .modified()
-                    .ok()?
-                    .elapsed()
-                    .unwrap_or_default(),
-            )
+    /// Keeps the most recently used installs that fit in `max_bytes`, unless they are long unused.
+    fn prune_installs(&self, max_bytes: u64) {
+        let mut total_bytes = 0;
+        for item in self.most_recent_first(INSTALLS_FOLDER) {
+            total_bytes += recorded_size(&item.path).unwrap_or(0);
+            if total_bytes > max_bytes || item.idle > MAX_IDLE {
+                self.discard(&item.path);
+            }
+        }
+    }
+
+    /// Removes the pointers to installs that are gone.
+    fn prune_latest(&self) {
+        for item in self.most_recent_first(LATEST_FOLDER) {
+            let key = read_key(&item.path);
+            let has_install = key.is_some_and(|key| self.install_folder(key).exists());
+            if !has_install {
+                let _ = fs::remove_file(item.path);
+            }
+        }
+    }
+
+    fn most_recent_first(&self, folder: &str) -> Vec<CacheItem> {
+        let Ok(entries) = fs::read_dir(self.root.join(folder)) else {
+            return Vec::new();
         };
-        let mut found: Vec<_> = entries
-            .filter_map(|entry| Some((idle(&entry)?, entry.path())))
-            .collect();
-        found.sort();
-        found
+        let mut items = Vec::new();
+        for entry in entries.flatten() {
+            if let Ok(idle) = idle_time(&entry) {
+                let path = entry.path();
+                items.push(CacheItem { idle, path });
+            }
+        }
+        items.sort();
+        items
     }
 
-    /// Moves it away first, so that a kill never leaves half an install under its key.
+    /// Deletes a folder unless it is in use. It is moved away first, so that a kill never leaves
+    /// half an install under its key.
     fn discard(&self, folder: &Path) {
-        if let (Ok(lock), Ok(bin)) = (File::open(folder), tempfile::tempdir_in(self.scratch()))
-            && lock.try_lock().is_ok()
-        {
-            let _ = fs::rename(folder, bin.path().join("discarded"));
+        let Ok(lock) = File::open(folder) else {
+            return;
+        };
+        // Dropping this deletes what was moved into it.
+        let Ok(trash) = tempfile::tempdir_in(self.scratch()) else {
+            return;
+        };
+        if lock.try_lock().is_ok() {
+            let _ = fs::rename(folder, trash.path().join("discarded"));
         }
     }
 }
@@ -173,4 +213,27 @@ fn lock_shared(folder: &Path) -> io::Result<File> {
     let lock = File::open(folder)?;
     lock.lock_shared()?;
     Ok(lock)
+}
+
+fn read_key(path: &Path) -> Option<Digest> {
+    fs::read_to_string(path).ok()?.parse().ok()
+}
+
+fn recorded_size(install_folder: &Path) -> Option<u64> {
+    let text = fs::read_to_string(install_folder.join(SIZE_FILE)).ok()?;
+    text.parse().ok()
+}
+
+fn disk_usage(folder: &Path) -> u64 {
+    WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry.metadata().ok())
+        .map(|metadata| metadata.len().next_multiple_of(DISK_BLOCK_BYTES))
+        .sum()
+}
+
+fn idle_time(entry: &DirEntry) -> io::Result<Duration> {
+    let modified = entry.metadata()?.modified()?;
+    Ok(modified.elapsed().unwrap_or_default())
 }

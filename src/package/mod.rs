@@ -1,68 +1,31 @@
-//! Resolves and installs npm and PyPI packages as `npx` and `uvx` would today, running none of their code.
+//! Resolves and installs packages as `npx` and `uvx` would today, running none of their code.
+//!
+//! [`Installer`] takes every package through the same steps: find the runtime, resolve, look in
+//! the `cache`, and install. What differs between ecosystems is behind the trait in `manager`,
+//! which `npm` and `pypi` implement. `tools` finds and runs the user's own programs.
 
 mod cache;
+mod manager;
 mod npm;
-mod published;
 mod pypi;
-mod resolver;
-mod toolchain;
+mod resolution;
+mod tools;
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-use std::process::Output;
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-use tokio::process::Command;
-use tokio::sync::Semaphore;
+use serde_json::{Value, json};
 
-pub use published::Published;
-pub use toolchain::{Tool, run};
+pub use resolution::Resolution;
+pub use tools::{Executable, run_tool};
 
-use crate::capture::{Dependencies, Failure, Package, Status};
-use crate::sandbox::load;
+use crate::capture::{Failure, Status};
 use crate::surface::Digest;
 use crate::watchlist::launcher::{Ecosystem, PackageSpec};
-use cache::{Cache, Held};
-use resolver::Resolver;
-use toolchain::Toolchain;
-
-/// An exact version and dependency set.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Resolution {
-    pub package: Package,
-    pub dependencies: Dependencies,
-    /// What the launcher runs when the entry names no executable.
-    pub executable: Option<String>,
-    /// Packages whose install scripts were not run.
-    pub skipped_scripts: Vec<String>,
-    /// The versions of its runtime that the package asks for.
-    pub engines: Option<String>,
-}
-
-pub struct Installed {
-    pub runtime: Tool,
-    held: Held,
-}
-
-impl Installed {
-    pub fn files(&self) -> &Path {
-        &self.held.files
-    }
-
-    pub fn resolution(&self) -> &Resolution {
-        &self.held.resolution
-    }
-
-    /// Where its executables are, relative to [`Installed::files`].
-    pub fn bin(&self) -> &'static str {
-        match self.resolution().package.ecosystem {
-            Ecosystem::Npm => "node_modules/.bin",
-            Ecosystem::Pypi => "bin",
-        }
-    }
-}
+use cache::{Cache, CachedInstall};
+use manager::{InstallTask, PackageManager, Workspace, cache_failure};
+use npm::Npm;
+use pypi::Pypi;
 
 #[derive(Debug, Clone)]
 pub struct CacheSettings {
@@ -71,54 +34,57 @@ pub struct CacheSettings {
     pub offline: bool,
 }
 
+/// A package that is ready to run. The cache keeps its files for as long as this value lives.
+pub struct Installed {
+    pub runtime: Executable,
+    /// Where its executables are, relative to [`Installed::files`].
+    pub bin_folder: &'static str,
+    cached: CachedInstall,
+}
+
+impl Installed {
+    pub fn files(&self) -> &Path {
+        &self.cached.files
+    }
+
+    pub fn resolution(&self) -> &Resolution {
+        &self.cached.resolution
+    }
+}
+
+/// A release that a registry lists.
+#[derive(Debug, Clone)]
+pub struct Published {
+    pub version: String,
+    pub at: DateTime<Utc>,
+}
+
 pub struct Installer {
-    resolver: OnceCell<Option<Resolver>>,
     cache: Cache,
-    settings: CacheSettings,
-    tools: Toolchain,
-    /// Installers keep a processor busy about half of the time.
-    turns: Semaphore,
-}
-
-/// One package's way from a request to files.
-struct Order<'a> {
-    spec: &'a PackageSpec,
-    as_of: Option<DateTime<Utc>>,
-    runtime: &'a Tool,
-    installer: &'a Tool,
-    /// Starts empty, and becomes the install.
-    staged: &'a Path,
-    /// Shared by this run's orders.
-    scratch: &'a Path,
-    turns: &'a Semaphore,
-}
-
-impl Order<'_> {
-    fn files(&self) -> PathBuf {
-        self.staged.join("files")
-    }
-
-    async fn run(&self, command: Command, input: &str) -> Result<Output, Failure> {
-        let _turn = self.turns.acquire().await;
-        run(command, input).await
-    }
-}
-
-/// A resolution, and the installer's own record of it.
-struct Locked {
-    resolution: Resolution,
-    lock: String,
+    max_cache_bytes: u64,
+    workspace: Workspace,
+    npm: Npm,
+    pypi: Pypi,
 }
 
 impl Installer {
     pub fn open(settings: CacheSettings) -> std::io::Result<Self> {
+        let cache = Cache::open(&settings.folder)?;
         Ok(Self {
-            resolver: OnceCell::new(),
-            cache: Cache::open(&settings.folder)?,
-            tools: Toolchain::default(),
-            turns: Semaphore::new(load::cores() + 2),
-            settings,
+            workspace: Workspace::new(cache.scratch(), settings.offline),
+            cache,
+            max_cache_bytes: settings.max_bytes,
+            npm: Npm::default(),
+            pypi: Pypi::default(),
         })
+    }
+
+    /// The only place in this module that tells ecosystems apart.
+    fn manager(&self, ecosystem: Ecosystem) -> &dyn PackageManager {
+        match ecosystem {
+            Ecosystem::Npm => &self.npm,
+            Ecosystem::Pypi => &self.pypi,
+        }
     }
 
     pub fn cache_folder(&self) -> &Path {
@@ -126,7 +92,7 @@ impl Installer {
     }
 
     pub fn prune(&self) {
-        self.cache.prune(self.settings.max_bytes);
+        self.cache.prune(self.max_cache_bytes);
     }
 
     /// With `as_of`, only what had been published by then is used.
@@ -135,76 +101,76 @@ impl Installer {
         spec: &PackageSpec,
         as_of: Option<DateTime<Utc>>,
     ) -> Result<Installed, Failure> {
-        let (scratch, offline) = (self.cache.scratch(), self.settings.offline);
-        let runtime = match spec.ecosystem {
-            Ecosystem::Npm => self.tools.node().await?,
-            Ecosystem::Pypi => {
-                self.tools
-                    .python(spec.python.as_deref(), scratch, offline)
-                    .await?
-            }
-        };
-        // A virtual environment is tied to its interpreter; node_modules is not.
-        let tied_to = (spec.ecosystem == Ecosystem::Pypi)
-            .then(|| (runtime.path.to_string_lossy(), runtime.label()));
-        let request = Digest::of_json(&json!([spec, as_of, tied_to]));
-        if offline {
-            let absent = || {
-                Failure::new(
-                    Status::NotInstalled,
-                    "it is not installed yet; run once without --offline",
-                )
-            };
-            return Ok(Installed {
-                held: self.cache.latest(request).ok_or_else(absent)?,
-                runtime,
-            });
-        }
+        let manager = self.manager(spec.ecosystem);
+        let runtime = manager.find_runtime(spec, &self.workspace).await?;
+        let runtime_key = runtime_key(manager, &runtime);
+        let request_key = Digest::of_json(&json!([spec, as_of, runtime_key]));
 
-        let staged = tempfile::tempdir_in(scratch).map_err(cache_failure)?;
-        let installer = match spec.ecosystem {
-            Ecosystem::Npm => self.tools.npm().await?,
-            Ecosystem::Pypi => self.tools.uv().await?,
+        let cached = if self.workspace.offline {
+            self.cache.latest(request_key).ok_or_else(not_installed)?
+        } else {
+            let installer = manager.find_installer().await?;
+            let task = InstallTask::new(&self.workspace, spec, as_of, &runtime, installer)?;
+            let cached = self.resolve_and_install(manager, &task).await?;
+            self.cache.set_latest(request_key, cached.key);
+            cached
         };
-        let order = Order {
-            spec,
-            as_of,
-            runtime: &runtime,
-            installer: &installer,
-            staged: staged.path(),
-            scratch,
-            turns: &self.turns,
-        };
-        let locked = match spec.ecosystem {
-            Ecosystem::Npm => {
-                let resolver = self
-                    .resolver
-                    .get_or_init(|| Resolver::start(&runtime, &installer, scratch));
-                npm::resolve(&order, resolver.as_ref()).await?
-            }
-            Ecosystem::Pypi => pypi::resolve(&order).await?,
-        };
-        let key = Digest::of_json(&json!([locked.lock, locked.resolution, tied_to]));
-        let held = match self.cache.get(key) {
-            Some(held) => held,
-            None => {
-                match spec.ecosystem {
-                    Ecosystem::Npm => npm::install(&order, &locked.lock).await?,
-                    Ecosystem::Pypi => pypi::install(&order, &locked.lock).await?,
-                }
-                self.cache
-                    .put(key, staged.path(), &locked.resolution)
-                    .map_err(cache_failure)?
-            }
-        };
-        self.cache.set_latest(request, key);
-        Ok(Installed { runtime, held })
+        Ok(Installed {
+            runtime,
+            bin_folder: manager.bin_folder(),
+            cached,
+        })
+    }
+
+    /// Always resolves, because a dependency can move under an unchanged package.
+    async fn resolve_and_install(
+        &self,
+        manager: &dyn PackageManager,
+        task: &InstallTask<'_>,
+    ) -> Result<CachedInstall, Failure> {
+        let locked = manager.resolve(task).await?;
+        let runtime_key = runtime_key(manager, task.runtime);
+        let key = Digest::of_json(&json!([locked.lock_file, locked.resolution, runtime_key]));
+        if let Some(cached) = self.cache.get(key) {
+            return Ok(cached);
+        }
+        manager.install(task, &locked.lock_file).await?;
+        self.cache
+            .put(key, task.staging_folder(), &locked.resolution)
+            .map_err(cache_failure)
+    }
+
+    /// Oldest first, without pre-releases and yanked versions, which no launcher would have picked.
+    pub async fn published(&self, spec: &PackageSpec) -> Result<Vec<Published>, Failure> {
+        let manager = self.manager(spec.ecosystem);
+        let dates = manager.release_dates(spec, &self.workspace).await?;
+        if dates.is_empty() {
+            return Err(Failure::new(
+                Status::PackageMissing,
+                "its registry lists no release with a date",
+            ));
+        }
+        let mut releases: Vec<Published> = dates
+            .into_iter()
+            .map(|(version, at)| Published { version, at })
+            .collect();
+        releases.sort_by_key(|release| release.at);
+        Ok(releases)
     }
 }
 
-fn cache_failure(error: std::io::Error) -> Failure {
+/// The runtime's part in a cache key: null where an install works with any runtime.
+fn runtime_key(manager: &dyn PackageManager, runtime: &Executable) -> Value {
+    if manager.install_is_tied_to_runtime() {
+        json!([runtime.path.to_string_lossy(), runtime.label()])
+    } else {
+        Value::Null
+    }
+}
+
+fn not_installed() -> Failure {
     Failure::new(
-        Status::InstallFailed,
-        format!("the package cache cannot be written: {}", error.kind()),
+        Status::NotInstalled,
+        "it is not installed yet; run once without --offline",
     )
 }

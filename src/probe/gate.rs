@@ -1,4 +1,5 @@
-//! Lets servers start as fast as the processors can take them: many that wait, few that compute.
+//! Lets servers start as fast as the processors can take them: many if they mostly wait, few if
+//! they compute.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -7,35 +8,39 @@ use tokio::sync::Mutex;
 
 use crate::sandbox::load;
 
-/// Long enough for a process just started to show as load.
-const SETTLE: Duration = Duration::from_millis(8);
+/// Long enough for a process that has just started to show as load.
+const LOAD_CHECK_INTERVAL: Duration = Duration::from_millis(8);
 const MAX_CROWDING: f64 = 2.0;
 
 #[derive(Default)]
-pub struct Gate {
+pub struct StartGate {
+    /// Only the server at the front of this queue checks the load.
     queue: Mutex<()>,
     running: Cell<usize>,
 }
 
-pub struct Pass<'g>(&'g Gate);
+/// Counts as one running server until it is dropped.
+pub struct StartPermit<'a> {
+    gate: &'a StartGate,
+}
 
-impl Gate {
-    pub async fn enter(&self) -> Pass<'_> {
-        let _first_in_line = self.queue.lock().await;
-        // A few always run, so that other work on the machine cannot stop the watch.
+impl StartGate {
+    pub async fn enter(&self) -> StartPermit<'_> {
+        let _front_of_queue = self.queue.lock().await;
+        // A few start whatever the load, so that other work on the machine cannot stop the run.
         while self.running.get() > load::cores() {
-            tokio::time::sleep(SETTLE).await;
+            tokio::time::sleep(LOAD_CHECK_INTERVAL).await;
             if load::crowding() < MAX_CROWDING {
                 break;
             }
         }
         self.running.update(|running| running + 1);
-        Pass(self)
+        StartPermit { gate: self }
     }
 }
 
-impl Drop for Pass<'_> {
+impl Drop for StartPermit<'_> {
     fn drop(&mut self) {
-        self.0.running.update(|running| running - 1);
+        self.gate.running.update(|running| running - 1);
     }
 }

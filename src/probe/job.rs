@@ -1,33 +1,47 @@
-//! Turns an entry's program into a job: what runs, and which of this machine's files it is shown.
+//! Turns an entry's program into a job: what runs, and which of this machine's files it can see.
+//!
+//! A *host* path is a file's path on this machine, and its *inside* path is the one in the sandbox.
 
 use std::path::{Component, Path, PathBuf};
 
-use super::runtime::{self, Runtimes};
+use super::interpreter::{Interpreters, is_interpreter, mount_interpreter};
 use crate::capture::{Failure, Status};
 use crate::mcp::Scrub;
-use crate::package::Installed;
+use crate::package::{Installed, Resolution};
 use crate::sandbox::{Job, Sandbox, WORK};
 use crate::text::shorten;
 
-const PACKAGE: &str = "/opt/package";
+/// The inside path of an installed package.
+const PACKAGE_FOLDER: &str = "/opt/package";
 
-/// What no entry may be shown.
+/// What no entry may mount.
 #[derive(Debug, Clone, Default)]
 pub struct OffLimits {
-    /// Neither these nor anything in them: the dataset's files, git's, the package cache.
-    pub sealed: Vec<PathBuf>,
-    /// Not as a whole, though an entry may name things in it.
+    /// These and everything in them: the dataset's files, git's, and the package cache.
+    pub private: Vec<PathBuf>,
+    /// Only as a whole: an entry may name things in it.
     pub home: Option<PathBuf>,
+}
+
+impl OffLimits {
+    fn forbids(&self, host: &Path) -> bool {
+        let real = host.canonicalize().unwrap_or_else(|_| host.to_owned());
+        let is_root = real.parent().is_none();
+        let is_home = self.home.as_ref() == Some(&real);
+        let is_private = self.private.iter().any(|path| real.starts_with(path));
+        is_root || is_home || is_private
+    }
 }
 
 pub struct JobBuilder<'a> {
     pub job: Job,
+    /// Learns each host path that has to be kept out of the server's answers.
     pub scrub: Scrub,
     sandbox: &'a Sandbox,
     off_limits: &'a OffLimits,
-    /// The config file's folder, which the sandbox knows as its working folder.
-    folder: PathBuf,
-    /// What the program's relative paths start from.
+    /// The host path of the config file's folder. Its inside path is [`WORK`].
+    config_folder: PathBuf,
+    /// The host path that the program's relative paths start from.
     cwd: PathBuf,
 }
 
@@ -37,208 +51,216 @@ impl<'a> JobBuilder<'a> {
         mut scrub: Scrub,
         sandbox: &'a Sandbox,
         off_limits: &'a OffLimits,
-        folder: PathBuf,
+        config_folder: PathBuf,
     ) -> Self {
-        scrub.path(&folder, WORK);
+        scrub.path(&config_folder, WORK);
         Self {
             job,
             scrub,
             sandbox,
             off_limits,
-            cwd: folder.clone(),
-            folder,
+            cwd: config_folder.clone(),
+            config_folder,
         }
     }
 
-    pub fn mount(&mut self, path: &str) -> Result<(), Failure> {
-        self.show_existing("watch.mounts", path).map(drop)
-    }
-
-    pub fn enter(&mut self, cwd: &str) -> Result<(), Failure> {
-        self.cwd = tidy(&self.folder.join(cwd));
-        if self.cwd.is_file() {
-            return Err(Failure::new(
-                Status::NotTestable,
-                format!("its cwd {:?} is a file, not a folder", brief(cwd)),
-            ));
-        }
-        self.job.cwd = Some(self.show_existing("cwd", cwd)?);
+    pub fn add_mount(&mut self, path: &str) -> Result<(), Failure> {
+        self.mount_field("watch.mounts", path)?;
         Ok(())
     }
 
-    pub fn package(
+    pub fn set_cwd(&mut self, cwd: &str) -> Result<(), Failure> {
+        self.cwd = normalise(&self.config_folder.join(cwd));
+        if self.cwd.is_file() {
+            let detail = format!("its cwd {:?} is a file, not a folder", public_path(cwd));
+            return Err(Failure::new(Status::NotTestable, detail));
+        }
+        self.job.cwd = Some(self.mount_field("cwd", cwd)?);
+        Ok(())
+    }
+
+    /// Makes the job run a package's executable: the one that is named, or else its default.
+    pub fn set_package(
         &mut self,
         installed: &Installed,
         executable: Option<&str>,
         args: &[String],
     ) -> Result<(), Failure> {
-        let resolution = installed.resolution();
-        let executable = executable
-            .or(resolution.executable.as_deref())
-            .filter(|name| !name.contains('/'));
-        let bin = installed.files().join(installed.bin());
-        let Some(executable) = executable.filter(|name| bin.join(name).symlink_metadata().is_ok())
-        else {
-            let name = &resolution.package.name;
-            return Err(match resolution.skipped_scripts.contains(name) {
-                true => Failure::new(
-                    Status::NeedsInstallScript,
-                    format!("{name} has no executable without its install script"),
-                ),
-                false => Failure::new(
-                    Status::MissingProgram,
-                    format!(
-                        "{name} has no executable {}; name one with npx -p or uvx --from",
-                        brief(executable.unwrap_or("to run"))
-                    ),
-                ),
-            });
-        };
-        self.scrub.path(installed.files(), PACKAGE);
-        let bin = self
+        let executable = choose_executable(installed, executable)?;
+        let files = installed.files();
+        self.scrub.path(files, PACKAGE_FOLDER);
+        let inside = self
             .sandbox
-            .show(&mut self.job, installed.files(), Path::new(PACKAGE))
-            .join(installed.bin());
-        self.job.program = bin.join(executable);
+            .show(&mut self.job, files, Path::new(PACKAGE_FOLDER));
+        let bin_folder = inside.join(installed.bin_folder);
+        self.job.program = bin_folder.join(executable);
         self.job.args = args.to_vec();
-        self.job.path.push(bin);
-        runtime::show(
-            self.sandbox,
-            &mut self.job,
-            &mut self.scrub,
-            &installed.runtime.path,
-        );
+        self.job.path.push(bin_folder);
+        self.mount_runtime(&installed.runtime.path);
         Ok(())
     }
 
-    /// Returns the runtime's name and version, where it has one.
-    pub async fn local(
+    /// Makes the job run a program of this machine. Returns its runtime's name and version, if known.
+    pub async fn set_local_program(
         &mut self,
         command: &str,
         args: &[String],
-        runtimes: &Runtimes,
+        interpreters: &Interpreters,
     ) -> Result<Option<String>, Failure> {
-        let missing = || {
-            Failure::new(
-                Status::MissingProgram,
-                format!("the program {:?} was not found", brief(command)),
-            )
+        let Ok(found) = which::which_in(command, std::env::var_os("PATH"), &self.cwd) else {
+            return Err(program_not_found(command));
         };
-        let found =
-            which::which_in(command, std::env::var_os("PATH"), &self.cwd).map_err(|_| missing())?;
-        let (runtime, is_interpreter) = runtimes.behind(&found, self.sandbox).await.unzip();
-        if let Some(runtime) = &runtime {
-            self.job.program =
-                runtime::show(self.sandbox, &mut self.job, &mut self.scrub, &runtime.path);
+        let mut runtime_label = None;
+        if let Some(interpreter) = interpreters.behind(&found, self.sandbox).await {
+            self.job.program = self.mount_runtime(&interpreter.path);
+            runtime_label = interpreter.label;
         }
-        if is_interpreter != Some(true) {
-            let real = found.canonicalize().map_err(|_| missing())?;
+        // A script or a binary is started by its own path.
+        if !is_interpreter(&found) {
+            let real = found
+                .canonicalize()
+                .map_err(|_| program_not_found(command))?;
             // A program that npm installed globally finds its libraries beside itself.
-            if let Some(modules) = real
-                .ancestors()
-                .filter(|folder| folder.ends_with("node_modules"))
-                .last()
-            {
-                self.show(modules)?;
+            if let Some(modules) = outermost_node_modules(&real) {
+                self.mount(modules)?;
             }
-            self.job.program = self.show(&real)?;
+            self.job.program = self.mount(&real)?;
         }
         if matches!(self.sandbox, Sandbox::None) {
             self.job.cwd = Some(self.cwd.clone());
         }
-        self.job.args = args
-            .iter()
-            .map(|arg| self.argument(arg))
-            .collect::<Result<_, _>>()?;
-        Ok(runtime.and_then(|runtime| runtime.label))
+        for arg in args {
+            let arg = self.mount_argument(arg)?;
+            self.job.args.push(arg);
+        }
+        Ok(runtime_label)
     }
 
-    /// Shows the file that an argument names, if it names one. Folders are shown only by `cwd` and `mounts`.
-    fn argument(&mut self, arg: &str) -> Result<String, Failure> {
-        let (flag, value) = match arg.split_once('=') {
-            Some((flag, _)) if flag.starts_with('-') => arg.split_at(flag.len() + 1),
-            _ => ("", arg),
+    fn mount_runtime(&mut self, interpreter: &Path) -> PathBuf {
+        mount_interpreter(self.sandbox, &mut self.job, &mut self.scrub, interpreter)
+    }
+
+    /// Mounts the file that an argument names, if any, and returns the argument to pass. A folder
+    /// is mounted only by `cwd` and `mounts`.
+    fn mount_argument(&mut self, arg: &str) -> Result<String, Failure> {
+        // In `--config=file`, the prefix is `--config=`.
+        let prefix_length = match arg.find('=') {
+            Some(index) if arg.starts_with('-') => index + 1,
+            _ => 0,
         };
-        let host = tidy(&self.cwd.join(value));
-        if !host.is_file() || self.is_off_limits(&host) {
+        let (prefix, path) = arg.split_at(prefix_length);
+        let host = normalise(&self.cwd.join(path));
+        if !host.is_file() || self.off_limits.forbids(&host) {
             return Ok(arg.to_owned());
         }
-        if Path::new(value).is_absolute() {
-            self.show_at(&host, &host)?;
+        if Path::new(path).is_absolute() {
+            self.mount_at(&host, &host)?;
             return Ok(arg.to_owned());
         }
-        let inside = self.show(&host)?;
-        let is_found_as_written = host.starts_with(&self.folder)
-            && self.cwd.starts_with(&self.folder)
-            && !value.contains("..");
-        Ok(if is_found_as_written {
-            arg.to_owned()
+
+        let inside = self.mount(&host)?;
+        let stays_in_config_folder = host.starts_with(&self.config_folder)
+            && self.cwd.starts_with(&self.config_folder)
+            && !path.contains("..");
+        if stays_in_config_folder {
+            Ok(arg.to_owned())
         } else {
-            format!("{flag}{}", inside.display())
-        })
-    }
-
-    fn show_existing(&mut self, field: &str, written: &str) -> Result<PathBuf, Failure> {
-        let host = tidy(&self.folder.join(written));
-        match (host.exists(), Path::new(written).is_absolute()) {
-            (false, _) => Err(Failure::new(
-                Status::NotTestable,
-                format!("its {field} {:?} does not exist", brief(written)),
-            )),
-            (true, true) => self.show_at(&host, &host).and_then(|_| self.show(&host)),
-            (true, false) => self.show(&host),
+            Ok(format!("{prefix}{}", inside.display()))
         }
     }
 
-    /// What lies in the config's folder is shown under the fixed working folder, wherever the dataset is.
-    fn show(&mut self, host: &Path) -> Result<PathBuf, Failure> {
-        let inside = host
-            .strip_prefix(&self.folder)
-            .map_or(host.to_owned(), |rest| tidy(&Path::new(WORK).join(rest)));
-        self.show_at(host, &inside)
+    /// Mounts the path that a field of the entry gives. It has to exist.
+    fn mount_field(&mut self, field: &str, written: &str) -> Result<PathBuf, Failure> {
+        let host = normalise(&self.config_folder.join(written));
+        if !host.exists() {
+            let detail = format!("its {field} {:?} does not exist", public_path(written));
+            return Err(Failure::new(Status::NotTestable, detail));
+        }
+        if Path::new(written).is_absolute() {
+            // The server may look for it exactly where the entry says.
+            self.mount_at(&host, &host)?;
+        }
+        self.mount(&host)
     }
 
-    fn show_at(&mut self, host: &Path, inside: &Path) -> Result<PathBuf, Failure> {
-        if self.is_off_limits(host) {
+    /// Returns the inside path. What is in the config's folder goes under [`WORK`], so that the
+    /// server sees the same paths wherever the dataset is.
+    fn mount(&mut self, host: &Path) -> Result<PathBuf, Failure> {
+        let inside = match host.strip_prefix(&self.config_folder) {
+            Ok(relative) => normalise(&Path::new(WORK).join(relative)),
+            Err(_) => host.to_owned(),
+        };
+        self.mount_at(host, &inside)
+    }
+
+    fn mount_at(&mut self, host: &Path, inside: &Path) -> Result<PathBuf, Failure> {
+        if self.off_limits.forbids(host) {
             let detail = "it names the whole machine, the home folder or the dataset's own files, which no server may see";
             return Err(Failure::new(Status::NotTestable, detail));
         }
         Ok(self.sandbox.show(&mut self.job, host, inside))
     }
+}
 
-    fn is_off_limits(&self, path: &Path) -> bool {
-        let real = path.canonicalize().unwrap_or(path.into());
-        real.parent().is_none()
-            || self.off_limits.home.as_ref() == Some(&real)
-            || self
-                .off_limits
-                .sealed
-                .iter()
-                .any(|sealed| real.starts_with(sealed))
+fn choose_executable<'a>(
+    installed: &'a Installed,
+    named: Option<&'a str>,
+) -> Result<&'a str, Failure> {
+    let resolution = installed.resolution();
+    let name = match named.or(resolution.executable.as_deref()) {
+        // A name with a slash could lead out of the folder of executables.
+        Some(name) if !name.contains('/') => name,
+        _ => return Err(no_executable(resolution, "to run")),
+    };
+    let path = installed.files().join(installed.bin_folder).join(name);
+    if path.symlink_metadata().is_err() {
+        return Err(no_executable(resolution, name));
     }
+    Ok(name)
 }
 
-/// Resolves `.` and `..` by their spelling.
-fn tidy(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut tidy, part| {
-        match part {
-            Component::ParentDir => drop(tidy.pop()),
-            other => tidy.push(other),
+fn no_executable(resolution: &Resolution, wanted: &str) -> Failure {
+    let package = &resolution.package.name;
+    if resolution.skipped_scripts.contains(package) {
+        let detail = format!("{package} has no executable without its install script");
+        return Failure::new(Status::NeedsInstallScript, detail);
+    }
+    let wanted = public_path(wanted);
+    let detail =
+        format!("{package} has no executable {wanted}; name one with npx -p or uvx --from");
+    Failure::new(Status::MissingProgram, detail)
+}
+
+fn program_not_found(command: &str) -> Failure {
+    let detail = format!("the program {:?} was not found", public_path(command));
+    Failure::new(Status::MissingProgram, detail)
+}
+
+fn outermost_node_modules(path: &Path) -> Option<&Path> {
+    path.ancestors()
+        .filter(|folder| folder.ends_with("node_modules"))
+        .last()
+}
+
+/// Resolves `.` and `..` without following links.
+fn normalise(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            normal.pop();
+        } else {
+            normal.push(component);
         }
-        tidy
-    })
+    }
+    normal
 }
 
-/// An absolute path may hold a user's name, so a detail gives only its end.
-fn brief(path: &str) -> String {
-    let name = Path::new(path)
-        .file_name()
-        .filter(|_| Path::new(path).is_absolute());
-    shorten(
-        &name.map_or(path.to_owned(), |name| {
-            format!("…/{}", name.to_string_lossy())
-        }),
-        120,
-    )
-    .into_owned()
+/// A path as it may be stored. An absolute one can hold a user's name, so only its end is kept.
+fn public_path(written: &str) -> String {
+    let path = Path::new(written);
+    let public = match path.file_name() {
+        Some(name) if path.is_absolute() => format!("…/{}", name.to_string_lossy()),
+        _ => written.to_owned(),
+    };
+    shorten(&public, 120).into_owned()
 }

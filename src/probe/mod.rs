@@ -1,22 +1,26 @@
 //! Runs and contacts the watched servers. Nothing else in driftlog does.
 //!
-//! A [`Prober`] holds what the probes of one run share. `server` takes one entry through its steps:
-//! `job` decides what runs and what it sees, `gate` when it starts, and `diagnose` why it failed.
+//! A [`Prober`] holds what the probes of one run share. `server` takes one entry from start to
+//! result, as far as its `plan` says. `prepare` gets the server ready to be listed: `job` decides
+//! what runs and which files it sees, and `interpreter` adds the runtime. `gate` decides when a
+//! program may start, and `diagnose` says why it failed.
 
 mod diagnose;
 mod gate;
+mod interpreter;
 mod job;
-mod runtime;
+mod plan;
+mod prepare;
 mod server;
 
 use std::cell::OnceCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use tokio::sync::Semaphore;
 
-pub use server::Plan;
+pub use plan::Plan;
 
 use crate::capture::{Failure, ProbeResult, Status};
 use crate::mcp::web::Web;
@@ -24,14 +28,18 @@ use crate::mcp::{Memory, Scrub};
 use crate::package::{CacheSettings, Installer};
 use crate::sandbox::{self, Sandbox, SandboxError};
 use crate::watchlist::{Entry, Target, Variables};
-use gate::Gate;
+use gate::StartGate;
+use interpreter::Interpreters;
 use job::OffLimits;
-use runtime::Runtimes;
+use server::ServerProbe;
 
 pub struct Settings {
     pub now: DateTime<Utc>,
+    /// The most servers that are probed at once.
     pub jobs: usize,
+    /// For each reply after the first.
     pub timeout: Duration,
+    /// For the first reply.
     pub startup_timeout: Duration,
     pub sandboxed: bool,
     pub no_remote: bool,
@@ -40,7 +48,7 @@ pub struct Settings {
     pub cache: CacheSettings,
     /// The dataset's folder.
     pub dataset: PathBuf,
-    /// The files in and around it that no server may see, whatever its entry mounts.
+    /// The files in and around the dataset that no server may see, whatever its entry mounts.
     pub private_files: Vec<PathBuf>,
 }
 
@@ -48,62 +56,41 @@ pub struct Prober {
     settings: Settings,
     sandbox: Sandbox,
     off_limits: OffLimits,
+    /// Removes the values of `--pass-env` from what a server says.
     secrets: Scrub,
+    /// Opened on first use, so that a run without packages makes no cache.
     installer: OnceCell<std::io::Result<Installer>>,
-    runtimes: Runtimes,
+    interpreters: Interpreters,
     web: Web,
     memory: Memory,
-    jobs: Semaphore,
-    gate: Gate,
+    job_slots: Semaphore,
+    start_gate: StartGate,
 }
 
 impl Prober {
-    /// Fails, before anything is started, where one of these entries needs a sandbox and there is none.
+    /// Fails, before anything is started, if one of these entries needs a sandbox and there is none.
     pub async fn new(settings: Settings, entries: &[&Entry]) -> Result<Self, SandboxError> {
-        let real = |path: &PathBuf| {
-            path.canonicalize()
-                .or_else(|_| std::path::absolute(path))
-                .ok()
-        };
-        let off_limits = OffLimits {
-            sealed: settings
-                .private_files
-                .iter()
-                .chain([&settings.cache.folder])
-                .filter_map(real)
-                .collect(),
-            home: std::env::home_dir().as_ref().and_then(real),
-        };
-        let is_started = |entry: &&Entry| {
-            matches!(entry.target, Target::Program(_))
-                && !entry.disabled
-                && !(entry.network && settings.no_remote)
-        };
-        let sandbox = match settings.sandboxed && entries.iter().any(is_started) {
-            true => {
-                let folders = off_limits
-                    .home
-                    .clone()
-                    .into_iter()
-                    .chain(real(&settings.dataset));
-                Sandbox::bubblewrap(off_limits.sealed.iter().cloned().chain(folders).collect())
-                    .await?
-            }
-            false => Sandbox::None,
+        let off_limits = settings.off_limits();
+        let starts_a_program = entries.iter().any(|entry| settings.starts_program(entry));
+        let sandbox = if settings.sandboxed && starts_a_program {
+            let mut hidden = off_limits.private.clone();
+            hidden.extend(off_limits.home.clone());
+            hidden.extend(real_path(&settings.dataset));
+            Sandbox::bubblewrap(hidden).await?
+        } else {
+            Sandbox::None
         };
         let mut secrets = Scrub::default();
-        settings
-            .variables
-            .0
-            .iter()
-            .for_each(|(name, value)| secrets.secret(name, value));
+        for (name, value) in &settings.variables.0 {
+            secrets.secret(name, value);
+        }
         Ok(Self {
             web: Web::new(settings.contact.clone()),
-            jobs: Semaphore::new(settings.jobs),
+            job_slots: Semaphore::new(settings.jobs),
             installer: OnceCell::new(),
-            runtimes: Runtimes::default(),
+            interpreters: Interpreters::default(),
             memory: Memory::default(),
-            gate: Gate::default(),
+            start_gate: StartGate::default(),
             settings,
             sandbox,
             off_limits,
@@ -111,24 +98,21 @@ impl Prober {
         })
     }
 
-    /// Probes run side by side when their futures do; each waits here for its turn.
+    /// Any number of these may be awaited together: each waits for its turn.
     pub async fn probe(&self, entry: &Entry, plan: Plan<'_>) -> ProbeResult {
-        Box::pin(server::Probe::new(self, entry, plan).run()).await
+        // Boxed because the future is large.
+        Box::pin(ServerProbe::new(self, entry, plan).run()).await
     }
 
     pub fn installer(&self) -> Result<&Installer, Failure> {
-        self.installer
-            .get_or_init(|| Installer::open(self.settings.cache.clone()))
-            .as_ref()
-            .map_err(|error| {
-                Failure::new(
-                    Status::InstallFailed,
-                    format!(
-                        "the package cache cannot be made ({}); set --cache",
-                        error.kind()
-                    ),
-                )
-            })
+        let opened = self
+            .installer
+            .get_or_init(|| Installer::open(self.settings.cache.clone()));
+        opened.as_ref().map_err(|error| {
+            let kind = error.kind();
+            let detail = format!("the package cache cannot be made ({kind}); set --cache");
+            Failure::new(Status::InstallFailed, detail)
+        })
     }
 
     /// Keeps the package cache within its bounds.
@@ -138,21 +122,47 @@ impl Prober {
         }
     }
 
-    /// A detail, unlike a definition, is compared with nothing, so even a short home path can go.
-    fn scrub_detail(&self, detail: &mut String) {
-        self.secrets.text(detail);
-        let cache = self
-            .installer
-            .get()
-            .and_then(|opened| Some(opened.as_ref().ok()?.cache_folder()));
-        for (folder, stand_in) in [
-            (cache, "<cache>"),
-            (self.off_limits.home.as_deref(), sandbox::HOME),
-        ] {
-            if let Some(folder) = folder.filter(|folder| folder.parent().is_some()) {
-                *detail =
-                    detail.replace(&format!("{}/", folder.display()), &format!("{stand_in}/"));
-            }
+    /// Removes secrets and this machine's paths from a failure's text. That text is never
+    /// compared, so it is safe to replace even a home path that is short enough to occur by chance.
+    fn scrub_failure_text(&self, mut text: String) -> String {
+        self.secrets.text(&mut text);
+        if let Some(Ok(installer)) = self.installer.get() {
+            text = replace_folder(text, installer.cache_folder(), "<cache>");
+        }
+        if let Some(home) = &self.off_limits.home {
+            text = replace_folder(text, home, sandbox::HOME);
+        }
+        text
+    }
+}
+
+impl Settings {
+    fn off_limits(&self) -> OffLimits {
+        let private = self.private_files.iter().chain([&self.cache.folder]);
+        OffLimits {
+            private: private.filter_map(|path| real_path(path)).collect(),
+            home: std::env::home_dir().and_then(|home| real_path(&home)),
         }
     }
+
+    fn starts_program(&self, entry: &Entry) -> bool {
+        let is_skipped = entry.disabled || (entry.network && self.no_remote);
+        matches!(entry.target, Target::Program(_)) && !is_skipped
+    }
+}
+
+/// Absolute, and with links resolved if the path exists.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    path.canonicalize()
+        .or_else(|_| std::path::absolute(path))
+        .ok()
+}
+
+fn replace_folder(text: String, folder: &Path, replacement: &str) -> String {
+    let is_root = folder.parent().is_none();
+    if is_root {
+        return text;
+    }
+    let prefix = format!("{}/", folder.display());
+    text.replace(&prefix, &format!("{replacement}/"))
 }

@@ -1,19 +1,24 @@
-//! `npm:PKG`, `pypi:PKG` and URLs as entries, and whether an entry belongs on a watchlist.
+//! Turns what a scan is given (config files, `npm:PKG`, `pypi:PKG` and URLs) into entries.
 
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use url::Url;
 
+use super::target::is_same_server;
 use crate::text::label;
 use crate::watchlist::credentials::redact;
-use crate::watchlist::launcher::{Ecosystem, Launch, LaunchError, Requirement, recognise};
-use crate::watchlist::{Endpoint, Entry, PLACEHOLDER_REFERENCE, Program, Target, Transport};
+use crate::watchlist::launcher::{Ecosystem, LaunchError, Requirement};
+use crate::watchlist::{
+    Endpoint, Entry, PLACEHOLDER_REFERENCE, Program, Source, Target, Transport, Watchlist,
+    WatchlistError,
+};
 
 /// Words that say nothing about which server a package is.
-const FILLER: [&str; 3] = ["mcp", "server", "www"];
+const FILLER_WORDS: [&str; 3] = ["mcp", "server", "www"];
 
 #[derive(Debug, thiserror::Error)]
-pub enum SpecError {
+pub enum CandidateError {
     #[error(transparent)]
     Package(#[from] LaunchError),
     #[error("a candidate's address is not a URL: {0}")]
@@ -22,163 +27,161 @@ pub enum SpecError {
         "the address of {0} holds a literal credential (HYG-002). Replace it with {PLACEHOLDER_REFERENCE}"
     )]
     Credential(String),
+    #[error("{0:?} is not a file. For a package, write npm:{0} or pypi:{0}")]
+    NoSuchFile(String),
 }
 
-pub struct Spec {
-    target: Target,
-    /// The best first.
-    names: Vec<String>,
+/// What a scan is asked to try.
+#[derive(Default)]
+pub struct Candidates {
+    pub config_files: Vec<PathBuf>,
+    bare: Vec<BareCandidate>,
 }
 
-impl Spec {
-    /// None where the text is no spec, and so may be a file's name.
-    pub fn parse(text: &str) -> Result<Option<Self>, SpecError> {
-        Ok(Some(match text.split_once(':') {
-            Some(("npm", package)) => Self::package(Ecosystem::Npm, package)?,
-            Some(("pypi", package)) => Self::package(Ecosystem::Pypi, package)?,
-            Some(("http" | "https", _)) => Self::endpoint(text)?,
-            _ => return Ok(None),
-        }))
+impl Candidates {
+    /// Adds one argument of the command line. `as_path` is where it points if it names a file.
+    pub fn add(&mut self, argument: &str, as_path: &Path) -> Result<(), CandidateError> {
+        if let Some(candidate) = BareCandidate::parse(argument)? {
+            self.bare.push(candidate);
+        } else if as_path.exists() {
+            self.config_files.push(as_path.to_owned());
+        } else {
+            return Err(CandidateError::NoSuchFile(label(argument)));
+        }
+        Ok(())
     }
 
-    fn package(ecosystem: Ecosystem, text: &str) -> Result<Self, SpecError> {
-        let name = Requirement::parse(ecosystem, text)?.name;
-        let (scope, own) = name
-            .trim_start_matches('@')
-            .split_once('/')
-            .unwrap_or(("", &name));
-        let names = vec![
-            brief(own),
-            brief(&format!("{scope}-{own}")),
-            name.replace('@', "").replace('/', "-"),
-        ];
+    /// Reads the config files without refusing literal credentials. That is safe only for a scan
+    /// that starts nothing, which reports them as flags.
+    pub fn read_configs_with_credentials(&self) -> Result<Watchlist, WatchlistError> {
+        let mut sources = Vec::new();
+        for file in &self.config_files {
+            sources.push(Source::read(file)?);
+        }
+        Watchlist::parse(&sources)
+    }
+
+    /// Adds an entry for each package and URL to the config files' own entries. `listed` is the
+    /// watchlist that they may be added to: its names are avoided, except for the same server.
+    pub fn into_watchlist(self, mut configs: Watchlist, listed: &[Entry]) -> Watchlist {
+        for candidate in self.bare {
+            let other_servers = listed
+                .iter()
+                .filter(|entry| !is_same_server(&candidate.target, &entry.target));
+            let taken_names = other_servers
+                .chain(&configs.entries)
+                .map(|entry| entry.name.to_lowercase())
+                .collect();
+            configs.entries.push(candidate.into_entry(&taken_names));
+        }
+        configs.entries.sort_by(|a, b| a.name.cmp(&b.name));
+        configs
+    }
+}
+
+/// A field of an entry that held a secret.
+pub struct LiteralCredential {
+    pub server: String,
+    pub field: String,
+}
+
+/// Replaces each literal credential with a placeholder, and says where they were.
+pub fn remove_credentials(watchlist: &mut Watchlist) -> Vec<LiteralCredential> {
+    let mut removed = Vec::new();
+    for entry in &mut watchlist.entries {
+        for field in redact(&mut entry.target) {
+            let server = entry.name.clone();
+            removed.push(LiteralCredential { server, field });
+        }
+    }
+    removed
+}
+
+/// A package or a URL, which comes without a name or settings.
+struct BareCandidate {
+    target: Target,
+    /// The best first. Any of them may be empty or taken.
+    short_names: Vec<String>,
+    /// The last resort, numbered if it is taken too.
+    full_name: String,
+}
+
+impl BareCandidate {
+    /// `None` if the text is neither a package nor a URL.
+    fn parse(text: &str) -> Result<Option<Self>, CandidateError> {
+        let Some((scheme, rest)) = text.split_once(':') else {
+            return Ok(None);
+        };
+        if let Ok(ecosystem) = scheme.parse() {
+            return Ok(Some(Self::package(ecosystem, rest)?));
+        }
+        if matches!(scheme, "http" | "https") {
+            return Ok(Some(Self::endpoint(text)?));
+        }
+        Ok(None)
+    }
+
+    fn package(ecosystem: Ecosystem, requirement: &str) -> Result<Self, CandidateError> {
+        let name = Requirement::parse(ecosystem, requirement)?.name;
+        let unscoped = name.rsplit('/').next().unwrap_or(&name);
+        // `@acme/notes` becomes `acme-notes`.
+        let full_name = name.replace('@', "").replace('/', "-");
         Ok(Self {
-            target: Target::Program(Program::of_package(ecosystem, text)),
-            names,
+            target: Target::Program(Program::of_package(ecosystem, requirement)),
+            short_names: vec![without_filler(unscoped), without_filler(&full_name)],
+            full_name,
         })
     }
 
-    fn endpoint(text: &str) -> Result<Self, SpecError> {
-        let url = Url::parse(text)?;
+    fn endpoint(address: &str) -> Result<Self, CandidateError> {
+        let url = Url::parse(address)?;
         let host = url.host_str().unwrap_or_default().replace(['[', ']'], "");
-        let short = url
-            .domain()
-            .and_then(|domain| domain.rsplit_once('.'))
-            .map(|(name, _)| brief(name));
         let target = Target::Endpoint(Endpoint {
             transport: Transport::Http,
-            url: text.to_owned(),
-            headers: [].into(),
+            url: address.to_owned(),
+            headers: BTreeMap::new(),
         });
-        match redact(&mut target.clone()).is_empty() {
-            true => Ok(Self {
-                target,
-                names: short.into_iter().chain([host]).collect(),
-            }),
-            false => Err(SpecError::Credential(host)),
+        let has_credential = !redact(&mut target.clone()).is_empty();
+        if has_credential {
+            return Err(CandidateError::Credential(host));
         }
+        let mut short_names = Vec::new();
+        if let Some(domain) = url.domain()
+            && let Some((name, _top_level)) = domain.rsplit_once('.')
+        {
+            short_names.push(without_filler(name));
+        }
+        Ok(Self {
+            target,
+            short_names,
+            full_name: host,
+        })
     }
 
-    /// Under the best name that none of these entries has, unless for this very server.
-    pub fn entry(self, others: &[&Entry]) -> Entry {
-        let is_free = |name: &String| {
-            let has_it = |other: &&Entry| other.name.to_lowercase() == name.to_lowercase();
-            !name.is_empty() && !others.iter().any(has_it)
-        };
-        let last = self.names.last().cloned().unwrap_or_default();
-        let mut names = self
-            .names
+    /// `taken_names` are in lower case.
+    fn into_entry(self, taken_names: &HashSet<String>) -> Entry {
+        let mut names = self.short_names;
+        names.push(self.full_name.clone());
+        let numbered = (2..).map(|number| format!("{}-{number}", self.full_name));
+        let free_name = names
             .into_iter()
-            .chain((2..).map(|number| format!("{last}-{number}")));
-        Entry {
-            name: names.find(is_free).unwrap_or_default(),
+            .chain(numbered)
+            .find(|name| !name.is_empty() && !taken_names.contains(&name.to_lowercase()));
+        let mut entry = Entry {
+            name: free_name.unwrap_or_default(),
             target: self.target,
             ..Entry::default()
-        }
-    }
-
-    pub fn is_for(&self, entry: &Entry) -> bool {
-        same_server(&self.target, &entry.target)
+        };
+        entry.place.file = "servers.json".into();
+        entry
     }
 }
 
-fn brief(name: &str) -> String {
-    let words = name
+/// `mcp-server-notes` becomes `notes`.
+fn without_filler(name: &str) -> String {
+    let words: Vec<&str> = name
         .split(['-', '_', '.'])
-        .filter(|word| !word.is_empty() && !FILLER.contains(word));
-    words.collect::<Vec<_>>().join("-")
-}
-
-fn launch(target: &Target) -> Option<Launch> {
-    let Target::Program(program) = target else {
-        return None;
-    };
-    recognise(&program.command, &program.args).ok()
-}
-
-/// One package or address, whatever its version and settings.
-fn same_server(a: &Target, b: &Target) -> bool {
-    let package = |target| match launch(target)? {
-        Launch::Package {
-            spec, executable, ..
-        } => Some((spec.ecosystem, spec.main.name, executable)),
-        Launch::Local { .. } => None,
-    };
-    match (a, b) {
-        (Target::Endpoint(a), Target::Endpoint(b)) => {
-            a.url.trim_end_matches('/') == b.url.trim_end_matches('/')
-        }
-        _ => a == b || package(a).is_some_and(|one| Some(one) == package(b)),
-    }
-}
-
-pub enum Obstacle {
-    /// Under this name.
-    Listed(String),
-    Other(String),
-}
-
-/// Why this entry should not join those of the watchlist in `folder`.
-pub fn obstacle(entry: &Entry, listed: &[Entry], folder: &Path) -> Option<Obstacle> {
-    if let Some(same) = listed
-        .iter()
-        .find(|other| same_server(&entry.target, &other.target))
-    {
-        return Some(Obstacle::Listed(label(&same.name)));
-    }
-    let has_name = |other: &Entry| {
-        other.name.to_lowercase() == entry.name.to_lowercase()
-            || other.was.as_ref() == Some(&entry.name)
-    };
-    if listed.iter().any(has_name) {
-        return Some(Obstacle::Other(
-            "another server has that name; rename one".into(),
-        ));
-    }
-    let mut paths = entry.mounts.clone();
-    if let Target::Program(program) = &entry.target {
-        paths.extend(program.cwd.clone());
-    }
-    if let Some(Launch::Local { command, args }) = launch(&entry.target) {
-        let values = args
-            .iter()
-            .map(|arg| arg.rsplit('=').next().unwrap_or(arg).to_owned());
-        paths.extend(
-            values
-                .chain([command])
-                .filter(|path| entry.folder().join(path).is_file()),
-        );
-    }
-    let relative = paths.iter().find(|path| Path::new(path).is_relative());
-    let moves = |_: &&String| {
-        !folder
-            .canonicalize()
-            .is_ok_and(|folder| folder == entry.folder())
-    };
-    relative.filter(moves).map(|path| {
-        Obstacle::Other(format!(
-            "its path {:?} is relative to another folder",
-            label(path)
-        ))
-    })
+        .filter(|word| !word.is_empty() && !FILLER_WORDS.contains(word))
+        .collect();
+    words.join("-")
 }

@@ -9,6 +9,7 @@ fn starting_with(code: &str) -> Value {
     json!({"tools": [tool("t", "Reads.")], "on": {"start": code}})
 }
 
+/// Refuses to start five times, each time for another reason.
 const FUSSY: &str = "
 e = os.environ
 if 'A_KEY' not in e: sys.exit('Error: A_KEY environment variable is required')
@@ -65,13 +66,8 @@ fn repair_gives_up_after_a_few_rounds() {
         starting_with("sys.exit('KEY_%d is required' % len(os.environ))"),
     );
     let server = &watch.ok("scan --format json").json()["servers"]["greedy"];
-    assert_eq!(
-        (
-            server["repairs"].as_array().unwrap().len(),
-            server["tools"].is_null()
-        ),
-        (6, true)
-    );
+    assert_eq!(server["repairs"].as_array().unwrap().len(), 6);
+    assert!(server["tools"].is_null());
 }
 
 #[test]
@@ -90,15 +86,14 @@ fn adding_keeps_comments_and_layout() {
         format!("{start}{added}\t}}\r\n}}}}")
     );
 
+    // A list that cannot be read stops the scan before it contacts anything.
     let requests = hosted.requests().len();
     watch.write("servers.json", "{\"mcpServers\": {");
     watch
         .exits(2, &format!("scan {url} --add"))
         .says("servers.json, line 1");
-    assert_eq!(
-        (watch.read("servers.json").as_str(), hosted.requests().len()),
-        ("{\"mcpServers\": {", requests)
-    );
+    assert_eq!(watch.read("servers.json"), "{\"mcpServers\": {");
+    assert_eq!(hosted.requests().len(), requests);
 }
 
 #[test]
@@ -130,40 +125,45 @@ fn once_starts_a_server_once() {
     assert_eq!(std::fs::read_to_string(log).unwrap(), "x");
 }
 
-#[test]
-fn a_sample_is_summed_up() {
+fn annotated(name: &str, description: &str) -> Value {
+    let mut tool = tool(name, description);
+    tool["annotations"] = json!({"readOnlyHint": true});
+    tool
+}
+
+/// Four servers that answer, with exact and near duplicates; one that crashes; one that is disabled.
+fn small_sample() -> Watch {
     let mut watch = Watch::new();
     let long = "Finds the notes that match a query and returns each with its title and date and author and tags";
-    let hinted = |name, description| {
-        let mut tool = tool(name, description);
-        tool["annotations"] = json!({"readOnlyHint": true});
-        tool
-    };
     watch.serve(
         "a",
-        json!({"tools": [hinted("a1", "Same."), hinted("a2", "Same."), hinted("a3", long)]}),
+        json!({"tools": [annotated("a1", "Same."), annotated("a2", "Same."), annotated("a3", long)]}),
     );
     let entry = watch.mock(
         "b",
-        &json!({"tools": [hinted("b1", &format!("{long} too")), json!({"name": "b2"})]}),
+        &json!({"tools": [annotated("b1", &format!("{long} too")), json!({"name": "b2"})]}),
     );
     watch.list("b/c", entry);
     watch.serve("d", json!({"tools": [tool("d1", "Same.")]}));
     watch.serve("empty", json!({"tools": []}));
     watch.serve("crash", starting_with("sys.exit(3)"));
     watch.list("off", json!({"command": "x", "disabled": true}));
+    watch
+}
 
+#[test]
+fn a_sample_is_summed_up() {
+    let watch = small_sample();
     let summary = &watch
         .ok("scan --once --format json --findings out.json")
         .json()["summary"];
     assert_eq!(watch.json("out.json")["summary"], *summary);
+    assert_eq!(pick(summary, "servers skipped"), json!([6, 1]));
     assert_eq!(
-        pick(
-            summary,
-            "servers skipped outcomes/ok/count outcomes/crashed/of hosted"
-        ),
-        json!([6, 1, 4, 5, {}])
+        pick(&summary["outcomes"], "ok/count crashed/of"),
+        json!([4, 5])
     );
+    assert_eq!(summary["hosted"], json!({}));
     assert_eq!(
         summary["tools"],
         json!({"median": 1.5, "p90": 3, "max": 3, "total": 6})
@@ -207,17 +207,12 @@ fn hosted_endpoints_fall_into_five_classes() {
 #[test]
 fn toolprints_command_lines_work() {
     let watch = Watch::new();
-    let mut servers = [
-        ("<b>", saying("Reads.\u{200b}\u{e0041}\u{1b}[2J")),
-        ("plain", saying("Reads.")),
-    ]
-    .into_iter();
-    for file in ["one.json", "two.json"] {
-        let (name, state) = servers.next().unwrap();
-        watch.write(
-            file,
-            &json!({"mcpServers": {name: watch.mock(file, &state)}}).to_string(),
-        );
+    for (file, name, description) in [
+        ("one.json", "<b>", "Reads.\u{200b}\u{e0041}\u{1b}[2J"),
+        ("two.json", "plain", "Reads."),
+    ] {
+        let entry = watch.mock(file, &saying(description));
+        watch.write(file, &json!({"mcpServers": {name: entry}}).to_string());
     }
     let scan = "scan --config one.json --config two.json";
     let line = format!(
@@ -228,12 +223,9 @@ fn toolprints_command_lines_work() {
             1,
             &format!("{line} --findings f.json --bundle b.json --html r.html"),
         )
-        .says("high hidden-characters");
-    assert!(
-        !ran.says("of a context of 1000, $0.0001 a request")
-            .stdout
-            .contains(['\u{1b}', '\u{200b}'])
-    );
+        .says("high hidden-characters")
+        .says("of a context of 1000, $0.0001 a request");
+    assert!(!ran.stdout.contains(['\u{1b}', '\u{200b}']));
     assert_eq!(
         watch.json("b.json")["servers"]["plain"]["tools"]["t"]["definition"],
         tool("t", "Reads.")
@@ -268,7 +260,8 @@ fn a_literal_credential_is_never_started_or_shown() {
         (2, &url),
         (1, "scan --no-connect --format json"),
     ] {
-        assert!(!format!("{:?}", watch.exits(status, line).says("HYG-002")).contains(secret));
+        let ran = watch.exits(status, line).says("HYG-002");
+        assert!(!format!("{ran:?}").contains(secret));
     }
 }
 
@@ -287,10 +280,8 @@ fn specs_get_short_distinct_names_and_mistakes_get_advice() {
         [["mcp-server-notes"]],
         [null]
     ]);
-    assert_eq!(
-        (pluck(&found, "args"), &found[3]["type"]),
-        (expected, &json!("http"))
-    );
+    assert_eq!(pluck(&found, "args"), expected);
+    assert_eq!(entries["wiki"]["type"], "http");
     watch
         .exits(2, "scan notes")
         .says("write npm:notes or pypi:notes");

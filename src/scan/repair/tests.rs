@@ -1,10 +1,12 @@
 use super::*;
 
-/// What a program is given after printing each of these in turn.
-fn given(complaints: &[&str]) -> String {
-    let (mut repair, mut program) = (Repair::default(), Program::default());
+/// A program's variables and arguments after it has printed each of these in turn. `$P` stands for
+/// the placeholder, and `H` for the placeholder host.
+fn repaired_after(complaints: &[&str]) -> String {
+    let mut repairer = Repairer::default();
+    let mut program = Program::default();
     for printed in complaints {
-        repair.mend(&mut program, Status::Crashed, printed);
+        repairer.repair(&mut program, Status::Crashed, printed);
     }
     let variables = program
         .env
@@ -64,7 +66,7 @@ fn what_is_named_is_supplied() {
             "serve",
         ),
     ] {
-        assert_eq!(given(&[printed]), expected, "{printed}");
+        assert_eq!(repaired_after(&[printed]), expected, "{printed}");
     }
 }
 
@@ -81,7 +83,7 @@ fn a_refused_value_takes_the_shape_that_is_asked_for() {
         ),
     ] {
         assert_eq!(
-            given(&["A_B and A_KEY are required", then]),
+            repaired_after(&["A_B and A_KEY are required", then]),
             expected,
             "{then}"
         );
@@ -96,25 +98,26 @@ fn a_server_cannot_ask_for_more_than_placeholders() {
         "Commands:\n  install  Installs\n  login  Signs in",
         "Segmentation fault",
     ] {
-        assert_eq!(given(&[printed]), "", "{printed}");
+        assert_eq!(repaired_after(&[printed]), "", "{printed}");
     }
     assert_eq!(
-        given(&["A_KEY must be set to ${HOME}, and start with '${X}'"]),
+        repaired_after(&["A_KEY must be set to ${HOME}, and start with '${X}'"]),
         "A_KEY=$P"
     );
 }
 
 #[test]
 fn the_same_complaint_twice_ends_the_repair() {
-    let (mut repair, mut program) = (Repair::default(), Program::default());
+    let mut repairer = Repairer::default();
+    let mut program = Program::default();
     program.env.insert("A_URL".into(), "mine".into());
     let printed = "A_KEY is required\nA_URL must be a URL";
     assert_eq!(
-        repair.mend(&mut program, Status::NeedsCredentials, printed),
+        repairer.repair(&mut program, Status::NeedsCredentials, printed),
         Some(vec!["A_KEY".into()])
     );
     assert_eq!(
-        repair.mend(&mut program, Status::NeedsCredentials, printed),
+        repairer.repair(&mut program, Status::NeedsCredentials, printed),
         None
     );
     assert_eq!(program.env["A_URL"], "mine");

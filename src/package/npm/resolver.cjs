@@ -1,5 +1,6 @@
 // Writes lock files as `npm install --package-lock-only` does, with the libraries that npm and npx
-// themselves use, but for many packages in one process, so that each packument is read once.
+// themselves use, but for many packages in one process, so that each packument (a registry's
+// list of a package's versions) is fetched once.
 //
 // Its argument is npm's folder. Each line of stdin is {id, folder, words}, where the words are npm's
 // command line, and each line of stdout is [id, whether it worked].
@@ -21,18 +22,19 @@ const pacote = fromNpm("pacote");
 const MAX_HEAP_BYTES = Math.min(2 ** 30, getHeapStatistics().heap_size_limit / 2);
 const MAX_PREFETCHES = 3000;
 
-/** npm's own cache drops large packuments, and lets two requests for one overlap. */
-class Packuments {
+/** Replaces npm's own cache, which drops large packuments and may fetch one twice at the same time. */
+class PackumentCache {
   /** @type {Map<string, PromiseWithResolvers<unknown>>} */
   #entries = new Map();
 
   /**
-   * pacote follows a miss with `set` or `delete`, so later askers can wait for that.
+   * A miss reserves the key. pacote always follows it with `set` or `delete`, and later callers wait for that.
    * @param {string} key
    */
   has(key) {
     if (this.#entries.has(key)) return true;
     const entry = Promise.withResolvers();
+    // Without a handler, a rejection that nobody waits for would end the process.
     entry.promise.catch(() => {});
     this.#entries.set(key, entry);
     return false;
@@ -59,28 +61,30 @@ class Packuments {
   }
 }
 
-const packumentCache = new Packuments();
+const packumentCache = new PackumentCache();
 /** @type {Set<string>} */
 const prefetched = new Set();
 
 /**
- * Arborist asks for one package's dependencies at a time, and would mostly wait. This only fills the cache.
+ * Fills the cache ahead of Arborist, which asks for one package's dependencies at a time and would mostly wait.
  * @param {string} wanted
  * @param {object} options
  * @param {{left: number}} budget
  */
 async function prefetch(wanted, options, budget) {
-  if (prefetched.has(wanted) || budget.left-- <= 0) return;
+  if (prefetched.has(wanted) || budget.left <= 0) return;
+  budget.left -= 1;
   prefetched.add(wanted);
   try {
     const spec = parseSpec(wanted);
     if (!spec.registry) return;
     const manifest = await pacote.manifest(spec, { ...options, fullMetadata: true });
-    for (const [name, range] of Object.entries({ ...manifest.dependencies, ...manifest.optionalDependencies })) {
+    const dependencies = { ...manifest.dependencies, ...manifest.optionalDependencies };
+    for (const [name, range] of Object.entries(dependencies)) {
       void prefetch(`${name}@${range}`, options, budget);
     }
   } catch {
-    // Arborist meets the same fault, if it needs this package at all.
+    // If Arborist needs this package, it gets the same error and reports it.
   }
 }
 
@@ -99,7 +103,7 @@ async function resolve(folder, words) {
     path: folder,
     add: config.parsedArgv.remain.slice(1),
     auditLevel: null,
-    // They are kept in memory, and writing them to disk too takes a fifth of the time.
+    // Packuments are kept in memory. Writing them to disk as well would take a fifth of the time.
     headers: { "cache-control": "no-store" },
     packumentCache,
   };
@@ -111,15 +115,22 @@ async function resolve(folder, words) {
   try {
     await new Arborist(options).reify(options);
   } finally {
+    // Stops the prefetches that are still going.
     budget.left = 0;
   }
 }
 
+/** @param {string} line */
+async function handleRequest(line) {
+  const { id, folder, words } = JSON.parse(line);
+  try {
+    await resolve(folder, words);
+    console.log(JSON.stringify([id, true]));
+  } catch {
+    console.log(JSON.stringify([id, false]));
+  }
+}
+
 createInterface({ input: process.stdin })
-  .on("line", (line) => {
-    const { id, folder, words } = JSON.parse(line);
-    /** @param {boolean} worked */
-    const answer = (worked) => () => console.log(JSON.stringify([id, worked]));
-    resolve(folder, words).then(answer(true), answer(false));
-  })
+  .on("line", (line) => void handleRequest(line))
   .on("close", () => process.exit());

@@ -1,0 +1,82 @@
+//! Reads a resolution from the output of `uv pip compile`.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::name::normalise;
+use crate::capture::{Dependencies, Failure, Package, Status};
+use crate::package::manager::{InstallTask, Locked};
+use crate::package::resolution::Resolution;
+use crate::text::pattern;
+use crate::watchlist::launcher::Ecosystem;
+
+static PIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?<name>[A-Za-z0-9][A-Za-z0-9._-]*)==(?<version>[^ ;]+)"));
+
+/// One line of the form `name==version --hash=… --hash=…`.
+struct PinnedPackage {
+    name: String,
+    version: String,
+    hashes: Vec<String>,
+}
+
+pub fn read(task: &InstallTask<'_>, lock_file: String) -> Result<Locked, Failure> {
+    let name = normalise(&task.spec.main.name);
+    let mut main = None;
+    let mut dependencies = Vec::new();
+    for pin in read_pins(&lock_file)? {
+        if normalise(&pin.name) == name {
+            main = Some(pin);
+        } else {
+            dependencies.push((pin.name, pin.version));
+        }
+    }
+    let Some(main) = main else {
+        let detail = "uv's resolution leaves it out";
+        return Err(Failure::new(Status::InstallFailed, detail));
+    };
+
+    let resolution = Resolution {
+        package: Package {
+            ecosystem: Ecosystem::Pypi,
+            name,
+            version: main.version,
+            integrity: main.hashes.join(" "),
+            installer: task.installer.label(),
+            deprecated: None,
+        },
+        dependencies: Dependencies::of(dependencies),
+        executable: None,
+        skipped_scripts: Vec::new(),
+        engines: None,
+    };
+    Ok(Locked {
+        resolution,
+        lock_file,
+    })
+}
+
+/// Fails on any requirement that is not a pin, since only a registry's packages are pinned.
+fn read_pins(lock_file: &str) -> Result<Vec<PinnedPackage>, Failure> {
+    let without_continuations = lock_file.replace("\\\n", " ");
+    let mut pins = Vec::new();
+    for line in without_continuations.lines() {
+        if line.trim().is_empty() || line.starts_with('#') {
+            continue;
+        }
+        let Some(pin) = PIN.captures(line) else {
+            let detail = "it depends on a git, URL or folder source";
+            return Err(Failure::new(Status::InstallFailed, detail));
+        };
+        let hashes = line
+            .split_whitespace()
+            .filter_map(|word| word.strip_prefix("--hash="));
+        pins.push(PinnedPackage {
+            name: pin["name"].to_owned(),
+            version: pin["version"].to_owned(),
+            hashes: hashes.map(str::to_owned).collect(),
+        });
+    }
+    Ok(pins)
+}

@@ -1,0 +1,181 @@
+//! Gets a server ready, so that it can be listed as often as needed.
+
+use std::collections::BTreeSet;
+
+use super::Prober;
+use super::diagnose::{diagnose_endpoint, diagnose_program};
+use super::job::JobBuilder;
+use super::plan::Plan;
+use crate::capture::{Era, Failure, ProbeResult, Status};
+use crate::mcp::web::Site;
+use crate::mcp::{self, ConnectionSettings, Listing, Scrub};
+use crate::package::Installed;
+use crate::sandbox::Job;
+use crate::watchlist::launcher::{Launch, LaunchError, PackageSpec, recognise};
+use crate::watchlist::{Endpoint, Entry, Program, Target, Transport};
+
+pub enum PreparedServer<'a> {
+    Program {
+        job: Job,
+        connection: ConnectionSettings,
+        /// `None` for a local program.
+        installed: Option<Box<Installed>>,
+    },
+    Endpoint {
+        site: Box<Site<'a>>,
+        transport: Transport,
+        connection: ConnectionSettings,
+    },
+}
+
+impl PreparedServer<'_> {
+    pub async fn list(&self, prober: &Prober) -> Result<Listing, Failure> {
+        match self {
+            Self::Program {
+                job,
+                connection,
+                installed,
+            } => {
+                let _permit = prober.start_gate.enter().await;
+                let listed = mcp::list_program(&prober.sandbox, job, connection).await;
+                listed.map_err(|failure| {
+                    diagnose_program(failure, connection, installed.as_deref(), job.network)
+                })
+            }
+            Self::Endpoint {
+                site,
+                transport,
+                connection,
+            } => {
+                let listed = mcp::list_endpoint(site, *transport, connection).await;
+                listed.map_err(|failure| diagnose_endpoint(failure, connection))
+            }
+        }
+    }
+}
+
+pub struct Preparation<'a, 'r> {
+    pub prober: &'a Prober,
+    pub entry: &'a Entry,
+    pub plan: Plan<'a>,
+    /// The sandbox, package and runtime are recorded here, and stay even if a later step fails.
+    pub result: &'r mut ProbeResult,
+}
+
+impl<'a> Preparation<'a, '_> {
+    /// With `version`, that version of the package is installed in place of the entry's own.
+    pub async fn prepare(
+        &mut self,
+        target: &Target,
+        version: Option<&str>,
+    ) -> Result<PreparedServer<'a>, Failure> {
+        match target {
+            Target::Program(program) => self.prepare_program(program, version).await,
+            Target::Endpoint(endpoint) => self.prepare_endpoint(endpoint).await,
+            Target::Unusable { reason, .. } => Err(Failure::new(Status::NotTestable, reason)),
+        }
+    }
+
+    async fn prepare_endpoint(&self, endpoint: &Endpoint) -> Result<PreparedServer<'a>, Failure> {
+        let connection = self.connection_settings(self.prober.secrets.clone());
+        let web = &self.prober.web;
+        let site = web
+            .visit(endpoint, self.entry.from_registry, connection.timeout)
+            .await?;
+        Ok(PreparedServer::Endpoint {
+            site: Box::new(site),
+            transport: endpoint.transport,
+            connection,
+        })
+    }
+
+    async fn prepare_program(
+        &mut self,
+        program: &Program,
+        version: Option<&str>,
+    ) -> Result<PreparedServer<'a>, Failure> {
+        let launch = recognise(&program.command, &program.args).map_err(not_testable)?;
+        self.result.capture.sandbox = Some(self.prober.sandbox.kind());
+        let mut builder = self.start_job(program)?;
+
+        let installed = match launch {
+            Launch::Local { command, args } => {
+                let interpreters = &self.prober.interpreters;
+                let runtime = builder.set_local_program(&command, &args, interpreters);
+                self.result.capture.runtime = runtime.await?;
+                None
+            }
+            Launch::Package {
+                mut spec,
+                executable,
+                args,
+            } => {
+                if let Some(version) = version {
+                    spec = spec.pinned(version).map_err(not_testable)?;
+                }
+                let installed = self.install(&spec).await?;
+                builder.set_package(&installed, executable.as_deref(), &args)?;
+                Some(Box::new(installed))
+            }
+        };
+        Ok(PreparedServer::Program {
+            job: builder.job,
+            connection: self.connection_settings(builder.scrub),
+            installed,
+        })
+    }
+
+    /// A job with the entry's environment, mounts and working folder, and no program yet.
+    fn start_job(&self, program: &Program) -> Result<JobBuilder<'a>, Failure> {
+        let prober = self.prober;
+        let job = Job {
+            env: program.env.clone(),
+            network: self.entry.network,
+            ..Job::default()
+        };
+        let mut builder = JobBuilder::new(
+            job,
+            prober.secrets.clone(),
+            &prober.sandbox,
+            &prober.off_limits,
+            self.entry.folder(),
+        );
+        for mount in &self.entry.mounts {
+            let path = prober
+                .settings
+                .variables
+                .expand(mount, &mut BTreeSet::new());
+            builder.add_mount(&path)?;
+        }
+        if let Some(cwd) = &program.cwd {
+            builder.set_cwd(cwd)?;
+        }
+        Ok(builder)
+    }
+
+    async fn install(&mut self, spec: &PackageSpec) -> Result<Installed, Failure> {
+        let installer = self.prober.installer()?;
+        let installed = installer.install(spec, self.plan.as_of()).await?;
+        let resolution = installed.resolution();
+        self.result.capture.package = Some(resolution.package.clone());
+        self.result.capture.dependencies = Some(resolution.dependencies.digest());
+        self.result.capture.runtime = Some(installed.runtime.label());
+        self.result.dependencies = Some(resolution.dependencies.clone());
+        Ok(installed)
+    }
+
+    fn connection_settings(&self, scrub: Scrub) -> ConnectionSettings {
+        let settings = &self.prober.settings;
+        ConnectionSettings {
+            startup_timeout: self.entry.timeout.unwrap_or(settings.startup_timeout),
+            timeout: self.entry.timeout.unwrap_or(settings.timeout),
+            was_modern: self.plan.previous_era() == Some(Era::Modern),
+            memory: self.prober.memory.clone(),
+            scrub,
+        }
+    }
+}
+
+fn not_testable(error: LaunchError) -> Failure {
+    Failure::new(Status::NotTestable, error.to_string())
+}

@@ -1,0 +1,94 @@
+//! Which packages a launcher is asked for.
+
+use serde::Serialize;
+
+use super::ecosystem::Ecosystem;
+use super::error::LaunchError;
+
+/// A name with one of these endings is a file to the installer, and not a registry's package.
+const ARCHIVE_ENDINGS: [&str; 5] = [".tgz", ".tar", ".tar.gz", ".whl", ".zip"];
+
+/// Everything that decides what is installed. Its JSON is part of a key in the package cache.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct PackageSpec {
+    pub ecosystem: Ecosystem,
+    pub main: Requirement,
+    pub others: Vec<Requirement>,
+    pub python: Option<String>,
+    /// The entry's choice of index and pre-releases, as the installer's own options.
+    pub options: Vec<String>,
+}
+
+/// A registry package, and the versions that will do.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Requirement {
+    pub name: String,
+    /// Python extras with their brackets, or empty.
+    pub extras: String,
+    /// An npm tag or range, or Python specifiers. Empty for the latest.
+    pub versions: String,
+}
+
+impl PackageSpec {
+    /// The main package, as the installer takes it.
+    pub fn main_requirement(&self) -> String {
+        self.main.for_installer(self.ecosystem)
+    }
+
+    /// All the packages, as the installer takes them.
+    pub fn requirements(&self) -> Vec<String> {
+        let mut requirements = vec![self.main_requirement()];
+        for other in &self.others {
+            requirements.push(other.for_installer(self.ecosystem));
+        }
+        requirements
+    }
+
+    /// A copy with the main package at exactly this version. The version may come from a
+    /// registry, so it is parsed like any other untrusted text.
+    pub fn pinned(&self, version: &str) -> Result<Self, LaunchError> {
+        let exact = format!("{}{}@{version}", self.main.name, self.main.extras);
+        Ok(Self {
+            main: Requirement::parse(self.ecosystem, &exact)?,
+            ..self.clone()
+        })
+    }
+}
+
+impl Requirement {
+    pub fn parse(ecosystem: Ecosystem, text: &str) -> Result<Self, LaunchError> {
+        let parts = match ecosystem.syntax().requirement.captures(text) {
+            Some(parts) if !is_archive(text) => parts,
+            _ => return Err(LaunchError::NotInRegistry(text.to_owned())),
+        };
+        let part = |group| parts.name(group).map_or("", |found| found.as_str());
+        let pin = part("pin");
+        let range = part("versions");
+        let versions = if pin == "latest" || range == "latest" {
+            String::new()
+        } else if pin.is_empty() {
+            range.to_owned()
+        } else {
+            format!("=={pin}")
+        };
+        Ok(Self {
+            name: part("name").to_owned(),
+            extras: part("extras").to_owned(),
+            versions,
+        })
+    }
+
+    fn for_installer(&self, ecosystem: Ecosystem) -> String {
+        let mut text = format!("{}{}", self.name, self.extras);
+        if !self.versions.is_empty() {
+            text += ecosystem.syntax().version_separator;
+            text += &self.versions;
+        }
+        text
+    }
+}
+
+fn is_archive(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ARCHIVE_ENDINGS.iter().any(|ending| text.ends_with(ending))
+}
