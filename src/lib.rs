@@ -4,6 +4,7 @@
 
 mod analysis;
 mod assess;
+mod backfill;
 mod capture;
 mod cli;
 mod dataset;

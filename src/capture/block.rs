@@ -96,18 +96,16 @@ impl Session {
 
 impl CaptureBlock {
     pub fn new(entry: Digest) -> Self {
-        let (variables, passed) = Default::default();
-        let (package, dependencies, runtime, sandbox, session) = Default::default();
         Self {
             entry,
-            package,
-            dependencies,
-            runtime,
-            sandbox,
+            package: None,
+            dependencies: None,
+            runtime: None,
+            sandbox: None,
             network: false,
-            variables,
-            passed,
-            session,
+            variables: Vec::new(),
+            passed: BTreeSet::new(),
+            session: None,
         }
     }
 
@@ -132,13 +130,16 @@ pub struct Dependencies {
 }
 
 impl Dependencies {
+    /// From pairs of a name and a version.
     pub fn of(pairs: impl IntoIterator<Item = (String, String)>) -> Self {
+        let sorted: BTreeSet<(String, String)> = pairs.into_iter().collect();
         let mut packages = BTreeMap::<String, String>::new();
-        for (name, version) in pairs.into_iter().collect::<BTreeSet<_>>() {
-            packages
-                .entry(name)
-                .and_modify(|all| *all = format!("{all} {version}"))
-                .or_insert(version);
+        for (name, version) in sorted {
+            let versions = packages.entry(name).or_default();
+            if !versions.is_empty() {
+                versions.push(' ');
+            }
+            versions.push_str(&version);
         }
         Self { packages }
     }
@@ -150,18 +151,14 @@ impl Dependencies {
     /// `zod 3.24.3 -> 4.6.7`, for each package that differs.
     pub fn moved_since(&self, before: &Dependencies) -> Vec<String> {
         let names: BTreeSet<&String> = self.packages.keys().chain(before.packages.keys()).collect();
-        let versions =
-            |set: &Self, name: &str| set.packages.get(name).cloned().unwrap_or("none".into());
-        (names
-            .into_iter()
-            .filter(|name| self.packages.get(*name) != before.packages.get(*name)))
-        .map(|name| {
-            format!(
-                "{name} {} -> {}",
-                versions(before, name),
-                versions(self, name)
-            )
-        })
-        .collect()
+        let mut moved = Vec::new();
+        for name in names {
+            let old = before.packages.get(name).map_or("none", String::as_str);
+            let new = self.packages.get(name).map_or("none", String::as_str);
+            if old != new {
+                moved.push(format!("{name} {old} -> {new}"));
+            }
+        }
+        moved
     }
 }

@@ -1,5 +1,7 @@
-//! Takes in capture files. They come from jobs that ran other people's code, so nothing in them is believed
-//! that can be checked: digests are recomputed on reading, and the rest is checked here.
+//! Checks capture files, and joins those of one run.
+//!
+//! They come from jobs that ran other people's code, so nothing in them that can be checked is
+//! taken on trust. Digests are recomputed on reading, and the rest is checked here.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -8,10 +10,10 @@ use std::path::Path;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::Value;
 
-use super::{Capture, ProbeResult, Status};
+use super::{Capture, Dependencies, ProbeResult, Status};
 use crate::json::{FormatVersion, wire};
 use crate::surface::mask::PROBES_TO_UNMASK;
-use crate::surface::{Digest, Kind, Surface};
+use crate::surface::{Kind, Surface};
 use crate::text::label;
 use crate::watchlist::Watchlist;
 
@@ -72,28 +74,9 @@ impl<'a> Intake<'a> {
     }
 
     pub fn accept(&mut self, capture: Capture) -> Result<(), Refusal> {
-        if capture.at - self.now > MAX_CLOCK_SKEW {
-            return Err(Refusal::Early(capture.at));
-        }
-        if capture.at.date_naive() != self.now.date_naive() && self.now - capture.at > MAX_AGE {
-            return Err(Refusal::Stale(capture.at));
-        }
-        if capture
-            .shard
-            .is_some_and(|shard| !capture.servers.keys().all(|name| shard.holds(name)))
-        {
-            return Err(Refusal::Foreign("it speaks for servers outside its shard"));
-        }
-        // An entry that was edited or removed meanwhile is only unobserved; a whole other list is not ours.
-        let is_ours = |(name, probed): (&String, &ProbeResult)| self.is_current(name, probed);
-        let is_shard_of_ours = capture.shard.is_some() && capture.after.is_some();
-        if !capture.servers.is_empty() && !capture.servers.iter().any(is_ours) && !is_shard_of_ours
-        {
-            return Err(Refusal::Foreign(
-                "none of its servers is on this watchlist with the same entry",
-            ));
-        }
-        for (name, probed) in &capture.servers {
+        self.check_time(capture.at)?;
+        self.check_origin(&capture)?;
+        for (name, result) in &capture.servers {
             if self
                 .accepted
                 .iter()
@@ -101,7 +84,7 @@ impl<'a> Intake<'a> {
             {
                 return Err(Refusal::Repeated(name.clone()));
             }
-            if !is_possible(probed) {
+            if !could_come_from_a_probe(result) {
                 return Err(Refusal::Impossible(name.clone()));
             }
         }
@@ -109,95 +92,107 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
-    fn is_current(&self, name: &str, probed: &ProbeResult) -> bool {
-        self.watchlist
-            .get(name)
-            .is_some_and(|entry| entry.digest() == probed.capture.entry)
+    fn check_time(&self, at: DateTime<Utc>) -> Result<(), Refusal> {
+        if at - self.now > MAX_CLOCK_SKEW {
+            return Err(Refusal::Early(at));
+        }
+        let is_of_another_date = at.date_naive() != self.now.date_naive();
+        if is_of_another_date && self.now - at > MAX_AGE {
+            return Err(Refusal::Stale(at));
+        }
+        Ok(())
     }
 
-    /// One capture of the whole watchlist, dated by the earliest, so that a run across midnight is one date.
+    fn check_origin(&self, capture: &Capture) -> Result<(), Refusal> {
+        if let Some(shard) = capture.shard
+            && !capture.servers.keys().all(|name| shard.holds(name))
+        {
+            return Err(Refusal::Foreign("it speaks for servers outside its shard"));
+        }
+        // A few entries may have been edited since the probe. If none matches, it is another list,
+        // unless it is a small shard that is known to come from this dataset.
+        let has_current_entry = capture
+            .servers
+            .iter()
+            .any(|(name, result)| self.is_current(name, result));
+        let is_shard_of_this_dataset = capture.shard.is_some() && capture.after.is_some();
+        if has_current_entry || is_shard_of_this_dataset || capture.servers.is_empty() {
+            return Ok(());
+        }
+        Err(Refusal::Foreign(
+            "none of its servers is on this watchlist with the same entry",
+        ))
+    }
+
+    /// Whether the server was probed with the entry that it has on the watchlist.
+    fn is_current(&self, name: &str, result: &ProbeResult) -> bool {
+        let entry = self.watchlist.get(name);
+        entry.is_some_and(|entry| entry.digest() == result.capture.entry)
+    }
+
+    /// One capture of the whole watchlist. It is dated by its earliest part, so that a run across
+    /// midnight belongs to one date.
     pub fn finish(mut self) -> Capture {
-        let accepted = std::mem::take(&mut self.accepted);
-        let earliest = accepted.iter().min_by_key(|capture| capture.at);
-        let (at, after) = earliest.map_or((self.now, None), |capture| {
-            (capture.at, capture.after.clone())
-        });
-        let partial = !accepted.is_empty() && accepted.iter().all(|capture| capture.partial);
-        let mut seen: BTreeMap<String, ProbeResult> = accepted
-            .into_iter()
-            .flat_map(|capture| capture.servers)
-            .collect();
-        let mut servers = BTreeMap::new();
-        for entry in &self.watchlist.entries {
-            let probed = match seen.remove(&entry.name) {
-                Some(probed) if self.is_current(&entry.name, &probed) => probed,
-                Some(_) => ProbeResult::unseen(
-                    entry,
-                    Status::NotProbed,
-                    "its entry was edited after it was probed",
-                ),
-                None if partial => continue,
-                None => ProbeResult::unseen(entry, Status::NotProbed, "no capture holds it"),
-            };
-            servers.insert(entry.name.clone(), probed);
-        }
-        Capture {
+        let parts = std::mem::take(&mut self.accepted);
+        let earliest = parts.iter().min_by_key(|part| part.at);
+        let mut joined = Capture {
             format: FormatVersion,
-            at,
-            after,
+            at: earliest.map_or(self.now, |part| part.at),
+            after: earliest.and_then(|part| part.after.clone()),
             shard: None,
-            partial,
-            servers,
+            partial: !parts.is_empty() && parts.iter().all(|part| part.partial),
+            servers: BTreeMap::new(),
+        };
+
+        let mut results: BTreeMap<_, _> = parts.into_iter().flat_map(|part| part.servers).collect();
+        for entry in &self.watchlist.entries {
+            let not_probed = |why| ProbeResult::unseen(entry, Status::NotProbed, why);
+            let result = match results.remove(&entry.name) {
+                Some(result) if self.is_current(&entry.name, &result) => result,
+                Some(_) => not_probed("its entry was edited after it was probed"),
+                None if joined.partial => continue,
+                None => not_probed("no capture holds it"),
+            };
+            joined.servers.insert(entry.name.clone(), result);
         }
+        joined
     }
 }
 
-impl Capture {
-    /// Names the run by what it saw, so that recording it twice can be told from a second run.
-    pub fn run_id(&self) -> String {
-        let results: Vec<_> = (self.servers.iter())
-            .map(|(name, probed)| {
-                let surfaces: Vec<Digest> = probed
-                    .samples
-                    .surfaces
-                    .iter()
-                    .map(Surface::digest)
-                    .collect();
-                (name, probed.fetch_status, &probed.capture, surfaces)
-            })
-            .collect();
-        Digest::of_json(&serde_json::json!([self.at, self.after, results])).hex()[..16].to_owned()
-    }
+fn could_come_from_a_probe(result: &ProbeResult) -> bool {
+    let surfaces = &result.samples.surfaces;
+    let block = &result.capture;
+    let has_answered = result.fetch_status == Status::Ok;
+    let status_fits =
+        has_answered != surfaces.is_empty() && has_answered == block.session.is_some();
+    let surfaces_fit = surfaces.len() <= PROBES_TO_UNMASK
+        && surfaces
+            .iter()
+            .chain(&result.control)
+            .all(could_have_been_listed);
+    let dependencies_fit =
+        block.dependencies == result.dependencies.as_ref().map(Dependencies::digest);
+    let client_fits = block
+        .session
+        .as_ref()
+        .is_none_or(|session| session.client_capabilities.is_empty());
+    status_fits && surfaces_fit && dependencies_fit && client_fits && has_short_notes(result)
 }
 
-fn is_possible(probed: &ProbeResult) -> bool {
-    let answered = probed.fetch_status == Status::Ok;
-    let surfaces = &probed.samples.surfaces;
+fn could_have_been_listed(surface: &Surface) -> bool {
+    let mut items = surface.parts().flat_map(|(_, items)| items);
+    surface.covers(Kind::Tool) && items.all(|item| depth(&item.definition()) <= wire::MAX_DEPTH)
+}
+
+fn has_short_notes(result: &ProbeResult) -> bool {
     let notes = (
-        &probed.fetch_detail,
-        &probed.attempts,
-        &probed.warnings,
-        &probed.challenge,
-        &probed.capture,
+        &result.fetch_detail,
+        &result.attempts,
+        &result.warnings,
+        &result.challenge,
+        &result.capture,
     );
-    let is_whole = |surface: &Surface| {
-        surface.covers(Kind::Tool)
-            && surface
-                .parts()
-                .flat_map(|(_, items)| items)
-                .all(|item| depth(&item.definition()) <= wire::MAX_DEPTH)
-    };
-    answered != surfaces.is_empty()
-        && answered == probed.capture.session.is_some()
-        && surfaces.len() <= PROBES_TO_UNMASK
-        && surfaces.iter().chain(&probed.control).all(is_whole)
-        && probed.capture.dependencies == probed.dependencies.as_ref().map(|set| set.digest())
-        && probed
-            .capture
-            .session
-            .as_ref()
-            .is_none_or(|session| session.client_capabilities.is_empty())
-        && serde_json::to_vec(&notes).is_ok_and(|bytes| bytes.len() <= MAX_NOTE_BYTES)
+    serde_json::to_vec(&notes).is_ok_and(|bytes| bytes.len() <= MAX_NOTE_BYTES)
 }
 
 fn depth(value: &Value) -> usize {

@@ -1,17 +1,21 @@
 //! What a probe saw, as a value: all that recording a day needs, with no server left to run.
+//!
+//! `status` says how a probe ended, `block` under what conditions, and `shard` which part of the
+//! list it covered. `intake` checks captures that come from files.
 
 mod block;
 pub mod intake;
+mod shard;
 mod status;
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::str::FromStr;
 
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 pub use block::{CaptureBlock, Dependencies, Era, Package, SandboxKind, Session, SessionTransport};
+pub use shard::Shard;
 pub use status::{Failure, Status};
 
 use crate::json::FormatVersion;
@@ -31,6 +35,24 @@ pub struct Capture {
     #[serde(default)]
     pub partial: bool,
     pub servers: BTreeMap<String, ProbeResult>,
+}
+
+impl Capture {
+    /// Names the run by what it saw, so that recording it twice can be told from a second run.
+    pub fn run_id(&self) -> String {
+        let mut results = Vec::new();
+        for (name, result) in &self.servers {
+            let surfaces: Vec<Digest> = result
+                .samples
+                .surfaces
+                .iter()
+                .map(Surface::digest)
+                .collect();
+            results.push((name, result.fetch_status, &result.capture, surfaces));
+        }
+        let digest = Digest::of_json(&json!([self.at, self.after, results]));
+        digest.hex()[..16].to_owned()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -107,55 +129,4 @@ pub struct LastAnswer {
     /// With each part as it was last listed, even if the latest answer did not cover it.
     pub surface: Surface,
     pub masks: Vec<Mask>,
-}
-
-/// Part `index` of `count`, from 1. A server's shard depends on its name alone, so it stays put as the list grows.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct Shard {
-    index: u64,
-    count: u64,
-}
-
-impl Shard {
-    pub fn holds(self, server: &str) -> bool {
-        let hash = Digest::of_bytes(server).bytes()[..8]
-            .iter()
-            .fold(0, |hash, byte| hash << 8 | u64::from(*byte));
-        hash % self.count + 1 == self.index
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = text
-            .split_once('/')
-            .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
-        let (index, count) = parsed
-            .filter(|(index, count)| (1..=*count).contains(index))
-            .ok_or("write I/N, from 1/N to N/N")?;
-        Ok(Self { index, count })
-    }
-}
-
-impl TryFrom<String> for Shard {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
-    }
-}
-
-impl From<Shard> for String {
-    fn from(shard: Shard) -> Self {
-        shard.to_string()
-    }
 }

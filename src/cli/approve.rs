@@ -1,29 +1,15 @@
 //! `driftlog approve`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::check::{Day, usable_baseline};
-use super::output::{Format, Output, note};
+use super::day::{ApproverOptions, DayInputs, warn_if_large};
+use super::output::{Format, Output};
 use super::probing::ProbeOptions;
-use super::{Context, Outcome, Result, lock, now};
-use crate::dataset::Lock;
-use crate::dataset::approve::Request;
-use crate::dataset::commit::{Committer, Step};
-use crate::dataset::files::{Baseline, BaselineText};
-use crate::json::{self, pretty};
-
-/// GitHub warns at 50 MB, and refuses a file of 100.
-const LARGE_BASELINE_BYTES: usize = 50_000_000;
-
-#[derive(clap::Args)]
-pub struct Signature {
-    /// Who approves [default in a commit: git's user]
-    #[arg(long, value_name = "NAME")]
-    pub by: Option<String>,
-    /// Why; kept with the entry and in the commit
-    #[arg(long, value_name = "TEXT")]
-    pub note: Option<String>,
-}
+use super::{Context, Outcome, Result, lock, now, usable_baseline};
+use crate::dataset::approve::ApprovalRequest;
+use crate::dataset::commit::Committer;
+use crate::dataset::update::EntryUpdate;
+use crate::json::{FormatVersion, pretty};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,14 +20,15 @@ pub struct Args {
     #[arg(long, value_name = "SERVER/TOOL")]
     tool: Vec<String>,
     #[command(flatten)]
-    signature: Signature,
+    approver: ApproverOptions,
     /// Make one commit for each changed server
     #[arg(long)]
     commit: bool,
     /// Run a check first; the probing options apply only with this
     #[arg(long)]
     refresh: bool,
-    #[arg(long, value_enum, default_value_t, help = "The result's format")]
+    /// The result's format
+    #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     output: Output,
@@ -52,77 +39,64 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> Result<Outcome> {
     let dataset = context.dataset(&args.probing.baseline)?;
     let lock = lock(&dataset)?;
-    let (before, now) = (usable_baseline(&dataset)?, now()?);
-    let mut committer = args
-        .commit
-        .then(|| Committer::open(&lock, now))
-        .transpose()?;
+    let before = usable_baseline(&dataset)?;
+    let now = now()?;
+    let mut committer = if args.commit {
+        Some(Committer::open(&lock, now)?)
+    } else {
+        None
+    };
     if args.refresh || args.probing.connect {
-        let watchlist = &args.probing.config.load(context)?;
-        Day {
+        let watchlist = args.probing.config.load(context)?;
+        let day = DayInputs {
             context,
             dataset: &dataset,
-            watchlist,
+            watchlist: &watchlist,
             baseline: &before,
             now,
-        }
-        .observe(&args.probing, &[], Some(&lock))?;
+        };
+        day.observe(&args.probing, &[], Some(&lock))?;
     }
-    let Signature { by, note } = args.signature;
-    let request = Request {
+
+    let request = ApprovalRequest {
         servers: args.servers,
         tools: args.tool,
-        by,
-        note,
+        by: args.approver.by,
+        note: args.approver.note,
     };
-    let after = approve(&lock, committer.as_mut(), Some(&before), &request)?;
+    let approval = lock.approve(Some(&before), &request, committer.as_mut())?;
+    warn_if_large(&approval);
 
-    let steps = dataset.steps(&before, &after)?;
+    let updates = dataset.updates(&before, &approval.baseline)?;
     let commits = committer
         .map(|committer| committer.made)
         .unwrap_or_default();
     args.output.write(&match args.format {
-        Format::Text if steps.is_empty() => "Nothing to approve: the baseline already holds what the last check saw.\n".to_owned(),
-        Format::Text => steps.iter().map(|step| format!("approved {}\n", step.subject())).collect(),
-        Format::Json => {
-            let describe = |step: &Step| {
-                json!({"server": step.server, "kind": step.kind, "observed": step.after.observed, "changes": step.changes.len()})
-            };
-            pretty(&json!({"format": json::FormatVersion, "approved": steps.iter().map(describe).collect::<Vec<_>>(), "commits": commits}))
-        }
+        Format::Text => as_text(&updates),
+        Format::Json => as_json(&updates, &commits),
     })?;
     Ok(Outcome::Fine)
 }
 
-/// Writes the approved baseline, and commits it where there is a committer.
-pub fn approve(
-    lock: &Lock,
-    mut committer: Option<&mut Committer>,
-    before: Option<&Baseline>,
-    request: &Request,
-) -> Result<Baseline> {
-    let after = lock
-        .dataset
-        .approved(before.unwrap_or(&Baseline::default()), request)?;
-    if let Some(committer) = &mut committer {
-        committer.records()?;
-        // An earlier approval that was never committed keeps commits of its own.
-        before
-            .map(|before| committer.baseline(before))
-            .transpose()?;
+fn as_text(updates: &[EntryUpdate]) -> String {
+    if updates.is_empty() {
+        return "Nothing to approve: the baseline already holds what the last check saw.\n".into();
     }
-    if before != Some(&after) {
-        let text = BaselineText::of(&after).render(&after);
-        if text.len() > LARGE_BASELINE_BYTES {
-            let size = text.len() / 1_000_000;
-            note(format_args!(
-                "warning: the baseline is {size} MB, and GitHub refuses a file of 100. Split the watchlist into datasets in subfolders"
-            ));
-        }
-        lock.write_baseline(&text)?;
-        committer
-            .map(|committer| committer.baseline(&after))
-            .transpose()?;
+    updates
+        .iter()
+        .map(|update| format!("approved {}\n", update.subject()))
+        .collect()
+}
+
+fn as_json(updates: &[EntryUpdate], commits: &[String]) -> String {
+    let mut approved: Vec<Value> = Vec::new();
+    for update in updates {
+        approved.push(json!({
+            "server": update.server,
+            "kind": update.kind,
+            "observed": update.after.observed,
+            "changes": update.changes.len(),
+        }));
     }
-    Ok(after)
+    pretty(&json!({"format": FormatVersion, "approved": approved, "commits": commits}))
 }

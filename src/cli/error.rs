@@ -7,9 +7,11 @@ use clap::error::{ContextKind, ErrorKind};
 use crate::dataset::DatasetError;
 use crate::dataset::approve::ApproveError;
 use crate::dataset::commit::CommitError;
+use crate::dataset::intake::IntakeError;
 use crate::history::HistoryError;
 use crate::registry::RegistryError;
 use crate::sandbox::SandboxError;
+use crate::toolprint::explain_unsupported;
 use crate::watchlist::WatchlistError;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -47,6 +49,8 @@ pub enum Error {
     Commit(#[from] CommitError),
     #[error(transparent)]
     History(#[from] HistoryError),
+    #[error(transparent)]
+    Intake(#[from] IntakeError),
 }
 
 impl Error {
@@ -59,25 +63,13 @@ impl Error {
     }
 }
 
-/// What toolprint does besides watching is refused by name, not as a typing mistake.
+/// What toolprint does besides watching is refused by name, and not as a typing mistake.
 pub fn explain_usage(error: clap::Error) -> clap::Error {
-    let named = [ContextKind::InvalidArg, ContextKind::InvalidSubcommand]
-        .iter()
-        .find_map(|kind| error.get(*kind));
-    let why = match named.map(ToString::to_string).as_deref() {
-        Some(flag @ ("--client" | "--project")) => format!(
-            "{flag} is toolprint's: driftlog does not search a machine for configs. Name each with --config"
-        ),
-        Some("--anonymize") => {
-            "--anonymize is toolprint's: driftlog records no path, host or user name to begin with"
-                .to_owned()
-        }
-        Some(command @ ("clients" | "viewer" | "kit" | "demo")) => {
-            format!(
-                "`{command}` is a command of toolprint's that a watch has no use for. See docs/toolprint.md"
-            )
-        }
-        _ => return error,
-    };
-    clap::Error::raw(ErrorKind::UnknownArgument, why + "\n")
+    let unknown_word = error
+        .get(ContextKind::InvalidArg)
+        .or(error.get(ContextKind::InvalidSubcommand));
+    match unknown_word.and_then(|word| explain_unsupported(&word.to_string())) {
+        Some(explanation) => clap::Error::raw(ErrorKind::UnknownArgument, explanation + "\n"),
+        None => error,
+    }
 }

@@ -4,9 +4,8 @@ use super::analyse::{HistoryOptions, Period};
 use super::output::{Format, Output};
 use super::probing::unknown_server;
 use super::{Context, Outcome, Result};
-use crate::history::{Edit, Timeline};
+use crate::history::search::LogQuery;
 use crate::report;
-use crate::surface::Item;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,99 +29,32 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
-    let (filter, (archive, history)) = (args.period.filter()?, args.history.open(context)?);
-    let (servers, tool) = match &args.subject {
-        None => (history.servers.iter().collect(), None),
-        Some(subject) => {
-            find(&history.servers, subject).map(|(series, tool)| (vec![series], tool))?
-        }
+    let filter = args.period.filter()?;
+    let (dataset, history) = args.history.open(context)?;
+    let mut query = LogQuery {
+        servers: history.servers.iter().collect(),
+        tool: None,
+        phrase: args.grep.as_deref(),
+        with_reconstructed: !args.observed,
     };
-    let phrase = args.grep.as_deref().map(folded);
-    let mut shown = Vec::new();
-    for series in servers {
-        let releases = archive.releases(series)?.filter(|_| !args.observed);
-        let mut revisions = releases
-            .map(|releases| archive.reconstructed(&releases))
-            .transpose()?
-            .unwrap_or_default();
-        revisions.extend(archive.revisions(series)?);
-        // Newest first, so that a tool is followed back through its renames.
-        let mut names: Vec<String> = tool.map(str::to_owned).into_iter().collect();
-        for mut revision in revisions.into_iter().rev() {
-            revision.edits.retain(|Edit { recorded, .. }| {
-                tool.is_none()
-                    || names.contains(&recorded.name)
-                    || recorded.was.as_ref().is_some_and(|was| names.contains(was))
-            });
-            names.extend(
-                revision
-                    .edits
-                    .iter()
-                    .filter(|_| tool.is_some())
-                    .filter_map(|edit| edit.recorded.was.clone()),
-            );
-            revision
-                .edits
-                .retain(|edit| phrase.as_ref().is_none_or(|phrase| moves(edit, phrase)));
-            if !revision.edits.is_empty() && filter.admits_date(revision.date) {
-                shown.push(revision);
-            }
-        }
+    if let Some(subject) = &args.subject {
+        let Some((timeline, tool)) = history.find_subject(subject) else {
+            let known = history
+                .servers
+                .iter()
+                .map(|timeline| timeline.name.as_str());
+            return Err(unknown_server(subject, known));
+        };
+        query.servers = vec![timeline];
+        query.tool = tool;
     }
-    shown.sort_by_key(|revision| std::cmp::Reverse(revision.date));
+
+    let mut revisions = dataset.search(&query)?;
+    revisions.retain(|revision| filter.admits_date(revision.date));
+    let is_narrow = query.tool.is_some() || query.phrase.is_some();
     args.output.write(&match args.format {
-        Format::Text => report::log::text(&shown, tool.is_some() || phrase.is_some()),
-        Format::Json => report::log::json(&shown),
+        Format::Text => report::log::text(&revisions, is_narrow),
+        Format::Json => report::log::json(&revisions),
     })?;
     Ok(Outcome::Fine)
-}
-
-/// Both a server's name and a tool's may hold a slash, so the longest name of a server wins.
-fn find<'a>(servers: &'a [Timeline], subject: &'a str) -> Result<(&'a Timeline, Option<&'a str>)> {
-    let named = |name: &str| {
-        servers
-            .iter()
-            .find(|series| series.name == name)
-            .or_else(|| servers.iter().find(|series| series.has_been(name)))
-    };
-    let split = || {
-        subject
-            .rmatch_indices('/')
-            .find_map(|(at, _)| Some((named(&subject[..at])?, Some(&subject[at + 1..]))))
-    };
-    let found = named(subject).map(|series| (series, None)).or_else(split);
-    found.ok_or_else(|| unknown_server(subject, servers.iter().map(|series| &*series.name)))
-}
-
-fn folded(text: &str) -> String {
-    text.to_lowercase()
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// As `git log -S`: whether the phrase occurs more or less often than before.
-fn moves(edit: &Edit, phrase: &str) -> bool {
-    fn occurrences(value: &serde_json::Value, phrase: &str) -> usize {
-        match value {
-            serde_json::Value::String(text) => folded(text).matches(phrase).count(),
-            serde_json::Value::Array(items) => {
-                items.iter().map(|item| occurrences(item, phrase)).sum()
-            }
-            serde_json::Value::Object(members) => members
-                .iter()
-                .map(|(key, member)| {
-                    folded(key).matches(phrase).count() + occurrences(member, phrase)
-                })
-                .sum(),
-            other => other.to_string().matches(phrase).count(),
-        }
-    }
-    let in_side = |side: &Option<Item>| {
-        side.as_ref()
-            .map_or(0, |item| occurrences(&item.definition(), phrase))
-    };
-    edit.change
-        .as_ref()
-        .is_some_and(|change| in_side(&change.before) != in_side(&change.after))
 }

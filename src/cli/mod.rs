@@ -3,15 +3,20 @@
 mod analyse;
 mod approve;
 mod backfill;
+mod baseline;
 mod check;
+mod day;
 mod diff;
 mod digest;
 mod error;
+mod event_loop;
 mod init;
 mod log;
+mod manual;
 mod output;
 mod probe;
 mod probing;
+mod progress;
 mod report;
 mod sample;
 mod saved;
@@ -24,9 +29,10 @@ use std::process::ExitCode;
 use chrono::{DateTime, Datelike, SubsecRound, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::dataset::{Dataset, Lock};
+use crate::dataset::files::Baseline;
+use crate::dataset::{Dataset, DatasetReader, Lock};
 use error::{Error, Result};
-use output::{Output, note};
+use output::note;
 
 #[derive(Parser)]
 #[command(version, about, after_help = EXIT_STATUSES, max_term_width = 110)]
@@ -44,9 +50,9 @@ const EXIT_STATUSES: &str =
 #[derive(Subcommand)]
 enum Command {
     /// Probe, record the day, and write the first baseline
-    Baseline(check::BaselineArgs),
+    Baseline(baseline::Args),
     /// Probe, compare with the baseline, and record the day
-    Check(check::CheckArgs),
+    Check(check::Args),
     /// Move what the last check saw into the baseline
     Approve(approve::Args),
     /// Drift rates from git history
@@ -82,13 +88,19 @@ enum Command {
     },
 }
 
-/// What a command that ran to its end has to say.
+/// The exit status of a command that ran to its end.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Outcome {
     Fine = 0,
     Failed = 1,
     /// Some of its input is bad, and it did what it could with the rest.
     Refused = 2,
+}
+
+impl Outcome {
+    fn failed_if(has_failed: bool) -> Self {
+        if has_failed { Self::Failed } else { Self::Fine }
+    }
 }
 
 /// Runs driftlog with the process's arguments.
@@ -106,7 +118,7 @@ pub fn main() -> ExitCode {
 fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
     let context = &Context { folder };
     match command {
-        Command::Baseline(args) => check::baseline(context, &args),
+        Command::Baseline(args) => baseline::run(context, &args),
         Command::Check(args) => check::run(context, &args),
         Command::Approve(args) => approve::run(context, args),
         Command::Analyse(args) => analyse::run(context, args),
@@ -120,31 +132,8 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Verify(args) => verify::run(context, &args),
         Command::Report(args) => report::run(context, &args),
         Command::Init(args) => init::run(context, &args),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "driftlog", &mut script);
-            Output::default()
-                .write(&String::from_utf8_lossy(&script))
-                .map(|()| Outcome::Fine)
-        }
-        Command::Man { out: Some(folder) } => std::fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
-            .map_or_else(
-                |source| {
-                    Err(Error::Write {
-                        path: folder,
-                        source,
-                    })
-                },
-                |()| Ok(Outcome::Fine),
-            ),
-        Command::Man { out: None } => {
-            let mut page = Vec::new();
-            let _ = clap_mangen::Man::new(Cli::command()).render(&mut page);
-            Output::default()
-                .write(&String::from_utf8_lossy(&page))
-                .map(|()| Outcome::Fine)
-        }
+        Command::Completions { shell } => manual::completions(Cli::command(), shell),
+        Command::Man { out } => manual::man_pages(Cli::command(), out),
     }
 }
 
@@ -178,22 +167,28 @@ impl Context {
     }
 }
 
+const WAITING_FOR_LOCK: &str = "waiting for another run on this dataset to finish";
+
 fn lock(dataset: &Dataset) -> Result<Lock<'_>> {
-    Ok(dataset.lock(|| note("waiting for another run on this dataset to finish"))?)
+    Ok(dataset.lock(|| note(WAITING_FOR_LOCK))?)
 }
 
-/// Read once a run, and after any wait for the lock, so that runs are recorded in the order of their times.
+fn usable_baseline(dataset: &Dataset) -> Result<Baseline> {
+    let baseline = dataset.baseline().map_err(Error::UnusableBaseline)?;
+    baseline.ok_or_else(|| Error::NoBaseline(dataset.baseline_path.clone()))
+}
+
+/// Read once in a run, after any wait for the lock, so that runs are recorded in order of time.
 fn now() -> Result<DateTime<Utc>> {
-    let Some(text) = std::env::var_os("DRIFTLOG_NOW").filter(|text| !text.is_empty()) else {
+    let setting = std::env::var_os("DRIFTLOG_NOW").unwrap_or_default();
+    if setting.is_empty() {
         return Ok(Utc::now().trunc_subsecs(0));
-    };
-    let time = DateTime::parse_from_rfc3339(text.to_string_lossy().trim())
-        .ok()
-        .map(|time| time.to_utc().trunc_subsecs(0));
-    time.filter(|time| (1970..=9999).contains(&time.year()))
-        .ok_or_else(|| {
-            Error::Usage(format!(
-                "DRIFTLOG_NOW is {text:?}. Write it in RFC 3339, as in 2030-01-31T05:00:00Z"
-            ))
-        })
+    }
+    let text = setting.to_string_lossy();
+    match DateTime::parse_from_rfc3339(text.trim()).map(|time| time.to_utc()) {
+        Ok(time) if (1970..=9999).contains(&time.year()) => Ok(time.trunc_subsecs(0)),
+        _ => Err(Error::Usage(format!(
+            "DRIFTLOG_NOW is {text:?}. Write it in RFC 3339, as in 2030-01-31T05:00:00Z"
+        ))),
+    }
 }

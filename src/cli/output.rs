@@ -38,32 +38,39 @@ pub struct Copies {
 impl Output {
     /// Colour reaches a terminal only.
     pub fn write(&self, result: &str) -> Result<()> {
-        match self.out.as_deref().filter(|path| *path != Path::new("-")) {
-            Some(path) => write_file(path, &anstream::adapter::strip_str(result).to_string()),
-            None => {
-                match anstream::stdout()
-                    .write_all(result.as_bytes())
-                    .and_then(|()| std::io::stdout().flush())
-                {
-                    Err(source) if source.kind() != ErrorKind::BrokenPipe => Err(Error::Write {
-                        path: "stdout".into(),
-                        source,
-                    }),
-                    _ => Ok(()),
-                }
+        match &self.out {
+            Some(path) if path != Path::new("-") => {
+                write_file(path, &anstream::adapter::strip_str(result).to_string())
             }
+            _ => write_stdout(result),
         }
     }
 }
 
-pub fn write_file(path: &Path, text: &str) -> Result<()> {
-    let folder = path.parent().map(std::fs::create_dir_all).transpose();
-    folder
-        .and_then(|_| std::fs::write(path, text))
-        .map_err(|source| Error::Write {
-            path: path.to_owned(),
+fn write_stdout(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout();
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
+        // A reader such as `head` may stop early, which is no error.
+        Err(source) if source.kind() != ErrorKind::BrokenPipe => Err(Error::Write {
+            path: "stdout".into(),
             source,
-        })
+        }),
+        _ => Ok(()),
+    }
+}
+
+pub fn write_file(path: &Path, text: &str) -> Result<()> {
+    let cannot_write = |source| Error::Write {
+        path: path.to_owned(),
+        source,
+    };
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder).map_err(cannot_write)?;
+    }
+    std::fs::write(path, text).map_err(cannot_write)
 }
 
 /// One line on stderr. It may quote a server, so it is made inert.

@@ -4,6 +4,7 @@ use super::output::{Format, Output, note};
 use super::probing::ProbeOptions;
 use super::{Context, Outcome, Result, now};
 use crate::capture::{Shard, Status};
+use crate::dataset::DatasetReader;
 use crate::json::pretty;
 use crate::text::{count, label};
 
@@ -22,34 +23,38 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
-    let (dataset, watchlist) = (
-        context.dataset(&args.probing.baseline)?,
-        args.probing.config.load(context)?,
-    );
+    let dataset = context.dataset(&args.probing.baseline)?;
+    let watchlist = args.probing.config.load(context)?;
     let mut entries = args.probing.select(context, &watchlist)?;
-    entries.retain(|entry| args.shard.is_none_or(|shard| shard.holds(&entry.name)));
-    let pasts = dataset.pasts(&entries, &dataset.baseline()?.unwrap_or_default())?;
-    let capture =
-        args.probing
-            .capture(context, (&watchlist, &entries), &pasts, args.shard, now()?)?;
+    if let Some(shard) = args.shard {
+        entries.retain(|entry| shard.holds(&entry.name));
+    }
+    let baseline = dataset.baseline()?.unwrap_or_default();
+    let last_seen = dataset.last_seen(&entries, &baseline)?;
+    let capture = args.probing.capture(
+        context,
+        (&watchlist, &entries),
+        &last_seen,
+        args.shard,
+        now()?,
+    )?;
     args.output.write(&pretty(&capture))?;
 
-    let silent: Vec<_> = capture
-        .servers
-        .iter()
-        .filter(|(_, probed)| probed.fetch_status != Status::Ok)
-        .collect();
-    for (name, probed) in &silent {
-        note(format_args!(
-            "{} {}: {}",
-            probed.fetch_status,
-            label(name),
-            probed.fetch_detail.as_deref().unwrap_or_default()
-        ));
+    let mut answered = 0;
+    for (name, result) in &capture.servers {
+        if result.fetch_status == Status::Ok {
+            answered += 1;
+        } else {
+            let detail = result.fetch_detail.as_deref().unwrap_or_default();
+            note(format_args!(
+                "{} {}: {detail}",
+                result.fetch_status,
+                label(name)
+            ));
+        }
     }
     note(format_args!(
-        "{} of {} answered",
-        entries.len() - silent.len(),
+        "{answered} of {} answered",
         count(entries.len(), "server")
     ));
     Ok(Outcome::Fine)

@@ -1,4 +1,4 @@
-//! What every command that probes shares: its options, the event loop, Ctrl-C and the progress bar.
+//! What every command that probes shares: its options, and the prober that they configure.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -6,16 +6,17 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use futures_util::future::join_all;
-use indicatif::{ProgressBar, ProgressStyle};
-use tokio::signal::unix::{SignalKind, signal};
 
+pub use super::event_loop::block_on;
+pub use super::progress::Progress;
 use super::{BaselineOption, Context, Error, Result};
-use crate::capture::{Capture, ProbeResult, Shard};
+use crate::capture::{Capture, Shard};
 use crate::dataset::{Dataset, LastSeenIndex};
 use crate::json::FormatVersion;
 use crate::package::CacheSettings;
 use crate::probe::{Plan, Prober, Settings};
 use crate::text::label;
+use crate::toolprint::apply_tier_files;
 use crate::watchlist::{Entry, Source, Variables, Watchlist};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -47,7 +48,7 @@ impl ConfigOption {
 
 pub fn load_watchlist(paths: &[PathBuf]) -> Result<Watchlist> {
     let mut watchlist = Watchlist::load(paths)?;
-    crate::toolprint::apply_tier_files(&mut watchlist, paths)?;
+    apply_tier_files(&mut watchlist, paths)?;
     Ok(watchlist)
 }
 
@@ -110,26 +111,23 @@ pub struct ProbeOptions {
         hide_env_values = true
     )]
     cache_size: u32,
-    /// toolprint's; driftlog always connects
+    /// Accepted for older scripts; driftlog always connects
     #[arg(long, hide = true)]
     pub connect: bool,
-    /// toolprint's; driftlog never asks
+    /// Accepted for older scripts; driftlog never asks
     #[arg(long = "yes", short = 'y', hide = true)]
     _yes: bool,
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
-    let seconds = text
-        .trim_end_matches('s')
-        .parse()
-        .ok()
-        .filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or("write seconds, from above 0 to 86400")
+    match text.trim_end_matches('s').parse::<f64>() {
+        Ok(seconds) if seconds > 0.0 && seconds <= 86_400.0 => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("write seconds, from above 0 to 86400"),
+    }
 }
 
-/// It goes into the User-Agent. An empty option, as an unset variable in a workflow gives, is none.
+/// The contact for the User-Agent. An unset variable in a workflow gives an empty option, which
+/// counts as none.
 pub fn choose_contact(option: Option<String>, default: Option<String>) -> Result<Option<String>> {
     let contact = option.filter(|contact| !contact.is_empty()).or(default);
     if contact
@@ -149,46 +147,59 @@ impl ProbeOptions {
         !self.only.is_empty() || self.changed_from.is_some()
     }
 
+    /// The entries that `--only` and `--changed-from` leave.
     pub fn select<'w>(
         &self,
         context: &Context,
         watchlist: &'w Watchlist,
     ) -> Result<Vec<&'w Entry>> {
-        let only = self.only.iter().flat_map(|name| {
-            if watchlist.get(name).is_some() {
-                vec![&**name]
-            } else {
-                name.split(',').collect()
-            }
-        });
-        let only: Vec<&str> = only.collect();
-        if let Some(unknown) = only.iter().find(|name| watchlist.get(name).is_none()) {
-            return Err(unknown_server(
-                unknown,
-                watchlist.entries.iter().map(|entry| &*entry.name),
-            ));
+        let mut entries: Vec<&Entry> = watchlist.entries.iter().collect();
+        let only = self.only_names(watchlist)?;
+        if !only.is_empty() {
+            entries.retain(|entry| only.contains(&entry.name.as_str()));
         }
-        // An older list that does not parse vouches for nothing, so then everything has changed.
-        let older = self
-            .changed_from
-            .as_ref()
-            .map(|path| Source::read(&context.input(path)))
-            .transpose()?;
-        let older = older
-            .and_then(|source| Watchlist::parse(&[source]).ok())
-            .unwrap_or_default();
-        let is_unchanged = |entry: &Entry| {
-            older
-                .get(&entry.name)
-                .is_some_and(|old| (old.digest(), old.disabled) == (entry.digest(), entry.disabled))
-        };
-        Ok(watchlist
-            .entries
-            .iter()
-            .filter(|entry| {
-                (only.is_empty() || only.contains(&&*entry.name)) && !is_unchanged(entry)
-            })
-            .collect())
+        if let Some(path) = &self.changed_from {
+            let source = Source::read(&context.input(path))?;
+            // If the older list does not parse, every entry counts as changed.
+            let older = Watchlist::parse(&[source]).unwrap_or_default();
+            entries.retain(|entry| {
+                !older
+                    .get(&entry.name)
+                    .is_some_and(|old| starts_alike(old, entry))
+            });
+        }
+        Ok(entries)
+    }
+
+    /// The servers that `--only` names. A value that is not itself a name is split at commas.
+    pub fn only_names(&self, watchlist: &Watchlist) -> Result<Vec<&str>> {
+        let mut names = Vec::new();
+        for value in &self.only {
+            match watchlist.get(value) {
+                Some(_) => names.push(value.as_str()),
+                None => names.extend(value.split(',')),
+            }
+        }
+        if let Some(unknown) = names.iter().find(|name| watchlist.get(name).is_none()) {
+            let known = watchlist.entries.iter().map(|entry| entry.name.as_str());
+            return Err(unknown_server(unknown, known));
+        }
+        Ok(names)
+    }
+
+    fn passed_variables(&self) -> Result<Variables> {
+        let mut values = BTreeMap::new();
+        for name in &self.pass_env {
+            let Ok(value) = std::env::var(name) else {
+                // Someone who wrote NAME=VALUE must not see the value repeated.
+                let name = name.split('=').next().unwrap_or_default();
+                return Err(Error::Usage(format!(
+                    "--pass-env {name}: no such variable is set. Export it, or leave the option out"
+                )));
+            };
+            values.insert(name.clone(), value);
+        }
+        Ok(Variables(values))
     }
 
     fn settings(
@@ -198,27 +209,9 @@ impl ProbeOptions {
         contact: Option<String>,
         now: DateTime<Utc>,
     ) -> Result<Settings> {
-        let mut variables = BTreeMap::new();
-        for name in &self.pass_env {
-            let unset = |_| {
-                Error::Usage(format!(
-                    "--pass-env {}: no such variable is set. Export it, or leave the option out",
-                    name.split('=').next().unwrap_or_default()
-                ))
-            };
-            variables.insert(name.clone(), std::env::var(name).map_err(unset)?);
-        }
+        let variables = self.passed_variables()?;
         let contact = choose_contact(self.contact.clone(), contact)?;
-        let caches = std::env::var_os("XDG_CACHE_HOME")
-            .filter(|path| !path.is_empty())
-            .map(PathBuf::from);
-        let caches = caches
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")))
-            .unwrap_or_else(std::env::temp_dir);
-        let folder = self
-            .cache
-            .clone()
-            .unwrap_or_else(|| caches.join("driftlog"));
+        let folder = self.cache.clone().unwrap_or_else(default_cache_folder);
         Ok(Settings {
             now,
             jobs: self.jobs.into(),
@@ -227,7 +220,7 @@ impl ProbeOptions {
             sandboxed: self.sandbox == SandboxChoice::Auto,
             no_remote: self.no_remote,
             contact,
-            variables: Variables(variables),
+            variables,
             cache: CacheSettings {
                 folder,
                 max_bytes: u64::from(self.cache_size) << 20,
@@ -265,7 +258,7 @@ impl ProbeOptions {
         &self,
         context: &Context,
         (watchlist, entries): (&Watchlist, &[&Entry]),
-        pasts: &LastSeenIndex,
+        last_seen: &LastSeenIndex,
         shard: Option<Shard>,
         now: DateTime<Utc>,
     ) -> Result<Capture> {
@@ -273,7 +266,7 @@ impl ProbeOptions {
             let progress = Progress::new(entries.len());
             let probe = async |entry: &&Entry| {
                 let probed = prober
-                    .probe(entry, Plan::Watch(&pasts.servers[&entry.name]))
+                    .probe(entry, Plan::Watch(&last_seen.servers[&entry.name]))
                     .await;
                 progress.done(&entry.name, &probed);
                 (entry.name.clone(), probed)
@@ -286,7 +279,7 @@ impl ProbeOptions {
         Ok(Capture {
             format: FormatVersion,
             at: now,
-            after: pasts.newest.clone(),
+            after: last_seen.newest_run.clone(),
             shard,
             partial: self.is_partial(),
             servers,
@@ -294,37 +287,17 @@ impl ProbeOptions {
     }
 }
 
-/// Runs on this thread, because the sandbox dies with the thread that started it.
-pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    // Each running server takes several descriptors, and the usual soft limit is 1,024.
-    let files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
-    let current = Some(files.maximum.unwrap_or(u64::MAX).min(16_384)).max(files.current);
-    let _ = rustix::process::setrlimit(
-        rustix::process::Resource::Nofile,
-        rustix::process::Rlimit { current, ..files },
-    );
+fn starts_alike(old: &Entry, new: &Entry) -> bool {
+    old.digest() == new.digest() && old.disabled == new.disabled
+}
 
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .map_err(Error::Runtime)?;
-    let result = runtime.block_on(async {
-        let listen = |kind| signal(kind).map_err(Error::Runtime);
-        let (mut hangup, mut interrupt) = (
-            listen(SignalKind::hangup())?,
-            listen(SignalKind::interrupt())?,
-        );
-        let mut terminate = listen(SignalKind::terminate())?;
-        tokio::select! {
-            result = work => result,
-            _ = hangup.recv() => Err(Error::Interrupted(1)),
-            _ = interrupt.recv() => Err(Error::Interrupted(2)),
-            _ = terminate.recv() => Err(Error::Interrupted(15)),
-        }
-    });
-    // A name look-up that hangs must not hold up the exit.
-    runtime.shutdown_background();
-    result
+fn default_cache_folder() -> PathBuf {
+    let caches = match (std::env::var_os("XDG_CACHE_HOME"), std::env::home_dir()) {
+        (Some(path), _) if !path.is_empty() => PathBuf::from(path),
+        (_, Some(home)) => home.join(".cache"),
+        (_, None) => std::env::temp_dir(),
+    };
+    caches.join("driftlog")
 }
 
 pub fn unknown_server<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Error {
@@ -333,32 +306,4 @@ pub fn unknown_server<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> E
         .map(|nearest| format!(". Did you mean {:?}?", label(nearest)))
         .unwrap_or_default();
     Error::Usage(format!("there is no server {:?}{hint}", label(name)))
-}
-
-/// Drawn only where stderr is a terminal.
-pub struct Progress(ProgressBar);
-
-impl Progress {
-    pub fn new(total: usize) -> Self {
-        let style =
-            ProgressStyle::with_template("probing {bar:30} {pos}/{len} {elapsed} {wide_msg}");
-        let bar = ProgressBar::new(total as u64)
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(250));
-        }
-        Self(bar)
-    }
-
-    pub fn done(&self, name: &str, probed: &ProbeResult) {
-        self.0
-            .set_message(format!("{} {}", label(name), probed.fetch_status));
-        self.0.inc(1);
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.0.finish_and_clear();
-    }
 }

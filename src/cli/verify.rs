@@ -4,10 +4,12 @@ use super::output::{Format, Output, note};
 use super::probing::ConfigOption;
 use super::{BaselineOption, Context, Outcome, Result, lock};
 use crate::dataset::files::Versioned;
+use crate::dataset::verify::Verification;
 use crate::json::pretty;
+use crate::mcp::web::address;
 use crate::text::{count, inert};
 use crate::watchlist::launcher::recognise;
-use crate::watchlist::{Target, Variables};
+use crate::watchlist::{Entry, Target, Variables};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,49 +24,54 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
-    let (dataset, watchlist) = (context.dataset(&args.baseline)?, args.config.load(context)?);
+    let dataset = context.dataset(&args.baseline)?;
+    let watchlist = args.config.load(context)?;
     for entry in &watchlist.entries {
-        let why = match Variables::default().expand_target(&entry.target).0 {
-            Target::Program(program) => recognise(&program.command, &program.args)
-                .err()
-                .map(|error| error.to_string()),
-            Target::Endpoint(endpoint) => crate::mcp::web::address::parse(&endpoint.url)
-                .err()
-                .map(|failure| failure.detail),
-            Target::Unusable { reason, .. } => Some(reason),
-        };
-        why.inspect(|why| {
+        if let Some(why) = why_untestable(entry) {
             note(format_args!(
                 "warning: {}: {:?} cannot be tested: {why}",
                 entry.place, entry.name
-            ))
-        });
-    }
-    let _lock = lock(&dataset)?;
-    let verified = dataset.verify();
-    args.output.write(&match args.format {
-        Format::Json => pretty(&Versioned::from(&verified)),
-        Format::Text => {
-            let problems: String = verified
-                .problems
-                .iter()
-                .map(|one| inert(&format!("{} {}", one.file, one.problem)) + "\n")
-                .collect();
-            let counts = [
-                (watchlist.entries.len(), "server"),
-                (verified.days, "day"),
-                (verified.files, "file"),
-            ];
-            format!(
-                "{problems}{}: {}.\n",
-                counts.map(|(number, noun)| count(number, noun)).join(", "),
-                count(verified.problems.len(), "problem")
-            )
+            ));
         }
+    }
+
+    let _lock = lock(&dataset)?;
+    let verification = dataset.verify();
+    args.output.write(&match args.format {
+        Format::Text => as_text(&verification, watchlist.entries.len()),
+        Format::Json => pretty(&Versioned::from(&verification)),
     })?;
-    Ok(if verified.problems.is_empty() {
-        Outcome::Fine
+    if verification.problems.is_empty() {
+        Ok(Outcome::Fine)
     } else {
-        Outcome::Refused
-    })
+        Ok(Outcome::Refused)
+    }
+}
+
+fn why_untestable(entry: &Entry) -> Option<String> {
+    let (target, _) = Variables::default().expand_target(&entry.target);
+    match target {
+        Target::Program(program) => Some(
+            recognise(&program.command, &program.args)
+                .err()?
+                .to_string(),
+        ),
+        Target::Endpoint(endpoint) => Some(address::parse(&endpoint.url).err()?.detail),
+        Target::Unusable { reason, .. } => Some(reason),
+    }
+}
+
+fn as_text(verification: &Verification, servers: usize) -> String {
+    let mut lines = Vec::new();
+    for problem in &verification.problems {
+        lines.push(inert(&format!("{} {}", problem.file, problem.problem)));
+    }
+    lines.push(format!(
+        "{}, {}, {}: {}.",
+        count(servers, "server"),
+        count(verification.days, "day"),
+        count(verification.files, "file"),
+        count(verification.problems.len(), "problem")
+    ));
+    lines.join("\n") + "\n"
 }

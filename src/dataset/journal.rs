@@ -1,7 +1,8 @@
 //! One writer at a time, and writes that happen whole or not at all.
 //!
-//! A batch is staged under `.driftlog/`, its plan is renamed into place, and then each file is. Whoever takes
-//! the lock next finishes a batch that has a plan and discards one that has none.
+//! A batch of files is staged under `.driftlog/`. Its plan, the list of their destinations, is
+//! then renamed into place, and after that each file is. The next run to take the lock finishes a
+//! batch that has a plan, and discards one that has none.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -14,7 +15,7 @@ use super::{Dataset, Result, failed_to, layout};
 use crate::json::pretty;
 
 const PLAN: &str = "plan";
-/// Present while git's own lock files may be ours.
+/// This file exists while git's own lock files may be ours.
 const COMMITTING: &str = "committing";
 
 /// The lock is on the folder itself, so there is no lock file to leave behind.
@@ -24,18 +25,29 @@ pub struct Lock<'d> {
 }
 
 #[derive(Default)]
-pub struct Batch(Vec<(String, Vec<u8>)>);
+pub struct Batch {
+    files: Vec<BatchFile>,
+}
+
+struct BatchFile {
+    path: String,
+    bytes: Vec<u8>,
+}
 
 impl Batch {
-    /// Files appear in the order in which they are added.
-    pub fn add(&mut self, file: String, bytes: impl Into<Vec<u8>>) {
-        self.0.push((file, bytes.into()));
+    /// Files appear in the dataset in the order in which they are added.
+    pub fn add(&mut self, path: String, bytes: impl Into<Vec<u8>>) {
+        self.files.push(BatchFile {
+            path,
+            bytes: bytes.into(),
+        });
     }
 
-    /// For files named by their digest, which are stored once.
-    pub fn add_once(&mut self, dataset: &Dataset, file: String, content: &impl Serialize) {
-        if !dataset.has(&file) && !self.0.iter().any(|(added, _)| *added == file) {
-            self.add(file, pretty(&Versioned::from(content)));
+    /// For files that are named by their digest, and so are stored once.
+    pub fn add_once(&mut self, dataset: &Dataset, path: String, content: &impl Serialize) {
+        let is_in_batch = self.files.iter().any(|file| file.path == path);
+        if !is_in_batch && !dataset.has(&path) {
+            self.add(path, pretty(&Versioned::from(content)));
         }
     }
 }
@@ -44,14 +56,15 @@ impl Dataset {
     /// `on_wait` is called if another run has the lock.
     pub fn lock(&self, on_wait: impl FnOnce()) -> Result<Lock<'_>> {
         let folder = File::open(&self.folder).map_err(failed_to("open", &self.folder))?;
-        match folder.try_lock() {
+        let locked = match folder.try_lock() {
+            Ok(()) => Ok(()),
+            Err(TryLockError::Error(error)) => Err(error),
             Err(TryLockError::WouldBlock) => {
                 on_wait();
                 folder.lock()
             }
-            other => other.map_err(io::Error::from),
-        }
-        .map_err(failed_to("lock", &self.folder))?;
+        };
+        locked.map_err(failed_to("lock", &self.folder))?;
         let lock = Lock {
             dataset: self,
             _folder: folder,
@@ -63,101 +76,110 @@ impl Dataset {
 }
 
 impl Lock<'_> {
+    pub(super) fn write(&self, batch: Batch) -> Result<()> {
+        let staged = self.stage(&batch);
+        // After a failure to stage, this clears the staging folder.
+        let finished = self.finish_batch();
+        staged
+            .and(finished)
+            .map_err(failed_to("write in", &self.dataset.folder))
+    }
+
+    pub(super) fn write_baseline(&self, text: &str) -> Result<()> {
+        let given_path = &self.dataset.baseline_path;
+        let path = given_path.canonicalize().unwrap_or(given_path.clone());
+        let replaced = self.replace_file(&path, text.as_bytes());
+        let cleared = self.finish_batch();
+        replaced.and(cleared).map_err(failed_to("write", &path))
+    }
+
+    pub(super) fn was_killed_while_committing(&self) -> bool {
+        self.staging().join(COMMITTING).exists()
+    }
+
+    pub(super) fn begin_committing(&self) -> Result<()> {
+        let marker = self.staging().join(COMMITTING);
+        self.open_staging().map_err(failed_to("write", &marker))?;
+        File::create(&marker).map_err(failed_to("write", &marker))?;
+        Ok(())
+    }
+
+    pub(super) fn end_committing(&self) -> Result<()> {
+        let marker = self.staging().join(COMMITTING);
+        fs::remove_file(&marker).map_err(failed_to("remove", &marker))?;
+        self.finish_batch().map_err(failed_to("remove", &marker))
+    }
+
     fn staging(&self) -> PathBuf {
         self.dataset.folder.join(layout::STAGING)
     }
 
     fn open_staging(&self) -> io::Result<PathBuf> {
-        fs::create_dir_all(self.staging())?;
+        let staging = self.staging();
+        fs::create_dir_all(&staging)?;
         // Even after a kill, `git status` stays clean.
-        fs::write(self.staging().join(".gitignore"), "*\n")?;
-        Ok(self.staging())
+        fs::write(staging.join(".gitignore"), "*\n")?;
+        Ok(staging)
     }
 
-    pub fn write(&self, batch: Batch) -> Result<()> {
-        let stage = || {
-            let staging = self.open_staging()?;
-            for (index, (_, bytes)) in batch.0.iter().enumerate() {
-                write_durably(&staging.join(index.to_string()), bytes)?;
-            }
-            let plan: Vec<&str> = batch.0.iter().map(|(file, _)| file.as_str()).collect();
-            write_durably(&staging.join("next"), plan.join("\n").as_bytes())?;
-            fs::rename(staging.join("next"), staging.join(PLAN))
-        };
-        let staged = stage();
-        staged
-            .and(self.finish_batch())
-            .map_err(failed_to("write in", &self.dataset.folder))
+    fn stage(&self, batch: &Batch) -> io::Result<()> {
+        let staging = self.open_staging()?;
+        for (index, file) in batch.files.iter().enumerate() {
+            write_durably(&staging.join(index.to_string()), &file.bytes)?;
+        }
+        let plan: Vec<&str> = batch.files.iter().map(|file| file.path.as_str()).collect();
+        let draft = staging.join("next");
+        write_durably(&draft, plan.join("\n").as_bytes())?;
+        fs::rename(draft, staging.join(PLAN))
     }
 
-    pub fn write_baseline(&self, text: &str) -> Result<()> {
-        let path = self
-            .dataset
-            .baseline_path
-            .canonicalize()
-            .unwrap_or(self.dataset.baseline_path.clone());
-        let replace = || {
-            let staged = self.open_staging()?.join("baseline");
-            write_durably(&staged, text.as_bytes())?;
-            fs::rename(&staged, &path).or_else(|_| {
-                // --baseline may name another file system, or a folder still to be made.
-                path.parent().map(fs::create_dir_all).transpose()?;
-                let beside = path.with_extension("driftlog-new");
-                write_durably(&beside, text.as_bytes()).and_then(|()| fs::rename(beside, &path))
-            })
-        };
-        let replaced = replace();
-        replaced
-            .and(self.finish_batch())
-            .map_err(failed_to("write", &path))
+    fn replace_file(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let staged = self.open_staging()?.join("baseline");
+        write_durably(&staged, bytes)?;
+        if fs::rename(&staged, path).is_ok() {
+            return Ok(());
+        }
+        // `--baseline` may name another file system, or a folder that is still to be made.
+        create_parent(path)?;
+        let beside = path.with_extension("driftlog-new");
+        write_durably(&beside, bytes)?;
+        fs::rename(beside, path)
     }
 
-    /// Runs work that takes git's locks. It is told whether an earlier run was killed in the middle of some.
-    pub fn guarding_git<T>(&self, work: impl FnOnce(bool) -> T) -> Result<T> {
-        let marker = self.staging().join(COMMITTING);
-        let was_interrupted = marker.exists();
-        self.open_staging()
-            .and_then(|_| File::create(&marker))
-            .map_err(failed_to("write", &marker))?;
-        let result = work(was_interrupted);
-        fs::remove_file(&marker)
-            .and_then(|()| self.finish_batch())
-            .map_err(failed_to("remove", &marker))?;
-        Ok(result)
-    }
-
+    /// Moves the files of a planned batch into place, and removes whatever else is staged.
     fn finish_batch(&self) -> io::Result<()> {
         let staging = self.staging();
         if !staging.exists() {
             return Ok(());
         }
         let plan = fs::read_to_string(staging.join(PLAN)).unwrap_or_default();
-        for (index, file) in plan
-            .lines()
-            .enumerate()
-            .filter(|(_, file)| layout::is_record(file) && !file.contains(".."))
-        {
-            let (staged, path) = (
-                staging.join(index.to_string()),
-                self.dataset.folder.join(file),
-            );
-            if staged.exists() {
-                path.parent().map(fs::create_dir_all).transpose()?;
-                fs::rename(staged, path)?;
+        for (index, file) in plan.lines().enumerate() {
+            let staged = staging.join(index.to_string());
+            let is_inside_dataset = layout::is_record(file) && !file.contains("..");
+            if is_inside_dataset && staged.exists() {
+                let destination = self.dataset.folder.join(file);
+                create_parent(&destination)?;
+                fs::rename(staged, destination)?;
             }
         }
-        let is_kept = |name: &std::ffi::OsStr| name == ".gitignore" || name == COMMITTING;
-        for entry in fs::read_dir(&staging)?
-            .flatten()
-            .filter(|entry| !is_kept(&entry.file_name()))
-        {
-            fs::remove_file(entry.path())?;
+
+        for entry in fs::read_dir(&staging)?.flatten() {
+            let name = entry.file_name();
+            if name != ".gitignore" && name != COMMITTING {
+                fs::remove_file(entry.path())?;
+            }
         }
         if staging.join(COMMITTING).exists() {
-            Ok(())
-        } else {
-            fs::remove_dir_all(staging)
+            return Ok(());
         }
+        fs::remove_dir_all(staging)
+    }
+}
+
+fn create_parent(path: &Path) -> io::Result<()> {
+    match path.parent() {
+        Some(folder) => fs::create_dir_all(folder),
+        None => Ok(()),
     }
 }
 

@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::surface::Digest;
 
 pub const BASELINE: &str = "baseline.json";
-pub const TOOLPRINT_BASELINE: &str = ".toolprint-baseline.json";
+
 pub const EXCEPTIONS: &str = "exceptions.json";
 pub const COUNTS_TABLE: &str = "observations.csv";
 pub const OBSERVATIONS: &str = "observations";
@@ -17,10 +17,14 @@ pub const RELEASES: &str = "releases";
 pub const SURFACES_README: &str = "surfaces/README.md";
 /// Holds a write in progress, and is gone afterwards.
 pub const STAGING: &str = ".driftlog";
+/// The folders that have one file for each date.
+pub const DAY_FOLDERS: [&str; 3] = [OBSERVATIONS, FINDINGS, SURFACES];
 pub const FOLDERS: [&str; 5] = [OBSERVATIONS, FINDINGS, SURFACES, DEPENDENCIES, RELEASES];
 
 const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 const MAX_NAME_BYTES: usize = 80;
+/// Windows cannot check out a file with one of these names, even with digits after it.
+const DEVICE_NAMES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
 
 pub fn day(folder: &str, date: NaiveDate) -> String {
     format!("{folder}/{date}.json")
@@ -31,12 +35,17 @@ pub fn date_of(file_name: &str) -> Option<NaiveDate> {
     (format!("{date}.json") == file_name).then_some(date)
 }
 
+/// The date of a path such as `observations/2030-01-31.json`.
+pub fn date_of_observations(path: &str) -> Option<NaiveDate> {
+    date_of(path.strip_prefix(OBSERVATIONS)?.strip_prefix('/')?)
+}
+
+pub fn surfaces_of(server: &str) -> String {
+    format!("{SURFACES}/by-server/{}", file_name(server))
+}
+
 pub fn surface(server: &str, digest: Digest) -> String {
-    format!(
-        "{SURFACES}/by-server/{}/{}.json",
-        file_name(server),
-        digest.hex()
-    )
+    format!("{}/{}.json", surfaces_of(server), digest.hex())
 }
 
 /// Fanned out, because dependencies move often and GitHub advises 3,000 entries a folder.
@@ -56,17 +65,15 @@ pub fn release_surface(server: &str, digest: Digest) -> String {
 /// One path component for any name, distinct for distinct names, that every system can check out.
 pub fn file_name(name: &str) -> String {
     let encoded = utf8_percent_encode(name, UNSAFE).to_string();
-    let stem = encoded.to_lowercase();
-    let stem = stem.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_device = ["con", "prn", "aux", "nul", "com", "lpt"].contains(&stem);
-    match encoded.len() > MAX_NAME_BYTES || encoded.is_empty() || is_device {
-        true => format!(
-            "{}+{}",
-            &encoded[..encoded.len().min(40)],
-            &Digest::of_bytes(name).hex()[..16]
-        ),
-        false => encoded,
+    let lower_case = encoded.to_lowercase();
+    let is_device =
+        DEVICE_NAMES.contains(&lower_case.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let is_usable = !encoded.is_empty() && encoded.len() <= MAX_NAME_BYTES && !is_device;
+    if is_usable {
+        return encoded;
     }
+    let start = &encoded[..encoded.len().min(40)];
+    format!("{start}+{}", &Digest::of_bytes(name).hex()[..16])
 }
 
 /// Whether driftlog writes a file at this path, the baseline aside.

@@ -1,17 +1,34 @@
 //! The dataset's files: reading them, recording a day in them, approving, and committing.
 //!
-//! A day goes `past` (what each server last said), `observe` (a capture becomes a run), `record` (the run is
-//! written, through `journal`), `verdict` (what is still unapproved). `approve` moves that into the baseline,
-//! and `commit` puts it in git. `files` holds the formats.
+//! A day passes through these files in order:
+//!
+//! 1. `last_seen` finds what each server last answered.
+//! 2. `intake` accepts capture files, where the probing was done elsewhere.
+//! 3. `observe` turns the capture into a run.
+//! 4. `record` writes the run, through `journal`.
+//! 5. `verdict` compares it with the baseline, and `causes` says why each difference arose.
+//! 6. `approve` moves it into the baseline, `update` describes that, and `commit` puts it in git.
+//!
+//! `files` holds the formats, `layout` their paths, and `reader` reads them from disk or from git.
+//! `identity` follows a server through renames, and `counting` adds up a date's row in the CSV.
+//! `verify` checks the files against each other, and
+//! `saved` reads a tool list from outside the dataset.
 
 pub mod approve;
+mod causes;
 pub mod commit;
+mod counting;
 pub mod files;
+pub mod identity;
+pub mod intake;
 mod journal;
+pub mod last_seen;
 pub mod layout;
 pub mod observe;
-mod past;
+mod reader;
 mod record;
+pub mod saved;
+pub mod update;
 pub mod verdict;
 pub mod verify;
 
@@ -19,15 +36,18 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use chrono::NaiveDate;
-use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-pub use journal::{Batch, Lock};
-pub use past::LastSeenIndex;
+pub use causes::PendingChange;
+pub use journal::Lock;
+pub use last_seen::LastSeenIndex;
+pub use reader::{DatasetFile, DatasetReader};
+pub use record::Recording;
 
 use crate::drift::Exception;
-use crate::surface::{Digest, Surface};
+use crate::toolprint;
 use crate::watchlist::Source;
-use files::{Baseline, CountsTable, Damage, DayFile, Releases, Run};
+use files::{Baseline, Damage};
 
 #[derive(Debug, thiserror::Error)]
 pub enum DatasetError {
@@ -37,12 +57,17 @@ pub enum DatasetError {
         path: PathBuf,
         source: io::Error,
     },
-    #[error("{} {damage}. It was left as it is; mend it, or restore it from git", path.display())]
+    #[error("{} {damage}. It was left as it is; fix it, or restore it from git", path.display())]
     Damaged { path: PathBuf, damage: Damage },
-    #[error("{} is missing, and other files refer to it. Restore it from git; `driftlog verify` lists all such faults", .0.display())]
+    #[error(
+        "{} is missing, and other files refer to it. Restore it from git; `driftlog verify` lists \
+         all such faults",
+        .0.display()
+    )]
     Missing(PathBuf),
     #[error(
-        "the dataset already holds {newest}, so {date} cannot be recorded after it. Check the clock and DRIFTLOG_NOW"
+        "the dataset already holds {newest}, so {date} cannot be recorded after it. Check the \
+         clock and DRIFTLOG_NOW"
     )]
     OutOfOrder { date: NaiveDate, newest: NaiveDate },
 }
@@ -58,6 +83,7 @@ fn failed_to(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Dat
     }
 }
 
+/// A dataset as it is on disk.
 pub struct Dataset {
     pub folder: PathBuf,
     pub baseline_path: PathBuf,
@@ -66,136 +92,121 @@ pub struct Dataset {
 impl Dataset {
     pub fn open(folder: &Path, baseline: Option<PathBuf>) -> Result<Self> {
         std::fs::read_dir(folder).map_err(failed_to("open the dataset's folder", folder))?;
-        let [usual, toolprints] =
-            [layout::BASELINE, layout::TOOLPRINT_BASELINE].map(|name| folder.join(name));
-        let default = if !usual.exists() && toolprints.exists() {
-            toolprints
-        } else {
-            usual
-        };
         Ok(Self {
             folder: folder.to_owned(),
-            baseline_path: baseline.unwrap_or(default),
+            baseline_path: baseline.unwrap_or_else(|| default_baseline_path(folder)),
         })
     }
 
     /// Everything of the dataset's and of git's that a server must not see.
     pub fn private_files(&self) -> Vec<PathBuf> {
-        let own = layout::FOLDERS.into_iter().chain([
-            layout::COUNTS_TABLE,
-            layout::EXCEPTIONS,
-            layout::STAGING,
-        ]);
-        let real = self.folder.canonicalize().unwrap_or_default();
-        let git = real.ancestors().map(|folder| folder.join(".git"));
-        own.map(|name| self.folder.join(name))
-            .chain([self.baseline_path.clone()])
-            .chain(git)
-            .collect()
-    }
+        let single_files = [layout::COUNTS_TABLE, layout::EXCEPTIONS, layout::STAGING];
+        let own_names = layout::FOLDERS.into_iter().chain(single_files);
+        let mut paths: Vec<PathBuf> = own_names.map(|name| self.folder.join(name)).collect();
+        paths.push(self.baseline_path.clone());
 
-    /// `None` where the file does not exist.
-    fn load<T>(
-        &self,
-        path: &Path,
-        parse: impl FnOnce(&[u8]) -> std::result::Result<T, Damage>,
-    ) -> Result<Option<T>> {
-        match std::fs::read(path) {
-            Ok(bytes) => parse(&bytes)
-                .map(Some)
-                .map_err(|damage| DatasetError::Damaged {
-                    path: path.into(),
-                    damage,
-                }),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(failed_to("read", path)(error)),
-        }
-    }
-
-    /// A file that another one refers to.
-    pub fn read<T: DeserializeOwned>(&self, file: &str) -> Result<T> {
-        let path = self.folder.join(file);
-        self.load(&path, files::parse)?
-            .ok_or(DatasetError::Missing(path))
+        let real_folder = self.folder.canonicalize().unwrap_or_default();
+        paths.extend(real_folder.ancestors().map(|folder| folder.join(".git")));
+        paths
     }
 
     pub fn has(&self, file: &str) -> bool {
         self.folder.join(file).exists()
     }
 
-    pub fn baseline(&self) -> Result<Option<Baseline>> {
-        self.load(&self.baseline_path, Baseline::parse)
+    /// The path of every file here that driftlog writes, apart from the baseline. Sorted.
+    pub fn record_files(&self) -> Vec<String> {
+        let mut files = Vec::new();
+        for name in layout::FOLDERS.into_iter().chain([layout::COUNTS_TABLE]) {
+            for entry in walkdir::WalkDir::new(self.folder.join(name))
+                .into_iter()
+                .flatten()
+            {
+                let relative = entry.path().strip_prefix(&self.folder).ok();
+                let Some(file) = relative.and_then(Path::to_str) else {
+                    continue;
+                };
+                if entry.file_type().is_file() && layout::is_record(file) {
+                    files.push(file.to_owned());
+                }
+            }
+        }
+        files.sort();
+        files
     }
 
-    /// The dates that have a file in this folder, oldest first.
-    pub fn dates(&self, folder: &str) -> Result<Vec<NaiveDate>> {
+    /// Those in `exceptions.json`, and then those that the baseline inherited.
+    pub fn exceptions(&self, baseline: &Baseline) -> Result<Vec<Exception>> {
+        let file = DatasetFile::Record(layout::EXCEPTIONS);
+        let mut exceptions = self.load(file, parse_exceptions)?.unwrap_or_default();
+        exceptions.extend_from_slice(baseline.inherited.exceptions());
+        for exception in &mut exceptions {
+            exception.server_alias = Some(toolprint::server_name(&exception.server).to_owned());
+        }
+        Ok(exceptions)
+    }
+
+    fn path_of(&self, file: DatasetFile) -> PathBuf {
+        match file {
+            DatasetFile::Baseline => self.baseline_path.clone(),
+            DatasetFile::Record(path) => self.folder.join(path),
+        }
+    }
+}
+
+fn default_baseline_path(folder: &Path) -> PathBuf {
+    let usual = folder.join(layout::BASELINE);
+    let inherited = folder.join(toolprint::BASELINE_FILE);
+    if !usual.exists() && inherited.exists() {
+        inherited
+    } else {
+        usual
+    }
+}
+
+/// The file is written by hand: a list, either bare or under the key `exceptions`.
+fn parse_exceptions(bytes: &[u8]) -> std::result::Result<Vec<Exception>, Damage> {
+    let mut file: Value = files::parse(Source::decode(bytes).as_bytes())?;
+    let list = match file.get_mut("exceptions") {
+        Some(list) => list.take(),
+        None => file,
+    };
+    serde_json::from_value(list).map_err(Damage::Json)
+}
+
+impl DatasetReader for Dataset {
+    type Error = DatasetError;
+
+    fn bytes(&self, file: DatasetFile) -> Result<Option<Vec<u8>>> {
+        let path = self.path_of(file);
+        match std::fs::read(&path) {
+            Ok(bytes) => Ok(Some(bytes)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(failed_to("read", &path)(error)),
+        }
+    }
+
+    fn list(&self, folder: &str) -> Result<Vec<String>> {
         let path = self.folder.join(folder);
         let entries = match std::fs::read_dir(&path) {
+            Ok(entries) => entries,
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            other => other.map_err(failed_to("list", &path))?,
+            Err(error) => return Err(failed_to("list", &path)(error)),
         };
-        let mut dates: Vec<_> = entries
+        let names = entries
             .flatten()
-            .filter_map(|entry| layout::date_of(entry.file_name().to_str()?))
-            .collect();
-        dates.sort();
-        Ok(dates)
+            .filter_map(|entry| entry.file_name().into_string().ok());
+        Ok(names.collect())
     }
 
-    /// With no runs where there is no file.
-    pub fn day<R: DeserializeOwned>(&self, folder: &str, date: NaiveDate) -> Result<DayFile<R>> {
-        let path = self.folder.join(layout::day(folder, date));
-        Ok(self
-            .load(&path, |bytes| DayFile::parse(bytes, date))?
-            .unwrap_or_else(|| DayFile::new(date)))
+    fn damaged(&self, file: DatasetFile, damage: Damage) -> DatasetError {
+        DatasetError::Damaged {
+            path: self.path_of(file),
+            damage,
+        }
     }
 
-    /// Every run, newest first. A day is read only when it is reached.
-    pub fn runs_back(&self) -> Result<impl Iterator<Item = Result<(NaiveDate, Run)>>> {
-        Ok(self
-            .dates(layout::OBSERVATIONS)?
-            .into_iter()
-            .rev()
-            .flat_map(|date| match self.day::<Run>(layout::OBSERVATIONS, date) {
-                Ok(day) => day
-                    .runs
-                    .into_iter()
-                    .rev()
-                    .map(|run| Ok((date, run)))
-                    .collect(),
-                Err(error) => vec![Err(error)],
-            }))
-    }
-
-    pub fn tally(&self) -> Result<CountsTable> {
-        let known = self.dates(layout::OBSERVATIONS)?;
-        Ok(self
-            .load(&self.folder.join(layout::COUNTS_TABLE), |bytes| {
-                CountsTable::parse(bytes, &known)
-            })?
-            .unwrap_or_default())
-    }
-
-    pub fn surface(&self, server: &str, digest: Digest) -> Result<Surface> {
-        self.read(&layout::surface(server, digest))
-    }
-
-    pub fn releases(&self, server: &str) -> Result<Option<Releases>> {
-        self.load(&self.folder.join(layout::releases(server)), files::parse)
-    }
-
-    /// Written by hand: a list, bare or under `exceptions`.
-    pub fn exceptions(&self) -> Result<Vec<Exception>> {
-        let parse = |bytes: &[u8]| {
-            let mut file: serde_json::Value = files::parse(Source::decode(bytes).as_bytes())?;
-            let list = file
-                .get_mut("exceptions")
-                .map(serde_json::Value::take)
-                .unwrap_or(file);
-            serde_json::from_value(list).map_err(Damage::Json)
-        };
-        Ok(self
-            .load(&self.folder.join(layout::EXCEPTIONS), parse)?
-            .unwrap_or_default())
+    fn missing(&self, file: DatasetFile) -> DatasetError {
+        DatasetError::Missing(self.path_of(file))
     }
 }

@@ -1,24 +1,23 @@
-//! Turns a capture into a run: each answer settled, compared with the previous one, explained and assessed.
+//! Turns a capture into a run. Each answer is masked, compared with the previous one, and assessed.
 
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 
 use super::files::{
-    Alarm, AlarmKind, Auth, Baseline, Finding, FindingsRun, Moved, Observation, RecordedChange, Run,
+    Alarm, AlarmKind, Baseline, Finding, FindingsRun, Moved, Observation, RecordedChange, Run,
 };
-use super::{Dataset, LastSeenIndex, layout};
-use crate::assess::{Flag, ToolOwners, assess, duplicates};
-use crate::capture::{Capture, Dependencies, LastAnswer, ProbeResult, Status};
+use super::identity::ServerNames;
+use super::{Dataset, DatasetReader, LastSeenIndex, layout};
+use crate::assess::{Duplicates, Flag, ToolOwners, duplicates};
+use crate::capture::{Capture, CaptureBlock, Dependencies, LastAnswer, ProbeResult, Status};
 use crate::drift::{Cause, CauseEvidence, REPUBLISHED, compare};
 use crate::surface::mask::{Settled, settle};
 use crate::surface::{Kind, Surface};
 use crate::text::count;
-use crate::toolprint::HashedServer;
-use crate::toolprint::compare_hashed;
-use crate::watchlist::{Entry, Watchlist, credentials, is_control};
+use crate::watchlist::{Entry, Watchlist, is_control};
 
-/// Near-duplicates are stored every day, so one server cannot add without limit.
+/// Near-duplicates are stored every day, so one server must not be able to add them without limit.
 const MAX_DUPLICATE_GROUPS: usize = 200;
 const MAX_DUPLICATES_PER_GROUP: usize = 20;
 
@@ -35,208 +34,201 @@ pub struct ObservedRun {
     pub tool_owners: ToolOwners,
 }
 
+impl ObservedRun {
+    fn raise_alarm(&mut self, server: &str, kind: AlarmKind, detail: String) {
+        self.run.alarms.push(Alarm {
+            server: server.to_owned(),
+            kind,
+            detail,
+        });
+    }
+}
+
 pub struct Observer<'a> {
     pub dataset: &'a Dataset,
     pub watchlist: &'a Watchlist,
     pub baseline: &'a Baseline,
-    pub pasts: &'a LastSeenIndex,
+    pub last_seen: &'a LastSeenIndex,
+}
+
+/// One server's probe, and the answer that it is compared with.
+struct ServerProbe<'a> {
+    entry: &'a Entry,
+    result: &'a ProbeResult,
+    previous: Option<&'a LastAnswer>,
+}
+
+impl ServerProbe<'_> {
+    fn evidence<'e>(&'e self, previous: &'e LastAnswer) -> CauseEvidence<'e> {
+        CauseEvidence {
+            before: &previous.capture,
+            now: &self.result.capture,
+            control: self.result.control.as_ref(),
+        }
+    }
 }
 
 impl Observer<'_> {
     pub fn observe(&self, capture: &Capture) -> ObservedRun {
-        let mut settled = BTreeMap::new();
-        for (name, probed) in capture
-            .servers
-            .iter()
-            .filter(|(_, probed)| probed.fetch_status == Status::Ok)
-        {
-            let recorded = self
-                .previous(name)
-                .map(|previous| (&previous.surface, &previous.masks[..]));
-            // A baseline may be kept without its records, and what varies is no drift from it either.
-            let recorded =
-                recorded.or_else(|| Some((&self.baseline.servers.get(name)?.surface, &[][..])));
-            settled.insert(name.as_str(), settle(&probed.samples, recorded, capture.at));
-        }
-        // A server that is down today still has tools that another could name or shadow.
-        let known = |entry: &'_ Entry| match settled.get(&*entry.name) {
-            Some(today) => Some(&today.surface),
-            None => self
-                .baseline
-                .servers
-                .get(&entry.name)
-                .map(|approved| &approved.surface),
-        };
-        let tool_owners = ToolOwners::new(
-            self.watchlist
-                .entries
-                .iter()
-                .filter_map(|entry| Some((&*entry.name, known(entry)?))),
-        );
-        let mut groups = duplicates(
-            &settled
-                .iter()
-                .map(|(name, today)| (*name, &today.surface))
-                .collect::<Vec<_>>(),
-        );
-        groups.truncate(MAX_DUPLICATE_GROUPS);
-        groups
-            .iter_mut()
-            .for_each(|group| group.tools.truncate(MAX_DUPLICATES_PER_GROUP));
-
+        let mut answers = self.settle_answers(capture);
         let id = capture.run_id();
-        let (servers, changes, alarms) = Default::default();
+        let results = capture.servers.values();
         let mut observed = ObservedRun {
             date: capture.at.date_naive(),
             run: Run {
                 id: id.clone(),
                 at: capture.at,
                 partial: capture.partial,
-                servers,
-                changes,
-                alarms,
+                servers: BTreeMap::new(),
+                changes: Vec::new(),
+                alarms: Vec::new(),
             },
             findings: FindingsRun {
                 id,
                 servers: BTreeMap::new(),
-                duplicates: groups,
+                duplicates: bounded_duplicates(&answers),
             },
             surfaces: BTreeMap::new(),
             completed: BTreeMap::new(),
-            dependencies: capture
-                .servers
-                .values()
-                .filter_map(|probed| probed.dependencies.clone())
+            dependencies: results
+                .filter_map(|result| result.dependencies.clone())
                 .collect(),
-            tool_owners,
+            tool_owners: self.tool_owners(&answers),
         };
-        for (name, probed) in &capture.servers {
+        for (name, result) in &capture.servers {
             if let Some(entry) = self.watchlist.get(name) {
-                self.add(&mut observed, entry, probed, settled.remove(name.as_str()));
+                let probe = ServerProbe {
+                    entry,
+                    result,
+                    previous: self.previous_answer(name),
+                };
+                self.add_server(&mut observed, &probe, answers.remove(name.as_str()));
             }
         }
         observed
     }
 
-    fn previous(&self, name: &str) -> Option<&LastAnswer> {
-        self.pasts.servers.get(name)?.answer.as_ref()
+    fn previous_answer(&self, name: &str) -> Option<&LastAnswer> {
+        self.last_seen.servers.get(name)?.answer.as_ref()
     }
 
-    fn add(
-        &self,
-        observed: &mut ObservedRun,
-        entry: &Entry,
-        probed: &ProbeResult,
-        today: Option<Settled>,
-    ) {
-        let (name, previous) = (&entry.name, self.previous(&entry.name));
-        let mut seen = Observation {
-            fetch_status: probed.fetch_status,
-            fetch_detail: probed.fetch_detail.clone(),
-            attempts: probed.attempts.clone(),
-            warnings: probed.warnings.clone(),
+    /// One surface for each server that answered, with what varies between probes masked.
+    fn settle_answers<'c>(&self, capture: &'c Capture) -> BTreeMap<&'c str, Settled> {
+        let mut answers = BTreeMap::new();
+        for (name, result) in &capture.servers {
+            if result.fetch_status != Status::Ok {
+                continue;
+            }
+            let recorded = match self.previous_answer(name) {
+                Some(previous) => Some((&previous.surface, previous.masks.as_slice())),
+                // A baseline may be kept without its records. What varies is no drift from it either.
+                None => self
+                    .baseline
+                    .servers
+                    .get(name)
+                    .map(|entry| (&entry.surface, &[][..])),
+            };
+            answers.insert(name.as_str(), settle(&result.samples, recorded, capture.at));
+        }
+        answers
+    }
+
+    /// A server that is down today still has tools that another could name or shadow.
+    fn tool_owners(&self, answers: &BTreeMap<&str, Settled>) -> ToolOwners {
+        let mut surfaces = Vec::new();
+        for entry in &self.watchlist.entries {
+            let name = entry.name.as_str();
+            if let Some(answer) = answers.get(name) {
+                surfaces.push((name, &answer.surface));
+            } else if let Some(approved) = self.baseline.servers.get(name) {
+                surfaces.push((name, &approved.surface));
+            }
+        }
+        ToolOwners::new(surfaces.into_iter())
+    }
+
+    fn add_server(&self, observed: &mut ObservedRun, probe: &ServerProbe, answer: Option<Settled>) {
+        let name = &probe.entry.name;
+        let mut observation = self.describe(probe);
+        let surface = answer.as_ref().map(|answer| &answer.surface);
+        let mut finding = Finding::of(probe.entry, probe.result, surface, &observed.tool_owners);
+        flag_republished(observed, probe, &mut finding);
+
+        if let Some(answer) = answer {
+            match probe.previous {
+                Some(_) if observation.returned => {}
+                Some(previous) => {
+                    observation.moved = self.compare_answers(observed, probe, previous, &answer);
+                }
+                None => self.compare_with_hashes(observed, probe, &answer.surface),
+            }
+            if let Some(previous) = probe.previous {
+                let completed = answer.surface.completed_from(&previous.surface);
+                if completed != answer.surface {
+                    observation.completed = Some(completed.digest());
+                    observed.completed.insert(name.clone(), completed);
+                }
+            }
+            observation.tools = Some(answer.surface.tools().len());
+            observation.surface = Some(answer.surface.digest());
+            finding.masks = answer.masks;
+            observed.surfaces.insert(name.clone(), answer.surface);
+        }
+        observed.run.servers.insert(name.clone(), observation);
+        observed.findings.servers.insert(name.clone(), finding);
+    }
+
+    /// The part of an observation that does not depend on what the server listed.
+    fn describe(&self, probe: &ServerProbe) -> Observation {
+        let ServerProbe {
+            entry,
+            result,
+            previous,
+        } = probe;
+        Observation {
+            fetch_status: result.fetch_status,
+            fetch_detail: result.fetch_detail.clone(),
+            attempts: result.attempts.clone(),
+            warnings: result.warnings.clone(),
             tier: entry.tier.clone(),
             was: entry.was.clone(),
             previous: previous.map(|previous| previous.date),
-            returned: self.pasts.returned.contains(name),
-            unadopted: !self.baseline.holds(name, entry.was.as_deref()),
-            version: probed.capture.version().map(str::to_owned),
+            returned: self.last_seen.returned.contains(&entry.name),
+            unadopted: !ServerNames::of_entry(entry).is_in(self.baseline),
+            version: result.capture.version().map(str::to_owned),
             tools: None,
             surface: None,
             completed: None,
             moved: Moved::default(),
-        };
-        let mut finding = Finding::of(
-            entry,
-            probed,
-            today.as_ref().map(|today| &today.surface),
-            &observed.tool_owners,
-        );
-        let evidence = previous.map(|previous| CauseEvidence {
-            before: &previous.capture,
-            now: &probed.capture,
-            control: probed.control.as_ref(),
-        });
-        if evidence.as_ref().is_some_and(CauseEvidence::is_republished) {
-            let version = seen.version.clone().unwrap_or_default();
-            observed.alarm(
-                name,
-                AlarmKind::SameVersionDifferentBytes,
-                format!("version {version} has other bytes than at its previous answer"),
-            );
-            let (id, severity) = (REPUBLISHED.name.to_owned(), REPUBLISHED.severity);
-            let flag = Flag {
-                id,
-                severity,
-                kind: Kind::Tool,
-                name: String::new(),
-                path: String::new(),
-                text: version,
-            };
-            finding
-                .assessment
-                .get_or_insert_default()
-                .flags
-                .insert(0, flag);
         }
-
-        if let Some(today) = today {
-            match (
-                previous.zip(evidence),
-                self.baseline.hashed(name, entry.was.as_deref()),
-            ) {
-                (Some(_), _) if seen.returned => {}
-                (Some((previous, evidence)), _) => {
-                    self.compare(
-                        observed,
-                        (name, &mut seen),
-                        (previous, &today),
-                        &evidence,
-                        probed,
-                    );
-                }
-                (None, Some((_, hashed))) => {
-                    observed.compare_hashed(name, hashed, &today.surface, probed)
-                }
-                (None, None) => {}
-            }
-            let completed =
-                previous.map(|previous| today.surface.completed_from(&previous.surface));
-            if let Some(completed) = completed.filter(|completed| *completed != today.surface) {
-                seen.completed = Some(completed.digest());
-                observed.completed.insert(name.clone(), completed);
-            }
-            (seen.tools, seen.surface) = (
-                Some(today.surface.tools().len()),
-                Some(today.surface.digest()),
-            );
-            finding.masks = today.masks;
-            observed.surfaces.insert(name.clone(), today.surface);
-        }
-        observed.run.servers.insert(name.clone(), seen);
-        observed.findings.servers.insert(name.clone(), finding);
     }
 
-    fn compare(
+    /// Adds the changes since the previous answer, and their alarms. Returns what else has moved.
+    fn compare_answers(
         &self,
         observed: &mut ObservedRun,
-        (name, seen): (&str, &mut Observation),
-        (previous, today): (&LastAnswer, &Settled),
-        evidence: &CauseEvidence,
-        probed: &ProbeResult,
-    ) {
-        let changes: Vec<RecordedChange> = (compare(
+        probe: &ServerProbe,
+        previous: &LastAnswer,
+        answer: &Settled,
+    ) -> Moved {
+        let name = &probe.entry.name;
+        let evidence = probe.evidence(previous);
+        let mut changes = Vec::new();
+        for change in compare(
             &previous.surface,
-            &today.surface,
+            &answer.surface,
             name,
             &observed.tool_owners,
-        )
-        .iter())
-        .map(|change| {
-            let varies = today.unstable.contains(&(change.kind, change.name.clone()));
-            RecordedChange::new(name, change, evidence.cause(change, varies))
-        })
-        .collect();
+        ) {
+            let is_unstable = answer
+                .unstable
+                .contains(&(change.kind, change.name.clone()));
+            changes.push(RecordedChange::new(
+                name,
+                &change,
+                evidence.cause(&change, is_unstable),
+            ));
+        }
         let caused_by = |cause| {
             changes
                 .iter()
@@ -244,103 +236,117 @@ impl Observer<'_> {
                 .count()
         };
 
-        let blocks = [evidence.before, evidence.now];
-        seen.moved.release = evidence
-            .is_release()
-            .then(|| blocks.map(|block| block.version().map(str::to_owned)));
-        let protocols = blocks.map(|block| {
-            block
-                .session
-                .as_ref()
-                .map(|session| session.protocol.clone())
-                .unwrap_or_default()
-        });
-        seen.moved.protocol = (protocols[0] != protocols[1]).then_some(protocols);
-        if caused_by(Cause::Dependency) > 0
-            && let (Some(now), Some(before)) = (&probed.dependencies, evidence.before.dependencies)
-            && let Ok(before) = self.dataset.read(&layout::dependencies(before))
-        {
-            seen.moved.dependencies = now.moved_since(&before);
+        let mut moved = moved_between(&evidence);
+        if caused_by(Cause::Dependency) > 0 {
+            moved.dependencies = self.moved_dependencies(probe.result, previous);
         }
 
-        if let unexplained @ 1.. = caused_by(Cause::Unexplained) {
-            let detail = format!(
-                "{} with the same entry, version, dependencies and environment",
-                count(unexplained, "change")
-            );
-            observed.alarm(name, AlarmKind::Unexplained, detail);
+        let unexplained = caused_by(Cause::Unexplained);
+        if unexplained > 0 {
+            let changes = count(unexplained, "change");
+            let detail =
+                format!("{changes} with the same entry, version, dependencies and environment");
+            observed.raise_alarm(name, AlarmKind::Unexplained, detail);
         }
-        if seen.moved.release.is_some() && is_control(seen.tier.as_deref()) {
-            let version = seen.version.as_deref().unwrap_or_default();
-            observed.alarm(
-                name,
-                AlarmKind::ControlRelease,
-                format!("a frozen control released version {version}"),
-            );
+        if moved.release.is_some() && is_control(probe.entry.tier.as_deref()) {
+            let version = probe.result.capture.version().unwrap_or_default();
+            let detail = format!("a frozen control released version {version}");
+            observed.raise_alarm(name, AlarmKind::ControlRelease, detail);
         }
         observed.run.changes.extend(changes);
-    }
-}
-
-impl ObservedRun {
-    fn alarm(&mut self, server: &str, kind: AlarmKind, detail: String) {
-        self.run.alarms.push(Alarm {
-            server: server.to_owned(),
-            kind,
-            detail,
-        });
+        moved
     }
 
-    /// toolprint kept no capture block, only the version that the server reported.
-    fn compare_hashed(
-        &mut self,
-        name: &str,
-        hashed: &HashedServer,
-        today: &Surface,
-        probed: &ProbeResult,
-    ) {
-        let reported = probed
-            .capture
-            .session
-            .as_ref()
-            .and_then(|session| session.server_version.as_deref());
-        let cause = match probed.capture.is_hosted() {
-            true => Cause::Hosted,
-            false if hashed.text("server_version") != reported => Cause::Release,
-            false => Cause::Unwatched,
+    fn moved_dependencies(&self, result: &ProbeResult, previous: &LastAnswer) -> Vec<String> {
+        let (Some(today), Some(digest)) = (&result.dependencies, previous.capture.dependencies)
+        else {
+            return Vec::new();
         };
-        let changes = compare_hashed(hashed, today, name, &self.tool_owners);
-        self.run.changes.extend(
-            changes
-                .iter()
-                .map(|change| RecordedChange::new(name, change, cause)),
-        );
-    }
-}
-
-impl Finding {
-    pub fn of(
-        entry: &Entry,
-        probed: &ProbeResult,
-        surface: Option<&Surface>,
-        tool_owners: &ToolOwners,
-    ) -> Self {
-        let auth = match probed.fetch_status {
-            Status::NeedsCredentials => Some(Auth::Required),
-            Status::Ok if !probed.capture.passed.is_empty() => Some(Auth::Passed),
-            Status::Ok if credentials::has_placeholder(&entry.target) => Some(Auth::Placeholder),
-            Status::Ok => Some(Auth::None),
-            _ => None,
-        };
-
-        Self {
-            fetch_status: probed.fetch_status,
-            auth,
-            challenge: probed.challenge.clone(),
-            era: probed.capture.session.as_ref().map(|session| session.era()),
-            capture: probed.capture.clone(),
-            masks: Vec::new(),
-            assessment: surface.map(|surface| assess(&entry.name, surface, tool_owners)),
+        // The names only explain a change, so a lost file must not keep the day from being recorded.
+        match self.dataset.read(&layout::dependencies(digest)) {
+            Ok(before) => today.moved_since(&before),
+            Err(_) => Vec::new(),
         }
     }
+
+    /// With no previous answer, the hashes that the baseline inherited take its place.
+    fn compare_with_hashes(
+        &self,
+        observed: &mut ObservedRun,
+        probe: &ServerProbe,
+        surface: &Surface,
+    ) {
+        let Some(hashes) = ServerNames::of_entry(probe.entry).hashes_in(self.baseline) else {
+            return;
+        };
+        let name = &probe.entry.name;
+        let cause = hashes.cause_of_changes(&probe.result.capture);
+        for change in hashes.changes(surface, name, &observed.tool_owners) {
+            observed
+                .run
+                .changes
+                .push(RecordedChange::new(name, &change, cause));
+        }
+    }
+}
+
+fn bounded_duplicates(answers: &BTreeMap<&str, Settled>) -> Vec<Duplicates> {
+    let surfaces: Vec<_> = answers
+        .iter()
+        .map(|(name, answer)| (*name, &answer.surface))
+        .collect();
+    let mut groups = duplicates(&surfaces);
+    groups.truncate(MAX_DUPLICATE_GROUPS);
+    for group in &mut groups {
+        group.tools.truncate(MAX_DUPLICATES_PER_GROUP);
+    }
+    groups
+}
+
+/// Raises an alarm and a flag where one version number has had two different contents.
+fn flag_republished(observed: &mut ObservedRun, probe: &ServerProbe, finding: &mut Finding) {
+    let Some(previous) = probe.previous else {
+        return;
+    };
+    if !probe.evidence(previous).is_republished() {
+        return;
+    }
+    let version = probe.result.capture.version().unwrap_or_default();
+    let detail = format!("version {version} has other bytes than at its previous answer");
+    observed.raise_alarm(
+        &probe.entry.name,
+        AlarmKind::SameVersionDifferentBytes,
+        detail,
+    );
+    let flag = Flag {
+        id: REPUBLISHED.name.to_owned(),
+        severity: REPUBLISHED.severity,
+        kind: Kind::Tool,
+        name: String::new(),
+        path: String::new(),
+        text: version.to_owned(),
+    };
+    finding
+        .assessment
+        .get_or_insert_default()
+        .flags
+        .insert(0, flag);
+}
+
+fn moved_between(evidence: &CauseEvidence) -> Moved {
+    let version = |block: &CaptureBlock| block.version().map(str::to_owned);
+    let protocol = |block: &CaptureBlock| {
+        let session = block.session.as_ref();
+        session
+            .map(|session| session.protocol.clone())
+            .unwrap_or_default()
+    };
+    let mut moved = Moved::default();
+    if evidence.is_release() {
+        moved.release = Some([version(evidence.before), version(evidence.now)]);
+    }
+    if protocol(evidence.before) != protocol(evidence.now) {
+        moved.protocol = Some([protocol(evidence.before), protocol(evidence.now)]);
+    }
+    moved
 }

@@ -1,43 +1,51 @@
-//! Adds a run to its date's files, or a past release to its server's.
+//! Adds a run to its date's files, or a reconstructed release to its server's.
 
 use chrono::NaiveDate;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use super::files::{DailyCounts, DayFile, FindingsRun, Release, Releases, Run, SurfacesRun};
+use super::files::{
+    CountsTable, DailyCounts, DayFile, DayRecord, FindingsRun, Release, Releases, Run, SurfacesRun,
+};
+use super::identity::ServerNames;
+use super::journal::{Batch, Lock};
 use super::observe::ObservedRun;
-use super::{Batch, Dataset, DatasetError, Lock, Result, layout};
+use super::{Dataset, DatasetError, DatasetReader, Result, layout};
 use crate::capture::Dependencies;
 use crate::json::pretty;
 use crate::surface::Surface;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Recording {
+    New,
+    /// The dataset holds this very run, so nothing was written.
+    Already,
+}
+
 impl Dataset {
-    /// Finds now, not after minutes of probing, what would keep this date from being recorded.
+    /// Finds what would keep this date from being recorded, before minutes are spent on probing.
     pub fn check_recordable(&self, date: NaiveDate) -> Result<()> {
-        if let Some(newest) = self
-            .dates(layout::OBSERVATIONS)?
-            .pop()
-            .filter(|newest| *newest > date)
+        if let Some(&newest) = self.dates(layout::OBSERVATIONS)?.last()
+            && newest > date
         {
             return Err(DatasetError::OutOfOrder { date, newest });
         }
-        self.day::<FindingsRun>(layout::FINDINGS, date)?;
-        self.day::<SurfacesRun>(layout::SURFACES, date)?;
-        self.tally().map(drop)
+        self.day::<FindingsRun>(date)?;
+        self.day::<SurfacesRun>(date)?;
+        self.counts_table()?;
+        Ok(())
     }
 }
 
 impl Lock<'_> {
-    /// Returns false, having written nothing, where this run is already recorded.
-    pub fn record(&self, observed: &ObservedRun) -> Result<bool> {
-        let (dataset, date) = (self.dataset, observed.date);
-        let mut observations = dataset.day::<Run>(layout::OBSERVATIONS, date)?;
+    pub fn record(&self, observed: &ObservedRun) -> Result<Recording> {
+        let dataset = self.dataset;
+        let date = observed.date;
+        let mut observations = dataset.day::<Run>(date)?;
         if observations
             .runs
             .iter()
             .any(|run| run.id == observed.run.id)
         {
-            return Ok(false);
+            return Ok(Recording::Already);
         }
         dataset.check_recordable(date)?;
         observations.runs.push(observed.run.clone());
@@ -55,86 +63,65 @@ impl Lock<'_> {
                 include_str!("surfaces-readme.md"),
             );
         }
-        let served = observed
-            .run
-            .servers
-            .iter()
-            .filter_map(|(name, seen)| Some((name.clone(), seen.surface?)));
-        let served = SurfacesRun {
-            id: observed.run.id.clone(),
-            servers: served.collect(),
-        };
-        self.append(&mut batch, layout::SURFACES, date, served)?;
-        self.append(
-            &mut batch,
-            layout::FINDINGS,
-            date,
-            observed.findings.clone(),
-        )?;
-        // After what it refers to, so that a reader without the lock never meets a dangling reference.
+        self.append(&mut batch, date, SurfacesRun::of(&observed.run))?;
+        self.append(&mut batch, date, observed.findings.clone())?;
+        // This comes after the files that it refers to, for the sake of readers without the lock.
         batch.add(
             layout::day(layout::OBSERVATIONS, date),
             pretty(&observations),
         );
-
-        let mut tally = dataset.tally()?;
-        for lost in dataset.dates(layout::OBSERVATIONS)? {
-            if tally.get(lost).is_none()
-                && let Some(day) = dataset
-                    .day(layout::OBSERVATIONS, lost)
-                    .ok()
-                    .filter(|day| !day.runs.is_empty())
-            {
-                tally.set(DailyCounts::of(&day));
-            }
-        }
-        tally.set(DailyCounts::of(&observations));
-        batch.add(layout::COUNTS_TABLE.into(), tally.render());
-        self.write(batch).map(|()| true)
+        batch.add(
+            layout::COUNTS_TABLE.into(),
+            self.counts_table_with(&observations)?.render(),
+        );
+        self.write(batch)?;
+        Ok(Recording::New)
     }
 
-    fn append<R: Serialize + DeserializeOwned>(
-        &self,
-        batch: &mut Batch,
-        folder: &str,
-        date: NaiveDate,
-        run: R,
-    ) -> Result<()> {
-        let mut day: DayFile<R> = self.dataset.day(folder, date)?;
+    fn append<R: DayRecord>(&self, batch: &mut Batch, date: NaiveDate, run: R) -> Result<()> {
+        let mut day = self.dataset.day::<R>(date)?;
         day.runs.push(run);
-        batch.add(layout::day(folder, date), pretty(&day));
+        batch.add(layout::day(R::FOLDER, date), pretty(&day));
         Ok(())
+    }
+
+    /// The table with today's row, and with any earlier row that has been lost from it.
+    fn counts_table_with(&self, today: &DayFile<Run>) -> Result<CountsTable> {
+        let mut table = self.dataset.counts_table()?;
+        for date in self.dataset.dates(layout::OBSERVATIONS)? {
+            if table.get(date).is_none()
+                && let Ok(day) = self.dataset.day::<Run>(date)
+                && !day.runs.is_empty()
+            {
+                table.set(date, DailyCounts::of(&day));
+            }
+        }
+        table.set(today.date, DailyCounts::of(today));
+        Ok(table)
     }
 
     /// Adds one reconstructed release to its server's file, in place of an earlier try.
     pub fn record_release(
         &self,
-        server: &str,
+        names: &ServerNames,
         release: Release,
         surface: Option<&Surface>,
         dependencies: Option<&Dependencies>,
     ) -> Result<()> {
+        // A renamed server's releases stay in one file, under the name that it was started with.
+        let recorded = self.dataset.releases_of(names)?;
+        let mut file = recorded.unwrap_or_else(|| Releases::new(names.current()));
+        file.insert(release);
+
         let mut batch = Batch::default();
         if let Some(surface) = surface {
-            batch.add_once(
-                self.dataset,
-                layout::release_surface(server, surface.digest()),
-                surface,
-            );
+            let path = layout::release_surface(&file.server, surface.digest());
+            batch.add_once(self.dataset, path, surface);
         }
         if let Some(set) = dependencies {
             batch.add_once(self.dataset, layout::dependencies(set.digest()), set);
         }
-        let mut file = self
-            .dataset
-            .releases(server)?
-            .unwrap_or_else(|| Releases::new(server));
-        file.releases
-            .retain(|earlier| earlier.version != release.version);
-        file.releases.push(release);
-        file.releases
-            .sort_by(|a, b| (a.published, &a.version).cmp(&(b.published, &b.version)));
-        batch.add(layout::releases(server), pretty(&file));
+        batch.add(layout::releases(&file.server), pretty(&file));
         self.write(batch)
     }
 }

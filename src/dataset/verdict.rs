@@ -1,42 +1,21 @@
-//! A run held against the baseline: what is still unapproved, and whether that fails the check.
+//! A run compared with the baseline: what is still unapproved, and whether that fails the check.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use chrono::NaiveDate;
-
-use super::files::{Baseline, Run};
+pub use super::causes::PendingChange;
+use super::files::{AlarmKind, Baseline, Run};
+use super::identity::{ServerNames, renames_in};
 use super::observe::ObservedRun;
 use super::{Dataset, Result};
 use crate::capture::Status;
-use crate::drift::{Cause, Change, Exception, REPUBLISHED, Severity, compare};
-use crate::toolprint::compare_hashed;
-
-/// A difference from the baseline, with what the observations say of it.
-#[derive(Debug, Clone)]
-pub struct PendingChange {
-    pub server: String,
-    pub change: Change,
-    pub cause: Cause,
-    pub first_seen: Option<NaiveDate>,
-}
-
-impl PendingChange {
-    pub fn new(server: &str, change: Change) -> Self {
-        Self {
-            server: server.to_owned(),
-            change,
-            cause: Cause::Unwatched,
-            first_seen: None,
-        }
-    }
-}
+use crate::drift::{Change, Exception, REPUBLISHED, Rule, Severity, compare};
 
 pub struct Verdict<'a> {
     pub observed: &'a ObservedRun,
     pub changes: Vec<PendingChange>,
     /// Those in force.
     pub exceptions: Vec<Exception>,
-    /// In the baseline, but off the list or silent today.
+    /// Servers that are in the baseline but off the list, and servers that did not answer.
     pub unseen: Vec<String>,
 }
 
@@ -47,133 +26,68 @@ impl Dataset {
         baseline: &Baseline,
         exceptions: Vec<Exception>,
     ) -> Result<Verdict<'a>> {
-        let (run, mut changes) = (&observed.run, Vec::new());
-        let was = |name: &str| run.servers.get(name)?.was.as_deref();
-        for (name, served) in &observed.surfaces {
-            let known = observed.completed.get(name).unwrap_or(served);
-            let found = match (
-                baseline.key_for(name, was(name)),
-                baseline.hashed(name, was(name)),
-            ) {
-                (Some(key), _) => compare(
-                    &baseline.servers[key].surface,
-                    known,
-                    name,
-                    &observed.tool_owners,
-                ),
-                (None, Some((_, hashed))) => {
-                    compare_hashed(hashed, known, name, &observed.tool_owners)
-                }
-                (None, None) => Vec::new(),
-            };
-            changes.extend(
-                found
-                    .into_iter()
-                    .map(|change| PendingChange::new(name, change)),
-            );
+        let run = &observed.run;
+        let mut changes = Vec::new();
+        for (name, observation) in &run.servers {
+            let names = ServerNames::of_observation(name, observation);
+            for change in unapproved_changes(observed, baseline, &names) {
+                changes.push(PendingChange::new(name, change));
+            }
         }
-        self.explain(&mut changes, Some((observed.date, run)))?;
-
-        let approved = baseline.servers.keys().map(String::as_str);
-        let approved = approved.chain(
-            baseline
-                .toolprint
-                .keys()
-                .map(|identity| crate::toolprint::key_of(identity)),
-        );
-        let is_renamed = |key: &str| run.servers.keys().any(|name| was(name) == Some(key));
-        let dropped = approved
-            .filter(|key| !run.partial && !run.servers.contains_key(*key) && !is_renamed(key));
-        let silent = run
-            .servers
-            .iter()
-            .filter(|(_, seen)| seen.surface.is_none())
-            .map(|(name, _)| name.as_str());
-        let mut unseen: Vec<String> = dropped.chain(silent).map(str::to_owned).collect();
-        unseen.sort();
-        unseen.dedup();
+        let by_server = changes.chunk_by_mut(|a, b| a.server == b.server);
+        self.find_causes(by_server, Some((observed.date, run)))?;
         Ok(Verdict {
             observed,
             changes,
             exceptions,
-            unseen,
+            unseen: unseen_servers(run, baseline),
         })
-    }
-
-    /// Gives each change the cause with which it was recorded, however long ago that was.
-    pub fn explain(
-        &self,
-        changes: &mut [PendingChange],
-        unrecorded: Option<(NaiveDate, &Run)>,
-    ) -> Result<()> {
-        // By server: the names that it has had, and its changes that are still unexplained.
-        let mut open: Vec<(Vec<String>, Vec<&mut PendingChange>)> = (changes
-            .chunk_by_mut(|a, b| a.server == b.server))
-        .map(|pending| {
-            (
-                vec![pending[0].server.clone()],
-                pending.iter_mut().collect(),
-            )
-        })
-        .collect();
-        let mut runs = unrecorded
-            .map(|(date, run)| Ok((date, run.clone())))
-            .into_iter()
-            .chain(self.runs_back()?);
-        while !open.is_empty()
-            && let Some((date, run)) = runs.next().transpose()?
-        {
-            open.retain_mut(|(names, pending)| {
-                let Some((name, seen)) = names
-                    .iter()
-                    .find_map(|name| run.servers.get_key_value(name))
-                else {
-                    return true;
-                };
-                let mut by_item = BTreeMap::new();
-                for recorded in run
-                    .changes
-                    .iter()
-                    .filter(|recorded| recorded.server == *name)
-                {
-                    by_item.extend(
-                        [&recorded.name]
-                            .into_iter()
-                            .chain(&recorded.was)
-                            .map(|item| ((recorded.kind, item), recorded.cause)),
-                    );
-                }
-                pending.retain_mut(
-                    |PendingChange {
-                         change,
-                         cause,
-                         first_seen,
-                         ..
-                     }| {
-                        let found = [&change.name]
-                            .into_iter()
-                            .chain(&change.was)
-                            .find_map(|item| by_item.get(&(change.kind, item)));
-                        found
-                            .inspect(|found| (*cause, *first_seen) = (**found, Some(date)))
-                            .is_none()
-                    },
-                );
-                names.extend(seen.was.clone().filter(|was| !names.contains(was)));
-                !pending.is_empty() && !seen.returned && seen.previous.is_some()
-            });
-        }
-        Ok(())
     }
 }
 
+fn unapproved_changes(
+    observed: &ObservedRun,
+    baseline: &Baseline,
+    names: &ServerNames,
+) -> Vec<Change> {
+    let name = names.current();
+    let Some(surface) = observed.completed.get(name).or(observed.surfaces.get(name)) else {
+        return Vec::new();
+    };
+    if let Some((_, approved)) = names.entry_in(baseline) {
+        compare(&approved.surface, surface, name, &observed.tool_owners)
+    } else if let Some(hashes) = names.hashes_in(baseline) {
+        hashes.changes(surface, name, &observed.tool_owners)
+    } else {
+        Vec::new()
+    }
+}
+
+fn unseen_servers(run: &Run, baseline: &Baseline) -> Vec<String> {
+    let mut unseen = BTreeSet::new();
+    for (name, observation) in &run.servers {
+        if observation.surface.is_none() {
+            unseen.insert(name.as_str());
+        }
+    }
+    // A partial run says nothing about the servers that it leaves out.
+    if !run.partial {
+        let former_names: BTreeSet<&str> = renames_in(run).map(|rename| rename.from).collect();
+        for name in baseline.server_names() {
+            if !run.servers.contains_key(name) && !former_names.contains(name) {
+                unseen.insert(name);
+            }
+        }
+    }
+    unseen.into_iter().map(str::to_owned).collect()
+}
+
 impl Verdict<'_> {
-    pub fn count(&self, wanted: impl Fn(Status) -> bool) -> usize {
-        self.observed
-            .run
-            .servers
-            .values()
-            .filter(|seen| wanted(seen.fetch_status))
+    /// How many servers ended in one of the wanted statuses.
+    pub fn count(&self, is_wanted: impl Fn(Status) -> bool) -> usize {
+        let observations = self.observed.run.servers.values();
+        observations
+            .filter(|observation| is_wanted(observation.fetch_status))
             .count()
     }
 
@@ -183,71 +97,79 @@ impl Verdict<'_> {
 
     /// The percentage that answered, of those that were not skipped.
     pub fn coverage(&self) -> f64 {
-        match self.count(|status| status != Status::Skipped) {
-            0 => 100.0,
-            tried => 100.0 * self.reachable() as f64 / tried as f64,
+        let tried = self.count(|status| status != Status::Skipped);
+        if tried == 0 {
+            return 100.0;
         }
+        100.0 * self.reachable() as f64 / tried as f64
     }
 
     pub fn tools(&self) -> usize {
-        self.observed
-            .run
-            .servers
-            .values()
-            .filter_map(|seen| seen.tools)
+        let observations = self.observed.run.servers.values();
+        observations
+            .filter_map(|observation| observation.tools)
             .sum()
     }
 
     pub fn new_servers(&self) -> Vec<&str> {
-        let new = self
-            .observed
-            .run
-            .servers
-            .iter()
-            .filter(|(_, seen)| seen.unadopted && seen.surface.is_some());
-        new.map(|(name, _)| name.as_str()).collect()
+        let servers = self.observed.run.servers.iter();
+        servers
+            .filter(|(_, observation)| observation.unadopted && observation.surface.is_some())
+            .map(|(name, _)| name.as_str())
+            .collect()
     }
 
-    /// The exception that silences a change: there must be one for every rule that fired.
+    /// The exception that silences a change. There must be one for every rule that fired.
     pub fn exception(&self, pending: &PendingChange) -> Option<&Exception> {
-        let first = self.exceptions.iter().find(|one| {
-            one.covers(
-                &pending.server,
-                Some(&pending.change),
-                pending.change.rule(),
-            )
-        });
-        first.filter(|_| self.unexcepted(pending).is_none())
-    }
-
-    fn unexcepted(&self, pending: &PendingChange) -> Option<Severity> {
-        let is_excepted = |rule| {
-            self.exceptions
-                .iter()
-                .any(|one| one.covers(&pending.server, Some(&pending.change), rule))
-        };
-        pending
-            .change
-            .hits
-            .iter()
-            .filter(|hit| !is_excepted(hit.rule))
-            .map(|hit| hit.rule.severity)
-            .max()
+        if self.worst_unexcepted(pending).is_some() {
+            return None;
+        }
+        self.exception_for(
+            &pending.server,
+            Some(&pending.change),
+            pending.change.rule(),
+        )
     }
 
     /// The highest severity that no exception covers.
     pub fn worst(&self) -> Option<Severity> {
-        let republished = self.observed.run.alarms.iter().filter(|alarm| {
-            alarm.kind == crate::dataset::files::AlarmKind::SameVersionDifferentBytes
-                && !self
-                    .exceptions
-                    .iter()
-                    .any(|one| one.covers(&alarm.server, None, REPUBLISHED))
-        });
-        self.changes
+        let mut worst = self
+            .changes
             .iter()
-            .filter_map(|pending| self.unexcepted(pending))
-            .chain(republished.map(|_| REPUBLISHED.severity))
+            .filter_map(|pending| self.worst_unexcepted(pending))
+            .max();
+        for alarm in &self.observed.run.alarms {
+            let is_republished = alarm.kind == AlarmKind::SameVersionDifferentBytes;
+            if is_republished
+                && self
+                    .exception_for(&alarm.server, None, REPUBLISHED)
+                    .is_none()
+            {
+                worst = worst.max(Some(REPUBLISHED.severity));
+            }
+        }
+        worst
+    }
+
+    fn exception_for(
+        &self,
+        server: &str,
+        change: Option<&Change>,
+        rule: &Rule,
+    ) -> Option<&Exception> {
+        self.exceptions
+            .iter()
+            .find(|exception| exception.covers(server, change, rule))
+    }
+
+    fn worst_unexcepted(&self, pending: &PendingChange) -> Option<Severity> {
+        let rules = pending.change.hits.iter().map(|hit| hit.rule);
+        rules
+            .filter(|rule| {
+                self.exception_for(&pending.server, Some(&pending.change), rule)
+                    .is_none()
+            })
+            .map(|rule| rule.severity)
             .max()
     }
 }

@@ -1,29 +1,31 @@
 //! Every entry that any revision of the baseline has held.
 //!
-//! A revision is megabytes, and differs from its neighbour in one server. So a revision in driftlog's own
-//! layout is cut into servers, and only those that differ from the neighbour's are parsed.
+//! A revision is megabytes long, and differs from its neighbour in one server. So a revision in
+//! driftlog's own layout is cut into servers as text, and only those that differ are parsed.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use chrono::NaiveDate;
-use gix::{ObjectId, Repository};
+use gix::Repository;
+use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use memchr::memmem;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::toolprint::OldBaseline;
-use super::{CommittedDataset, HistoryError, Result, SkippedFile, entries, object, tree_of};
+use super::baseline_revisions::BaselineRevision;
+use super::{CommittedDataset, HistoryError, Result, SkippedFile, objects, skip_if_damaged};
 use crate::dataset::files::{self, Damage};
-use crate::dataset::layout;
 use crate::json::FormatVersion;
 use crate::surface::Digest;
+use crate::toolprint::HashedBaseline;
 
-const HEAD: &[u8] = b"{\n  \"format\": 1,\n  \"servers\": {";
-const TAIL: &[u8] = b"\n  }\n}\n";
+const START_OF_FILE: &[u8] = b"{\n  \"format\": 1,\n  \"servers\": {";
+const END_OF_FILE: &[u8] = b"\n  }\n}\n";
 const END_OF_SERVER: &[u8] = b"\n    }";
 const MAX_THREADS: usize = 4;
 const DELTA_CACHE_BYTES: usize = 32 << 20;
 
+/// One server's entry in one revision of the baseline.
 #[derive(Debug, Clone)]
 pub struct Approval {
     pub key: String,
@@ -34,23 +36,17 @@ pub struct Approval {
     pub items: Vec<Digest>,
 }
 
+/// Both lists are newest first.
 #[derive(Default)]
-pub(super) struct Approvals {
+pub struct Approvals {
     pub entries: Vec<Approval>,
-    /// Newest first.
-    pub toolprint: Vec<OldBaseline>,
+    pub hashed_baselines: Vec<HashedBaseline>,
     pub skipped: Vec<SkippedFile>,
-    pub readable: usize,
 }
 
-struct Revision {
-    commit: ObjectId,
-    path: String,
-    blob: ObjectId,
-}
-
+/// A baseline without its definitions.
 #[derive(Deserialize)]
-struct Outline {
+struct BaselineOutline {
     #[serde(rename = "format")]
     _format: FormatVersion,
     servers: BTreeMap<String, EntryOutline>,
@@ -73,227 +69,128 @@ struct ItemOutline {
     digest: Digest,
 }
 
-fn approvals(servers: BTreeMap<String, EntryOutline>) -> impl Iterator<Item = Approval> {
-    servers.into_iter().map(|(key, entry)| {
-        let lists = [&entry.tools, &entry.prompts, &entry.resource_templates];
-        let mut items: Vec<Digest> = lists
-            .iter()
-            .flat_map(|list| list.values())
-            .map(|item| item.digest)
-            .collect();
-        items.extend(entry.instructions.as_ref().map(Digest::of_json));
-        items.sort();
-        Approval {
-            key,
-            observed: entry.observed,
-            adopted: entry.adopted,
-            tools: entry.tools.len(),
-            items,
-        }
-    })
-}
-
 impl CommittedDataset {
     pub(super) fn approvals(&self) -> Result<Approvals> {
         let revisions = self.baseline_revisions()?;
-        let threads = std::thread::available_parallelism()
-            .map_or(1, usize::from)
-            .min(MAX_THREADS);
-        let parts: Vec<Result<Approvals>> = std::thread::scope(|scope| {
-            let readers: Vec<_> = (revisions.chunks(revisions.len().div_ceil(threads).max(1)))
-                .map(|part| {
-                    let repo = self.repo.clone();
-                    scope.spawn(move || read_revisions(repo, part))
-                })
-                .collect();
-            readers
-                .into_iter()
-                .map(|reader| {
-                    reader
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-                .collect()
-        });
         let mut all = Approvals::default();
-        for part in parts {
+        for part in self.read_in_parallel(&revisions) {
             let part = part?;
             all.entries.extend(part.entries);
-            all.toolprint.extend(part.toolprint);
+            all.hashed_baselines.extend(part.hashed_baselines);
             all.skipped.extend(part.skipped);
-            all.readable += part.readable;
         }
-        if all.readable == 0 {
-            Err(HistoryError::NoBaseline(self.baseline.clone()))
-        } else {
-            Ok(all)
+        if all.skipped.len() == revisions.len() {
+            return Err(HistoryError::NoBaseline(self.baseline_path.clone()));
         }
+        Ok(all)
     }
 
-    /// Each distinct content of the baseline, on every side of every merge, and through renames.
-    fn baseline_revisions(&self) -> Result<Vec<Revision>> {
-        let (mut revisions, mut blobs, mut visited) = (Vec::new(), HashMap::new(), HashSet::new());
-        // With each commit: the path in its child, and the child's tree where the child had the file.
-        let mut open: Vec<(ObjectId, String, Option<ObjectId>)> =
-            vec![(self.commit, self.baseline.clone(), None)];
-        while let Some((id, mut path, child)) = open.pop() {
-            if !visited.insert(id) {
-                continue;
+    fn read_in_parallel(&self, revisions: &[BaselineRevision]) -> Vec<Result<Approvals>> {
+        let processors = std::thread::available_parallelism().map_or(1, usize::from);
+        let per_thread = revisions.len().div_ceil(processors.min(MAX_THREADS)).max(1);
+        std::thread::scope(|scope| {
+            let mut threads = Vec::new();
+            for part in revisions.chunks(per_thread) {
+                let repo = self.repo.clone();
+                threads.push(scope.spawn(move || read_revisions(repo, part)));
             }
-            let tree = tree_of(&self.repo, id)?;
-            let mut blob = find(&self.repo, tree, &path)?;
-            if blob.is_none() && (child.is_some() || id == self.commit) {
-                let found = match child {
-                    Some(child) => self.search(tree, "", Some(child))?,
-                    None => self.search(
-                        find(&self.repo, tree, self.prefix.trim_end_matches('/'))?.unwrap_or(tree),
-                        &self.prefix,
-                        None,
-                    )?,
-                };
-                (path, blob) = found.map_or((path, None), |(path, blob)| (path, Some(blob)));
+            let mut results = Vec::new();
+            for thread in threads {
+                results.push(
+                    thread
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                );
             }
-            if let Some(blob) = blob {
-                let revision = Revision {
-                    commit: id,
-                    path: path.clone(),
-                    blob,
-                };
-                // Walking backwards, the last commit seen with this content is the one that brought it.
-                match *blobs.entry(blob).or_insert(revisions.len()) {
-                    known if known < revisions.len() => revisions[known] = revision,
-                    _ => revisions.push(revision),
-                }
-            }
-            let commit = object(&self.repo, id)?.peel_to_commit()?;
-            open.extend(
-                commit
-                    .parent_ids()
-                    .map(|parent| (parent.detach(), path.clone(), blob.map(|_| tree))),
-            );
-        }
-        Ok(revisions)
-    }
-
-    /// A baseline under another name: anywhere, if `child` has lost it, and else in this folder only.
-    fn search(
-        &self,
-        tree: ObjectId,
-        prefix: &str,
-        child: Option<ObjectId>,
-    ) -> Result<Option<(String, ObjectId)>> {
-        for entry in entries(&self.repo, tree)? {
-            let path = format!("{prefix}{}", entry.name);
-            let in_child = child
-                .map(|child| find(&self.repo, child, &path))
-                .transpose()?
-                .flatten();
-            if entry.is_folder {
-                if child.is_some()
-                    && in_child != Some(entry.id)
-                    && !layout::FOLDERS.contains(&&*entry.name)
-                    && let Some(found) = self.search(entry.id, &format!("{path}/"), child)?
-                {
-                    return Ok(Some(found));
-                }
-            } else if in_child.is_none() && path.ends_with(".json") {
-                let bytes = &object(&self.repo, entry.id)?.data;
-                let is_ours = files::parse::<Outline>(bytes).is_ok();
-                if is_ours || files::parse::<OldBaseline>(bytes).is_ok() {
-                    return Ok(Some((path, entry.id)));
-                }
-            }
-        }
-        Ok(None)
+            results
+        })
     }
 }
 
-fn find(repo: &Repository, mut at: ObjectId, path: &str) -> Result<Option<ObjectId>> {
-    for name in path.split('/').filter(|name| !name.is_empty()) {
-        let tree = object(repo, at)?.try_into_tree().ok();
-        match tree.and_then(|tree| Some(tree.find_entry(name)?.object_id())) {
-            Some(id) => at = id,
-            None => return Ok(None),
-        }
-    }
-    Ok(Some(at))
-}
-
-fn read_revisions(mut repo: Repository, revisions: &[Revision]) -> Result<Approvals> {
-    // Each revision is stored as a delta against its neighbour, which was read just before it.
-    repo.objects.set_pack_cache(|| {
-        Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(
-            DELTA_CACHE_BYTES,
-        ))
-    });
-    let mut read = Approvals::default();
-    let mut neighbour = None;
-    for Revision { commit, path, blob } in revisions {
-        let current = object(&repo, *blob)?;
-        let known = neighbour
+fn read_revisions(mut repo: Repository, revisions: &[BaselineRevision]) -> Result<Approvals> {
+    // Git stores each revision as a delta against its neighbour, which was read just before it.
+    repo.objects
+        .set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE_BYTES)));
+    let mut approvals = Approvals::default();
+    let mut neighbour: Option<gix::Object> = None;
+    for revision in revisions {
+        let current = objects::read(&repo, revision.blob)?;
+        let known_text = neighbour
             .as_ref()
-            .map_or(&[][..], |neighbour: &gix::Object| &neighbour.data);
-        match changed_servers(&current.data, known) {
-            Some(servers) => {
-                read.entries.extend(approvals(servers));
-                neighbour = Some(current);
-            }
-            None => match whole(&current.data, &mut read) {
-                Ok(()) => {}
-                Err(damage @ Damage::Newer(_)) => {
-                    return Err(HistoryError::Damaged {
-                        file: path.clone(),
-                        commit: commit.to_string(),
-                        damage,
-                    });
-                }
-                Err(damage) => {
-                    read.skipped.push(SkippedFile {
-                        commit: commit.to_string(),
-                        file: path.clone(),
-                        problem: damage.to_string(),
-                    });
-                    continue;
-                }
-            },
+            .map_or(&[][..], |neighbour| &neighbour.data);
+        if let Some(servers) = changed_servers(&current.data, known_text) {
+            approvals.add_servers(servers);
+            neighbour = Some(current);
+            continue;
         }
-        read.readable += 1;
+        let parsed =
+            approvals
+                .add_whole_file(&current.data)
+                .map_err(|damage| HistoryError::Damaged {
+                    file: revision.path.clone(),
+                    commit: revision.commit.to_string(),
+                    damage,
+                });
+        skip_if_damaged(parsed, &mut approvals.skipped)?;
     }
-    Ok(read)
+    Ok(approvals)
 }
 
-fn whole(bytes: &[u8], read: &mut Approvals) -> std::result::Result<(), Damage> {
-    match files::parse::<Outline>(bytes) {
-        Ok(outline) => read.entries.extend(approvals(outline.servers)),
-        Err(damage) => read
-            .toolprint
-            .push(files::parse(bytes).map_err(|_| damage)?),
+impl Approvals {
+    fn add_servers(&mut self, servers: BTreeMap<String, EntryOutline>) {
+        for (key, entry) in servers {
+            let mut items = Vec::new();
+            for part in [&entry.tools, &entry.prompts, &entry.resource_templates] {
+                items.extend(part.values().map(|item| item.digest));
+            }
+            items.extend(entry.instructions.as_ref().map(Digest::of_json));
+            items.sort();
+            self.entries.push(Approval {
+                key,
+                observed: entry.observed,
+                adopted: entry.adopted,
+                tools: entry.tools.len(),
+                items,
+            });
+        }
     }
-    Ok(())
+
+    fn add_whole_file(&mut self, bytes: &[u8]) -> std::result::Result<(), Damage> {
+        match files::parse::<BaselineOutline>(bytes) {
+            Ok(outline) => self.add_servers(outline.servers),
+            Err(damage) => self
+                .hashed_baselines
+                .push(files::parse(bytes).map_err(|_| damage)?),
+        }
+        Ok(())
+    }
 }
 
-/// The servers whose text is not in `known`. `None` unless the whole revision is sound and laid out as usual.
-fn changed_servers(bytes: &[u8], known: &[u8]) -> Option<BTreeMap<String, EntryOutline>> {
-    let mut known_servers = HashMap::new();
-    for text in servers(known).into_iter().flatten() {
-        known_servers.insert(first_line(text), text);
+/// The servers whose text is not in `known_text`. `None` unless the revision has the usual layout.
+fn changed_servers(text: &[u8], known_text: &[u8]) -> Option<BTreeMap<String, EntryOutline>> {
+    let mut known_by_name = HashMap::new();
+    for server in split_servers(known_text).unwrap_or_default() {
+        known_by_name.insert(line_with_name(server), server);
     }
     let mut changed = BTreeMap::new();
-    for text in servers(bytes)?
-        .into_iter()
-        .filter(|text| known_servers.get(first_line(text)) != Some(text))
-    {
-        changed
-            .extend(serde_json::from_slice::<BTreeMap<_, _>>(&[b"{", text, b"}"].concat()).ok()?);
+    for server in split_servers(text)? {
+        if known_by_name.get(line_with_name(server)) != Some(&server) {
+            let as_object = [b"{", server, b"}"].concat();
+            changed.extend(serde_json::from_slice::<BTreeMap<_, _>>(&as_object).ok()?);
+        }
     }
     Some(changed)
 }
 
-fn servers(bytes: &[u8]) -> Option<Vec<&[u8]>> {
-    let mut rest = bytes.strip_prefix(HEAD)?.strip_suffix(TAIL)?;
-    let (end, mut servers) = (memmem::Finder::new(END_OF_SERVER), Vec::new());
+/// The text of each member of `servers`, from the line break before its name to its closing brace.
+fn split_servers(text: &[u8]) -> Option<Vec<&[u8]>> {
+    let mut rest = text
+        .strip_prefix(START_OF_FILE)?
+        .strip_suffix(END_OF_FILE)?;
+    let end_finder = memmem::Finder::new(END_OF_SERVER);
+    let mut servers = Vec::new();
     loop {
-        let (server, after) = rest.split_at(end.find(rest)? + END_OF_SERVER.len());
+        let (server, after) = rest.split_at(end_finder.find(rest)? + END_OF_SERVER.len());
         servers.push(server);
         if after.is_empty() {
             return Some(servers);
@@ -302,6 +199,7 @@ fn servers(bytes: &[u8]) -> Option<Vec<&[u8]>> {
     }
 }
 
-fn first_line(server: &[u8]) -> &[u8] {
-    &server[..memchr::memchr(b'\n', &server[1..]).unwrap_or(0)]
+fn line_with_name(server: &[u8]) -> &[u8] {
+    let length = memchr::memchr(b'\n', &server[1..]).unwrap_or(0);
+    &server[..length]
 }

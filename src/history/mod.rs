@@ -1,38 +1,49 @@
 //! Reads a dataset as git has it at one commit. The working tree is never looked at.
 //!
-//! `timeline` follows each server through the observations, `approvals` reads every revision of the baseline,
-//! `toolprint` adds the days before driftlog, and `revisions` recovers the text of what changed.
+//! - `objects` reads git's trees and blobs.
+//! - `baseline_revisions` finds every revision of the baseline, and `approvals` reads them.
+//! - `timeline` holds each server's observations, which `build` collects. `imported` adds the days
+//!   from before driftlog, and `reconcile` corrects what a merge or revert has disordered.
+//! - `revisions` recovers the text of what changed, and `search` picks from that for `log`.
+//! - `sides` gives the surfaces at a date or a commit, for `diff`.
 
 mod approvals;
+mod baseline_revisions;
+mod build;
+mod imported;
+mod objects;
+mod reconcile;
 mod revisions;
+pub mod search;
+pub mod sides;
 mod timeline;
-mod toolprint;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use chrono::NaiveDate;
 use gix::ObjectId;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 pub use approvals::Approval;
 pub use revisions::{Edit, Revision, RevisionKind, reconstruct};
 pub use timeline::{History, Timeline, TimelineEntry};
 
-use crate::dataset::files::{self, Baseline, Damage, DayFile, Finding, FindingsRun};
-use crate::dataset::{Dataset, layout};
-use crate::surface::{Digest, Surface};
+use crate::dataset::files::{Baseline, Damage, Finding, FindingsRun};
+use crate::dataset::{Dataset, DatasetFile, DatasetReader};
 
 #[derive(Debug, thiserror::Error)]
 pub enum HistoryError {
-    #[error("{} is not in a git repository with a work tree: {why}. History is read from commits: use --commit", folder.display())]
+    #[error(
+        "{} is not in a git repository with a work tree: {why}. History is read from commits: \
+         use --commit",
+        folder.display()
+    )]
     NoRepository { folder: PathBuf, why: String },
     #[error(
-        "this is a shallow clone, which would give wrong rates. Run `git fetch --unshallow`, or set `fetch-depth: 0` \
-         on actions/checkout"
+        "this is a shallow clone, which would give wrong rates. Run `git fetch --unshallow`, or \
+         set `fetch-depth: 0` on actions/checkout"
     )]
     Shallow,
     #[error(
@@ -45,7 +56,8 @@ pub enum HistoryError {
     )]
     UnknownRevision(String),
     #[error(
-        "no commit holds a readable {0}. Run `driftlog baseline --commit`, or name the file with -C and --baseline"
+        "no commit holds a readable {0}. Run `driftlog baseline --commit`, or name the file with \
+         -C and --baseline"
     )]
     NoBaseline(String),
     #[error("{file} at commit {commit} {damage}. Restore it from an earlier commit")]
@@ -68,64 +80,72 @@ pub struct SkippedFile {
     pub problem: String,
 }
 
-type Listing = Rc<BTreeMap<String, ObjectId>>;
+/// A damaged file is added to `skipped`, and gives `None`. A file from a newer release is an
+/// error, since it is not damaged, and leaving it out would give wrong rates.
+fn skip_if_damaged<T>(content: Result<T>, skipped: &mut Vec<SkippedFile>) -> Result<Option<T>> {
+    match content {
+        Ok(content) => Ok(Some(content)),
+        Err(HistoryError::Damaged {
+            file,
+            commit,
+            damage,
+        }) if !matches!(damage, Damage::Newer(_)) => {
+            skipped.push(SkippedFile {
+                commit,
+                file,
+                problem: damage.to_string(),
+            });
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
+}
 
+type FolderListing = Rc<BTreeMap<String, ObjectId>>;
+
+/// A dataset as one commit has it.
 pub struct CommittedDataset {
     repo: gix::Repository,
     commit: ObjectId,
     /// The dataset's folder in the repository: empty, or ending in a slash.
     prefix: String,
-    baseline: String,
-    listings: RefCell<HashMap<String, Listing>>,
+    /// The baseline's path in the repository.
+    baseline_path: String,
+    /// Folders that have been listed. `observations/` has thousands of entries.
+    listings: RefCell<HashMap<String, FolderListing>>,
 }
 
 impl CommittedDataset {
     pub fn open(dataset: &Dataset, revision: &str) -> Result<Self> {
-        let none = |why: &dyn ToString| HistoryError::NoRepository {
+        let no_repository = |why: String| HistoryError::NoRepository {
             folder: dataset.folder.clone(),
-            why: why.to_string(),
+            why,
         };
         let folder = dataset
             .folder
             .canonicalize()
-            .map_err(|error| none(&error))?;
-        let repo = gix::discover(&folder).map_err(|error| none(&error))?;
-        let top = repo
-            .workdir()
-            .and_then(|top| top.canonicalize().ok())
-            .ok_or_else(|| none(&"it is bare"))?;
-        let within = |folder: &Path| {
-            let inside = folder
-                .canonicalize()
-                .ok()?
-                .strip_prefix(&top)
-                .ok()?
-                .to_str()?
-                .to_owned();
-            Some(if inside.is_empty() {
-                inside
-            } else {
-                inside + "/"
-            })
+            .map_err(|error| no_repository(error.to_string()))?;
+        let repo = gix::discover(&folder).map_err(|error| no_repository(error.to_string()))?;
+        let Some(work_tree) = repo.workdir().and_then(|path| path.canonicalize().ok()) else {
+            return Err(no_repository("it is bare".into()));
         };
-        let baseline = std::path::absolute(&dataset.baseline_path).ok();
-        let baseline =
-            baseline.and_then(|file| Some(within(file.parent()?)? + file.file_name()?.to_str()?));
-        let (prefix, baseline) = within(&folder)
-            .zip(baseline)
-            .ok_or_else(|| none(&"the baseline lies outside it"))?;
+        let prefix = folder_prefix(&work_tree, &folder);
+        let baseline_path = path_in_repository(&work_tree, &dataset.baseline_path);
+        let (Some(prefix), Some(baseline_path)) = (prefix, baseline_path) else {
+            return Err(no_repository("the baseline lies outside it".into()));
+        };
         if repo.is_shallow()? {
             return Err(HistoryError::Shallow);
         }
-        let commit = repo.rev_parse_single(format!("{revision}^{{commit}}").as_str());
-        let commit = commit
-            .map_err(|_| HistoryError::UnknownRevision(revision.to_owned()))?
-            .detach();
+        let Ok(commit) = repo.rev_parse_single(format!("{revision}^{{commit}}").as_str()) else {
+            return Err(HistoryError::UnknownRevision(revision.to_owned()));
+        };
+        let commit = commit.detach();
         Ok(Self {
             repo,
             commit,
             prefix,
-            baseline,
+            baseline_path,
             listings: RefCell::default(),
         })
     }
@@ -134,19 +154,34 @@ impl CommittedDataset {
         self.commit.to_string()
     }
 
-    /// A folder's entries, by its path in the repository. Kept, since `observations/` has thousands.
-    fn listing(&self, folder: &str) -> Result<Listing> {
+    /// The baseline, which this commit must hold.
+    pub fn required_baseline(&self) -> Result<Baseline> {
+        self.baseline()?
+            .ok_or_else(|| self.missing(DatasetFile::Baseline))
+    }
+
+    /// The assessment and capture block that go with a timeline's entry.
+    pub fn finding(&self, entry: &TimelineEntry) -> Result<Option<Finding>> {
+        let Some(run_id) = entry.run_id() else {
+            return Ok(None);
+        };
+        let findings = self.day::<FindingsRun>(entry.date)?;
+        Ok(findings.finding(run_id, &entry.key).cloned())
+    }
+
+    /// `folder` is a path in the repository.
+    fn listing(&self, folder: &str) -> Result<FolderListing> {
         if let Some(known) = self.listings.borrow().get(folder) {
-            return Ok(known.clone());
+            return Ok(Rc::clone(known));
         }
         let tree = match folder {
-            "" => Some(tree_of(&self.repo, self.commit)?),
+            "" => Some(objects::tree_of(&self.repo, self.commit)?),
             _ => self.locate(folder)?,
         };
-        let entries = tree
-            .map(|tree| entries(&self.repo, tree))
-            .transpose()?
-            .unwrap_or_default();
+        let entries = match tree {
+            Some(tree) => objects::entries(&self.repo, tree)?,
+            None => Vec::new(),
+        };
         let listing = Rc::new(
             entries
                 .into_iter()
@@ -163,97 +198,59 @@ impl CommittedDataset {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         Ok(self.listing(folder)?.get(name).copied())
     }
+}
 
-    /// The names in one of the dataset's folders.
-    pub fn list(&self, folder: &str) -> Result<Vec<String>> {
-        Ok(self
-            .listing(&format!("{}{folder}", self.prefix))?
-            .keys()
-            .cloned()
-            .collect())
+impl DatasetReader for CommittedDataset {
+    type Error = HistoryError;
+
+    fn bytes(&self, file: DatasetFile) -> Result<Option<Vec<u8>>> {
+        let blob = match file {
+            DatasetFile::Baseline => self.locate(&self.baseline_path)?,
+            DatasetFile::Record(path) => self.locate(&format!("{}{path}", self.prefix))?,
+        };
+        match blob {
+            Some(blob) => Ok(Some(objects::read(&self.repo, blob)?.detach().data)),
+            None => Ok(None),
+        }
     }
 
-    /// One of the dataset's files; `None` where the commit does not have it.
-    pub fn bytes(&self, file: &str) -> Result<Option<Vec<u8>>> {
-        self.locate(&format!("{}{file}", self.prefix))?
-            .map(|id| Ok(object(&self.repo, id)?.detach().data))
-            .transpose()
+    fn list(&self, folder: &str) -> Result<Vec<String>> {
+        let listing = self.listing(&format!("{}{folder}", self.prefix))?;
+        Ok(listing.keys().cloned().collect())
     }
 
-    fn damaged(&self, file: &str, damage: Damage) -> HistoryError {
+    fn damaged(&self, file: DatasetFile, damage: Damage) -> HistoryError {
+        let file = match file {
+            DatasetFile::Baseline => self.baseline_path.clone(),
+            DatasetFile::Record(path) => path.to_owned(),
+        };
         HistoryError::Damaged {
-            file: file.to_owned(),
+            file,
             commit: self.commit(),
             damage,
         }
     }
 
-    pub fn read<T: DeserializeOwned>(&self, file: &str) -> Result<T> {
-        let bytes = self
-            .bytes(file)?
-            .ok_or_else(|| self.damaged(file, Damage::Content("it is missing".into())))?;
-        files::parse(&bytes).map_err(|damage| self.damaged(file, damage))
-    }
-
-    pub fn day<R: DeserializeOwned>(&self, folder: &str, date: NaiveDate) -> Result<DayFile<R>> {
-        let file = layout::day(folder, date);
-        let Some(bytes) = self.bytes(&file)? else {
-            return Ok(DayFile::new(date));
-        };
-        DayFile::parse(&bytes, date).map_err(|damage| self.damaged(&file, damage))
-    }
-
-    /// `key` is the server's name when the surface was recorded.
-    pub fn surface(&self, key: &str, digest: Digest) -> Result<Surface> {
-        self.read(&layout::surface(key, digest))
-    }
-
-    /// The assessment and capture block of one look at a server.
-    pub fn finding(&self, look: &TimelineEntry) -> Result<Option<Finding>> {
-        Ok(self
-            .day::<FindingsRun>(layout::FINDINGS, look.date)?
-            .finding(&look.run, &look.key)
-            .cloned())
-    }
-
-    pub fn baseline(&self) -> Result<Baseline> {
-        let id = self
-            .locate(&self.baseline)?
-            .ok_or_else(|| HistoryError::NoBaseline(self.baseline.clone()))?;
-        Baseline::parse(&object(&self.repo, id)?.data)
-            .map_err(|damage| self.damaged(&self.baseline, damage))
+    fn missing(&self, file: DatasetFile) -> HistoryError {
+        match file {
+            DatasetFile::Baseline => HistoryError::NoBaseline(self.baseline_path.clone()),
+            DatasetFile::Record(_) => self.damaged(file, Damage::Content("it is missing".into())),
+        }
     }
 }
 
-/// gix never fetches what a partial clone lacks, and skipping it would be a silent lie.
-fn object(repo: &gix::Repository, id: ObjectId) -> Result<gix::Object<'_>> {
-    repo.try_find_object(id)?.ok_or(HistoryError::Partial(id))
+/// A folder's path in the repository: empty for its root, and otherwise ending in a slash.
+fn folder_prefix(work_tree: &Path, folder: &Path) -> Option<String> {
+    let real_folder = folder.canonicalize().ok()?;
+    match real_folder.strip_prefix(work_tree).ok()?.to_str()? {
+        "" => Some(String::new()),
+        relative => Some(format!("{relative}/")),
+    }
 }
 
-fn tree_of(repo: &gix::Repository, commit: ObjectId) -> Result<ObjectId> {
-    Ok(object(repo, commit)?.peel_to_commit()?.tree_id()?.detach())
-}
-
-struct TreeEntry {
-    name: String,
-    id: ObjectId,
-    is_folder: bool,
-}
-
-/// None where the object is a file.
-fn entries(repo: &gix::Repository, tree: ObjectId) -> Result<Vec<TreeEntry>> {
-    let Ok(tree) = object(repo, tree)?.try_into_tree() else {
-        return Ok(Vec::new());
-    };
-    let own = tree
-        .iter()
-        .flatten()
-        .filter(|entry| !entry.mode().is_commit());
-    Ok(own
-        .map(|e| TreeEntry {
-            name: e.filename().to_string(),
-            id: e.object_id(),
-            is_folder: e.mode().is_tree(),
-        })
-        .collect())
+/// The file itself need not exist on disk.
+fn path_in_repository(work_tree: &Path, file: &Path) -> Option<String> {
+    let file = std::path::absolute(file).ok()?;
+    let prefix = folder_prefix(work_tree, file.parent()?)?;
+    Some(prefix + file.file_name()?.to_str()?)
 }

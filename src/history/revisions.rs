@@ -1,34 +1,35 @@
-//! The text of what changed: recorded changes joined with the surfaces on either side.
+//! The text of what changed: recorded changes, joined with the surfaces on either side of them.
 
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::{CommittedDataset, Result, Timeline, TimelineEntry};
+use super::timeline::{Timeline, TimelineEntry};
+use super::{CommittedDataset, Result};
 use crate::assess::ToolOwners;
+use crate::dataset::DatasetReader;
 use crate::dataset::files::{RecordedChange, Release, Releases};
-use crate::dataset::layout;
 use crate::drift::{Cause, Change, compare};
+use crate::surface::Surface;
 use crate::surface::mask::{Samples, settle};
-use crate::surface::{Digest, Surface};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RevisionKind {
-    /// The first answer. Its edits add everything that it served, and are no drift.
+    /// The first answer. Its edits add everything that it served, and are not drift.
     Arrival,
     Change,
-    /// The first answer after time off the list.
+    /// The first answer after some time off the list.
     Return,
 }
 
-/// One step in a server's text.
+/// One step in the history of a server's text.
 #[derive(Debug, Clone)]
 pub struct Revision {
     pub server: String,
-    /// When it was first seen or, if it is reconstructed, published.
+    /// When it was first seen or, if it is reconstructed, when it was published.
     pub date: NaiveDate,
     pub occasion: RevisionKind,
-    /// From a past release, not from an observation.
+    /// It comes from a past release, and not from an observation.
     pub reconstructed: bool,
     pub from_version: Option<String>,
     pub version: Option<String>,
@@ -37,160 +38,179 @@ pub struct Revision {
 
 #[derive(Debug, Clone)]
 pub struct Edit {
-    /// As it was graded and explained at the time.
+    /// The change as it was graded and explained at the time.
     pub recorded: RecordedChange,
-    /// `None` where toolprint saw it, and kept only hashes.
+    /// `None` where only hashes of the earlier text were kept.
     pub change: Option<Change>,
 }
 
-fn edits(before: Option<&Surface>, after: &Surface, server: &str, cause: Cause) -> Vec<Edit> {
-    let mut nothing = Surface::default();
-    after
-        .parts()
-        .for_each(|(kind, _)| nothing.set(kind, Vec::new()));
-    let changes = compare(
-        before.unwrap_or(&nothing),
+/// With no earlier surface, every item is an addition.
+fn edits_between(
+    before: Option<&Surface>,
+    after: &Surface,
+    server: &str,
+    cause: Cause,
+) -> Vec<Edit> {
+    let mut empty = Surface::default();
+    for (kind, _) in after.parts() {
+        empty.set(kind, Vec::new());
+    }
+    let mut edits = Vec::new();
+    for change in compare(
+        before.unwrap_or(&empty),
         after,
         server,
         &ToolOwners::default(),
-    );
-    changes
-        .into_iter()
-        .map(|change| Edit {
-            recorded: RecordedChange::new(server, &change, cause),
+    ) {
+        let recorded = RecordedChange::new(server, &change, cause);
+        edits.push(Edit {
+            recorded,
             change: Some(change),
-        })
-        .collect()
+        });
+    }
+    edits
+}
+
+/// Finds the text of a recorded change among the edits between two stored surfaces.
+fn with_text(recorded: &RecordedChange, from_surfaces: &[Edit]) -> Edit {
+    let same = from_surfaces.iter().find(|edit| {
+        let other = &edit.recorded;
+        other.kind == recorded.kind && other.name == recorded.name && other.after == recorded.after
+    });
+    Edit {
+        recorded: recorded.clone(),
+        change: same.and_then(|edit| edit.change.clone()),
+    }
+}
+
+/// The revisions that one answer makes. `from_surfaces` is how its surface differs from the last.
+fn revisions_of_answer(
+    server: &str,
+    previous: Option<&TimelineEntry>,
+    entry: &TimelineEntry,
+    from_surfaces: Vec<Edit>,
+) -> Vec<Revision> {
+    let version_of = |entry: &TimelineEntry| entry.version.as_deref().map(str::to_owned);
+    let revision = |occasion, edits| Revision {
+        server: server.to_owned(),
+        date: entry.date,
+        occasion,
+        reconstructed: false,
+        from_version: previous.and_then(version_of),
+        version: version_of(entry),
+        edits,
+    };
+    let has_earlier_text = previous.is_some_and(|previous| previous.surface.is_some());
+
+    let mut revisions = Vec::new();
+    if !entry.changes.is_empty() {
+        let texts = if has_earlier_text {
+            from_surfaces.as_slice()
+        } else {
+            &[]
+        };
+        let edits = entry
+            .changes
+            .iter()
+            .map(|recorded| with_text(recorded, texts))
+            .collect();
+        revisions.push(revision(RevisionKind::Change, edits));
+    }
+    if !has_earlier_text && entry.surface.is_some() {
+        revisions.push(revision(RevisionKind::Arrival, from_surfaces));
+    } else if entry.changes.is_empty() && !from_surfaces.is_empty() {
+        revisions.push(revision(RevisionKind::Return, from_surfaces));
+    }
+    revisions
 }
 
 impl CommittedDataset {
-    /// Oldest first.
-    pub fn revisions(&self, series: &Timeline) -> Result<Vec<Revision>> {
+    /// A server's observed revisions, oldest first.
+    pub fn revisions(&self, timeline: &Timeline) -> Result<Vec<Revision>> {
         let mut revisions = Vec::new();
-        let mut last: Option<(&TimelineEntry, Option<Surface>)> = None;
-        for look in series.looks.iter().filter(|look| look.answered()) {
-            let (before, surface) = last.take().unzip();
-            let mut surface = surface.flatten();
-            let mut found = Vec::new();
-            if let Some(digest) = look
-                .surface
-                .filter(|digest| before.is_none_or(|before| before.surface != Some(*digest)))
+        let mut previous: Option<&TimelineEntry> = None;
+        let mut last_surface: Option<Surface> = None;
+        for entry in timeline.looks.iter().filter(|entry| entry.answered()) {
+            let mut edits = Vec::new();
+            if let Some(digest) = entry.surface
+                && previous.and_then(|previous| previous.surface) != Some(digest)
             {
-                let after = self.surface(&look.key, digest)?;
-                found = edits(surface.as_ref(), &after, &look.key, Cause::Unwatched);
-                surface = Some(after);
+                let surface = self.surface(&entry.key, digest)?;
+                edits = edits_between(
+                    last_surface.as_ref(),
+                    &surface,
+                    &entry.key,
+                    Cause::Unwatched,
+                );
+                last_surface = Some(surface);
             }
-            let has_text_before = before.is_some_and(|before| before.surface.is_some());
-            let text_of = |recorded: &RecordedChange| {
-                let same = |edit: &&Edit| {
-                    (edit.recorded.after, &edit.recorded.name) == (recorded.after, &recorded.name)
-                };
-                let edit = found
-                    .iter()
-                    .filter(|edit| edit.recorded.kind == recorded.kind)
-                    .find(same);
-                Edit {
-                    recorded: recorded.clone(),
-                    change: edit
-                        .and_then(|edit| edit.change.clone())
-                        .filter(|_| has_text_before),
-                }
-            };
-            let recorded: Vec<Edit> = look.changes.iter().map(text_of).collect();
-            let mut add = |occasion, edits: Vec<Edit>| {
-                let version = |look: &TimelineEntry| look.version.as_deref().map(str::to_owned);
-                let (server, from_version) = (series.name.clone(), before.and_then(version));
-                revisions.push(Revision {
-                    server,
-                    date: look.date,
-                    occasion,
-                    reconstructed: false,
-                    from_version,
-                    version: version(look),
-                    edits,
-                });
-            };
-            if !recorded.is_empty() {
-                add(RevisionKind::Change, recorded);
-            }
-            if !has_text_before && look.surface.is_some() {
-                add(RevisionKind::Arrival, found);
-            } else if look.changes.is_empty() && !found.is_empty() {
-                add(RevisionKind::Return, found);
-            }
-            last = Some((look, surface));
+            revisions.extend(revisions_of_answer(&timeline.name, previous, entry, edits));
+            previous = Some(entry);
         }
         Ok(revisions)
     }
 
     /// What `backfill` recorded for this server, under any of its names.
-    pub fn releases(&self, series: &Timeline) -> Result<Option<Releases>> {
-        let mut names: Vec<&str> = series.looks.iter().rev().map(|look| &*look.key).collect();
-        names.dedup();
-        for file in [series.name.as_str()]
-            .into_iter()
-            .chain(names)
-            .map(layout::releases)
-        {
-            if self.bytes(&file)?.is_some() {
-                return self.read(&file).map(Some);
-            }
-        }
-        Ok(None)
+    pub fn releases(&self, timeline: &Timeline) -> Result<Option<Releases>> {
+        self.releases_of(&timeline.names())
     }
 
     pub fn reconstructed(&self, releases: &Releases) -> Result<Vec<Revision>> {
-        reconstruct(releases, |digest| {
-            self.read(&layout::release_surface(&releases.server, digest))
-        })
+        reconstruct(self, releases)
     }
 }
 
-/// One revision for each release that started, oldest first, against the last one before it that did.
-pub fn reconstruct<E>(
+/// One revision for each release that started, oldest first, against the last one that did.
+pub fn reconstruct<D: DatasetReader>(
+    dataset: &D,
     releases: &Releases,
-    mut read: impl FnMut(Digest) -> std::result::Result<Surface, E>,
-) -> std::result::Result<Vec<Revision>, E> {
+) -> std::result::Result<Vec<Revision>, D::Error> {
+    let server = &releases.server;
     let mut revisions = Vec::new();
-    let mut last: Option<(&Release, Surface)> = None;
+    let mut previous: Option<(&Release, Surface)> = None;
     for release in &releases.releases {
         let Some(digest) = release.surface else {
             continue;
         };
-        let mut surface = read(digest)?;
-        if let Some((before, known)) = &last {
-            let samples = Samples {
-                surfaces: vec![surface],
-                probes: 1,
-            };
-            let noon = release
-                .probed
-                .and_hms_opt(12, 0, 0)
-                .unwrap_or_default()
-                .and_utc();
-            surface = settle(&samples, Some((known, &before.masks)), noon)
-                .surface
-                .completed_from(known);
-        }
-        revisions.push(Revision {
-            server: releases.server.clone(),
+        let mut surface = dataset.release_surface(releases, digest)?;
+        let mut revision = Revision {
+            server: server.clone(),
             date: release.published.date_naive(),
-            occasion: if last.is_some() {
-                RevisionKind::Change
-            } else {
-                RevisionKind::Arrival
-            },
+            occasion: RevisionKind::Arrival,
             reconstructed: true,
-            from_version: last.as_ref().map(|(before, _)| before.version.clone()),
+            from_version: None,
             version: Some(release.version.clone()),
-            edits: edits(
-                last.as_ref().map(|(_, known)| known),
-                &surface,
-                &releases.server,
-                Cause::Release,
-            ),
-        });
-        last = Some((release, surface));
+            edits: Vec::new(),
+        };
+        if let Some((previous_release, previous_surface)) = &previous {
+            surface = mask_against(surface, release, previous_release, previous_surface);
+            revision.occasion = RevisionKind::Change;
+            revision.from_version = Some(previous_release.version.clone());
+        }
+        let before = previous.as_ref().map(|(_, surface)| surface);
+        revision.edits = edits_between(before, &surface, server, Cause::Release);
+        revisions.push(revision);
+        previous = Some((release, surface));
     }
     Ok(revisions)
+}
+
+/// Each release is stored as it was served, so what varies between starts is masked on reading.
+fn mask_against(
+    surface: Surface,
+    release: &Release,
+    previous: &Release,
+    previous_surface: &Surface,
+) -> Surface {
+    let samples = Samples {
+        surfaces: vec![surface],
+        probes: 1,
+    };
+    let noon = release
+        .probed
+        .and_hms_opt(12, 0, 0)
+        .unwrap_or_default()
+        .and_utc();
+    let settled = settle(&samples, Some((previous_surface, &previous.masks)), noon);
+    settled.surface.completed_from(previous_surface)
 }

@@ -1,5 +1,7 @@
-//! Changes against a toolprint baseline. With hashes for the old side, a change can be found and placed in a
-//! tool's description, schema or annotations, but not shown.
+//! Changes against a toolprint baseline.
+//!
+//! With only hashes for the old side, a change can be found, and placed in a tool's description,
+//! schema or annotations, but its text cannot be shown.
 
 use std::collections::BTreeSet;
 
@@ -7,144 +9,169 @@ use serde_json::{Value, json};
 
 use super::hashes::{HashedServer, HashedTool};
 use crate::assess::ToolOwners;
-use crate::drift::{Change, Hit, Op, Rule, compare, rank, rules};
+use crate::capture::CaptureBlock;
+use crate::drift::{Cause, Change, Hit, Op, Rule, compare, rank, rules};
 use crate::surface::{Item, Kind, Surface};
 
-pub fn compare_hashed(
-    before: &HashedServer,
-    after: &Surface,
-    server: &str,
-    tool_owners: &ToolOwners,
-) -> Vec<Change> {
-    let graded = |old: &[Value], new: &[Item]| {
-        let (mut before, mut after) = (Surface::default(), Surface::default());
-        before.set_definitions(Kind::Tool, old);
-        after.set(Kind::Tool, new.to_vec());
-        compare(&before, &after, server, tool_owners)
-    };
-    let mut changes = Vec::new();
-    // toolprint keeps one tool of each name, and none without a name.
-    for namesakes in after
-        .tools()
-        .chunk_by(|a, b| a.name() == b.name())
-        .filter(|group| !group[0].name().is_empty())
-    {
-        let Some(old) = before.tools.get(namesakes[0].name()) else {
-            changes.extend(graded(&[], namesakes));
-            continue;
+impl HashedServer {
+    /// How the tools of `surface` differ from these hashes.
+    pub fn changes(
+        &self,
+        surface: &Surface,
+        server: &str,
+        tool_owners: &ToolOwners,
+    ) -> Vec<Change> {
+        let grader = ToolListGrader {
+            server,
+            tool_owners,
         };
-        if namesakes
-            .iter()
-            .any(|tool| HashedTool::of(&tool.definition()).composite_hash == old.composite_hash)
-        {
-            continue;
+        let mut changes = Vec::new();
+        // toolprint keeps one tool of each name, and none without a name.
+        for namesakes in surface.tools().chunk_by(|a, b| a.name() == b.name()) {
+            let name = namesakes[0].name();
+            if name.is_empty() {
+                continue;
+            }
+            match self.tools.get(name) {
+                None => changes.extend(grader.compare(&[], namesakes)),
+                Some(old) if namesakes.iter().any(|tool| old.matches(tool)) => {}
+                Some(old) => changes.extend(grader.modification(old, &namesakes[0])),
+            }
         }
-        let (tool, definition) = (&namesakes[..1], namesakes[0].definition());
-        let mut hits = hits(old, &definition);
-        if HashedTool::of(&definition).annotations_hash != old.annotations_hash {
-            let mut former = definition.clone();
-            former["annotations"] = old.other.get("annotations").cloned().unwrap_or(json!({}));
-            let hints = graded(&[former], tool).pop().map(|change| change.hits);
-            hits.extend(hints.unwrap_or(vec![Hit::new(
-                rules::ANNOTATION,
-                "/annotations",
-                "the annotations changed",
-            )]));
+        for name in self.tools.keys() {
+            if surface.named(Kind::Tool, name).is_empty() {
+                changes.extend(grader.removal(name));
+            }
+        }
+        changes.sort_by(|a, b| a.name.cmp(&b.name));
+        changes
+    }
+
+    /// toolprint kept no capture block, only the version that the server reported.
+    pub fn cause_of_changes(&self, today: &CaptureBlock) -> Cause {
+        let session = today.session.as_ref();
+        let reported_version = session.and_then(|session| session.server_version.as_deref());
+        if today.is_hosted() {
+            Cause::Hosted
+        } else if self.version() != reported_version {
+            Cause::Release
+        } else {
+            Cause::Unwatched
+        }
+    }
+}
+
+/// Grades with the usual rules, by making up the old side from the little that is known of it.
+struct ToolListGrader<'a> {
+    server: &'a str,
+    tool_owners: &'a ToolOwners,
+}
+
+impl ToolListGrader<'_> {
+    fn compare(&self, old: &[Value], new: &[Item]) -> Vec<Change> {
+        let mut before = Surface::default();
+        before.set_definitions(Kind::Tool, old);
+        let mut after = Surface::default();
+        after.set(Kind::Tool, new.to_vec());
+        compare(&before, &after, self.server, self.tool_owners)
+    }
+
+    fn removal(&self, name: &str) -> Option<Change> {
+        let mut change = self.compare(&[json!({"name": name})], &[]).pop()?;
+        change.before = None;
+        Some(change)
+    }
+
+    fn modification(&self, old: &HashedTool, tool: &Item) -> Option<Change> {
+        let definition = tool.definition();
+        let new = HashedTool::of(&definition);
+        let mut hits = Vec::new();
+        if new.description_hash != old.description_hash {
+            hits.push(Hit::new(
+                rules::DESCRIPTION,
+                "/description",
+                "the description or title changed",
+            ));
+        }
+        if new.schema_hash != old.schema_hash {
+            hits.push(schema_hit(old.schema_shape(), &definition["inputSchema"]));
+        }
+        if new.annotations_hash != old.annotations_hash {
+            hits.extend(self.annotation_hits(old, tool));
         }
         if hits.is_empty() {
             hits.push(Hit::new(rules::OTHER_FIELD, "", "the tool's hash changed"));
         }
         hits.sort_by_key(|hit| rank(hit.rule));
-        changes.extend(graded(&[], tool).pop().map(|added| Change {
-            op: Op::Modified,
-            hits,
-            ..added
-        }));
+
+        let mut change = self.compare(&[], std::slice::from_ref(tool)).pop()?;
+        change.op = Op::Modified;
+        change.hits = hits;
+        Some(change)
     }
-    for name in before
-        .tools
-        .keys()
-        .filter(|name| after.named(Kind::Tool, name).is_empty())
-    {
-        let removed = graded(&[json!({"name": name})], &[]).pop();
-        changes.extend(removed.map(|removed| Change {
-            before: None,
-            ..removed
-        }));
+
+    /// toolprint did keep the annotations themselves.
+    fn annotation_hits(&self, old: &HashedTool, tool: &Item) -> Vec<Hit> {
+        let mut with_old_annotations = tool.definition();
+        with_old_annotations["annotations"] = old.annotations();
+        match self
+            .compare(&[with_old_annotations], std::slice::from_ref(tool))
+            .pop()
+        {
+            Some(change) => change.hits,
+            None => vec![Hit::new(
+                rules::ANNOTATION,
+                "/annotations",
+                "the annotations changed",
+            )],
+        }
     }
-    changes.sort_by(|a, b| a.name.cmp(&b.name));
-    changes
 }
 
-/// What can be said of a change with hashes on both sides, most severe first. Nothing where there is none.
-pub fn rules_between(old: Option<&HashedTool>, new: Option<&HashedTool>) -> Vec<&'static Rule> {
-    let (old, new) = match (old, new) {
-        (Some(old), Some(new)) => (old, new),
-        (None, _) => return vec![rules::TOOL_ADDED],
-        (_, None) => return vec![rules::TOOL_REMOVED],
+/// `shape` has only the names of the old parameters, and of those that were required.
+fn schema_hit(shape: &Value, schema: &Value) -> Hit {
+    let old_parameters = names(&shape["properties"]);
+    let new_parameters = names(&schema["properties"]);
+    let has_new_requirement = !names(&schema["required"]).is_subset(&names(&shape["required"]));
+    let has_lost_parameter = !old_parameters.is_subset(&new_parameters);
+    let (rule, detail) = if has_new_requirement || has_lost_parameter {
+        (
+            rules::INPUT_BREAKING,
+            "a parameter was removed or became required",
+        )
+    } else if old_parameters != new_parameters {
+        (rules::INPUT_ADDITIVE, "a parameter was added")
+    } else {
+        (rules::SCHEMA_OTHER, "something inside a schema changed")
     };
-    let parts = [
-        (
-            old.description_hash != new.description_hash,
-            rules::DESCRIPTION,
-        ),
-        (old.schema_hash != new.schema_hash, rules::SCHEMA_OTHER),
-        (
-            old.annotations_hash != new.annotations_hash,
-            rules::ANNOTATION,
-        ),
-    ];
-    parts
-        .into_iter()
-        .filter_map(|(differs, rule)| differs.then_some(rule))
-        .collect()
-}
-
-fn hits(old: &HashedTool, definition: &Value) -> Vec<Hit> {
-    let (new, mut hits) = (HashedTool::of(definition), Vec::new());
-    if new.description_hash != old.description_hash {
-        hits.push(Hit::new(
-            rules::DESCRIPTION,
-            "/description",
-            "the description or title changed",
-        ));
-    }
-    if new.schema_hash != old.schema_hash {
-        let (was, is) = (
-            old.other.get("schema_shape").unwrap_or(&Value::Null),
-            &definition["inputSchema"],
-        );
-        let gained =
-            |from: &Value, to: &Value, key: &str| !names(&to[key]).is_subset(&names(&from[key]));
-        hits.push(
-            if gained(was, is, "required") || gained(is, was, "properties") {
-                Hit::new(
-                    rules::INPUT_BREAKING,
-                    "/inputSchema",
-                    "a parameter was removed or became required",
-                )
-            } else if gained(was, is, "properties") {
-                Hit::new(
-                    rules::INPUT_ADDITIVE,
-                    "/inputSchema",
-                    "a parameter was added",
-                )
-            } else {
-                Hit::new(
-                    rules::SCHEMA_OTHER,
-                    "/inputSchema",
-                    "something inside a schema changed",
-                )
-            },
-        );
-    }
-    hits
+    Hit::new(rule, "/inputSchema", detail)
 }
 
 fn names(list_or_map: &Value) -> BTreeSet<&str> {
     match list_or_map {
         Value::Array(names) => names.iter().filter_map(Value::as_str).collect(),
-        Value::Object(named) => named.keys().map(String::as_str).collect(),
+        Value::Object(members) => members.keys().map(String::as_str).collect(),
         _ => BTreeSet::new(),
     }
+}
+
+/// The rules for a change with hashes on both sides, most severe first. Empty for no change.
+pub fn rules_between(old: Option<&HashedTool>, new: Option<&HashedTool>) -> Vec<&'static Rule> {
+    let Some(old) = old else {
+        return vec![rules::TOOL_ADDED];
+    };
+    let Some(new) = new else {
+        return vec![rules::TOOL_REMOVED];
+    };
+    let mut fired = Vec::new();
+    if old.description_hash != new.description_hash {
+        fired.push(rules::DESCRIPTION);
+    }
+    if old.schema_hash != new.schema_hash {
+        fired.push(rules::SCHEMA_OTHER);
+    }
+    if old.annotations_hash != new.annotations_hash {
+        fired.push(rules::ANNOTATION);
+    }
+    fired
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::json::canonical;
-use crate::surface::Digest;
+use crate::surface::{Digest, Item};
 
 const MAX_DEPTH: usize = 16;
 /// Inlining can grow a schema exponentially. Past this a hash is wrong, which reads as a change, not as none.
@@ -31,35 +31,47 @@ pub struct HashedTool {
 }
 
 impl HashedServer {
-    pub fn text(&self, field: &str) -> Option<&str> {
-        self.other.get(field)?.as_str()
+    /// The version that the server reported.
+    pub(super) fn version(&self) -> Option<&str> {
+        self.other.get("server_version")?.as_str()
+    }
+
+    pub(super) fn first_observed(&self) -> Option<&str> {
+        self.other.get("first_observed")?.as_str()
     }
 }
 
 /// The watchlist key in an identity, which is `KEY@stdio:COMMAND` or `KEY@http:HOST`.
-pub fn key_of(identity: &str) -> &str {
-    let start = ["@stdio:", "@http:", "@sse:"]
+pub fn server_name(identity: &str) -> &str {
+    let markers = ["@stdio:", "@http:", "@sse:"];
+    let end = markers
         .iter()
-        .filter_map(|transport| identity.rfind(transport))
+        .filter_map(|marker| identity.rfind(marker))
         .max();
-    &identity[..start.unwrap_or(identity.len())]
+    &identity[..end.unwrap_or(identity.len())]
+}
+
+pub(super) fn is_local_program(identity: &str) -> bool {
+    identity.contains("@stdio:")
 }
 
 impl HashedTool {
-    pub fn of(tool: &Value) -> Self {
+    pub(super) fn of(tool: &Value) -> Self {
         let hash = |value: Value| Digest::of_json(&value).hex();
-        let schema = |key: &str| normal(&resolved(&tool[key]));
-        let description_hash = hash(normal(
-            &json!({"description": tool["description"], "title": tool["title"]}),
-        ));
-        let schema_hash = hash(
-            json!({"inputSchema": schema("inputSchema"), "outputSchema": schema("outputSchema")}),
-        );
-        let annotations_hash = hash(normal(&json!({"annotations": tool["annotations"]})));
-        let composite_hash = hash(
-            json!({"name": tool["name"], "description_hash": description_hash,
-                                         "schema_hash": schema_hash, "annotations_hash": annotations_hash}),
-        );
+        let schema = |key: &str| normalise(&inline_references(&tool[key]));
+        let texts = json!({"description": tool["description"], "title": tool["title"]});
+        let description_hash = hash(normalise(&texts));
+        let schema_hash = hash(json!({
+            "inputSchema": schema("inputSchema"),
+            "outputSchema": schema("outputSchema"),
+        }));
+        let annotations_hash = hash(normalise(&json!({"annotations": tool["annotations"]})));
+        let composite_hash = hash(json!({
+            "name": tool["name"],
+            "description_hash": description_hash,
+            "schema_hash": schema_hash,
+            "annotations_hash": annotations_hash,
+        }));
         Self {
             composite_hash,
             description_hash,
@@ -68,41 +80,62 @@ impl HashedTool {
             other: Map::new(),
         }
     }
+
+    pub(super) fn matches(&self, tool: &Item) -> bool {
+        Self::of(&tool.definition()).composite_hash == self.composite_hash
+    }
+
+    pub(super) fn schema_shape(&self) -> &Value {
+        self.other.get("schema_shape").unwrap_or(&Value::Null)
+    }
+
+    pub(super) fn annotations(&self) -> Value {
+        self.other.get("annotations").cloned().unwrap_or(json!({}))
+    }
 }
 
-fn normal(value: &Value) -> Value {
-    let is_dropped = |key: &str| {
-        ["_meta", "ttlMs", "cacheScope"].contains(&key)
-            || key.starts_with("io.modelcontextprotocol/")
+/// Drops nulls and protocol metadata, and sorts the arrays that toolprint takes for sets.
+fn normalise(value: &Value) -> Value {
+    let members = match value {
+        Value::Object(members) => members,
+        Value::Array(items) => return items.iter().map(normalise).collect(),
+        other => return other.clone(),
     };
-    match value {
-        Value::Array(items) => items.iter().map(normal).collect(),
-        Value::Object(members) => (members
-            .iter()
-            .filter(|(key, member)| !member.is_null() && !is_dropped(key)))
-        .map(|(key, member)| {
-            let mut member = normal(member);
-            if let Value::Array(set) = &mut member
-                && (key == "required"
-                    || key == "enum"
-                    || (key == "type" && set.iter().all(Value::is_string)))
-            {
-                set.sort_by_cached_key(canonical);
-            }
-            (key.clone(), member)
-        })
-        .collect(),
-        other => other.clone(),
+    let mut normalised = Map::new();
+    for (key, member) in members {
+        if member.is_null() || is_metadata(key) {
+            continue;
+        }
+        let mut member = normalise(member);
+        if let Value::Array(items) = &mut member
+            && is_set(key, items)
+        {
+            items.sort_by_cached_key(canonical);
+        }
+        normalised.insert(key.clone(), member);
+    }
+    normalised.into()
+}
+
+fn is_metadata(key: &str) -> bool {
+    ["_meta", "ttlMs", "cacheScope"].contains(&key) || key.starts_with("io.modelcontextprotocol/")
+}
+
+fn is_set(key: &str, items: &[Value]) -> bool {
+    match key {
+        "required" | "enum" => true,
+        "type" => items.iter().all(Value::is_string),
+        _ => false,
     }
 }
 
-fn resolved(schema: &Value) -> Value {
-    let mut inlined = Inliner {
+fn inline_references(schema: &Value) -> Value {
+    let mut inliner = Inliner {
         root: schema,
-        open: Vec::new(),
+        references_being_inlined: Vec::new(),
         budget: MAX_VALUES,
-    }
-    .inline(schema, 0);
+    };
+    let mut inlined = inliner.inline(schema, 0);
     if let Value::Object(root) = &mut inlined {
         root.retain(|key, _| key != "$defs" && key != "definitions");
     }
@@ -111,7 +144,7 @@ fn resolved(schema: &Value) -> Value {
 
 struct Inliner<'a> {
     root: &'a Value,
-    open: Vec<&'a str>,
+    references_being_inlined: Vec<&'a str>,
     budget: usize,
 }
 
@@ -121,58 +154,65 @@ impl<'a> Inliner<'a> {
         if self.budget == 0 {
             return Value::Null;
         }
-        let members = match node {
-            _ if depth > MAX_DEPTH => return node.clone(),
-            Value::Array(items) => {
-                return items
-                    .iter()
-                    .map(|item| self.inline(item, depth + 1))
-                    .collect();
-            }
-            Value::Object(members) => members,
-            other => return other.clone(),
-        };
+        if depth > MAX_DEPTH {
+            return node.clone();
+        }
+        match node {
+            Value::Array(items) => items
+                .iter()
+                .map(|item| self.inline(item, depth + 1))
+                .collect(),
+            Value::Object(members) => self.inline_object(members, depth),
+            other => other.clone(),
+        }
+    }
+
+    /// Members beside a `$ref` win over those of its target.
+    fn inline_object(&mut self, members: &'a Map<String, Value>, depth: usize) -> Value {
         let mut merged = Map::new();
-        let reference = node["$ref"].as_str();
+        let reference = members.get("$ref").and_then(Value::as_str);
         if let Some(reference) = reference {
-            let target = reference
-                .strip_prefix('#')
-                .and_then(|pointer| self.root.pointer(pointer));
-            let Some(target) = target.filter(|_| !self.open.contains(&reference)) else {
-                return json!({"$ref": reference});
-            };
-            self.open.push(reference);
-            let target = self.inline(target, depth + 1);
-            self.open.pop();
-            match target {
-                Value::Object(target) => merged = target,
-                other => return other,
+            match self.inline_target(reference, depth) {
+                Some(Value::Object(target)) => merged = target,
+                Some(other) => return other,
+                None => return json!({"$ref": reference}),
             }
         }
-        for (key, member) in members
-            .iter()
-            .filter(|(key, _)| reference.is_none() || *key != "$ref")
-        {
-            merged.insert(key.clone(), self.inline(member, depth + 1));
+        for (key, member) in members {
+            let is_inlined_reference = reference.is_some() && key == "$ref";
+            if !is_inlined_reference {
+                merged.insert(key.clone(), self.inline(member, depth + 1));
+            }
         }
         merged.into()
+    }
+
+    /// `None` for a reference that is cyclic, or that points outside the schema.
+    fn inline_target(&mut self, reference: &'a str, depth: usize) -> Option<Value> {
+        let target = self.root.pointer(reference.strip_prefix('#')?)?;
+        if self.references_being_inlined.contains(&reference) {
+            return None;
+        }
+        self.references_being_inlined.push(reference);
+        let inlined = self.inline(target, depth + 1);
+        self.references_being_inlined.pop();
+        Some(inlined)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::shared;
+    use crate::testing::shared_file;
 
-    fn read(path: &str) -> Option<Value> {
-        Some(serde_json::from_slice(&std::fs::read(shared(path)?).unwrap()).unwrap())
+    fn read_shared(path: &str) -> Value {
+        serde_json::from_slice(&std::fs::read(shared_file(path)).unwrap()).unwrap()
     }
 
     #[test]
+    #[ignore = "needs ../shared"]
     fn hashes_match_toolprints_own() {
-        let Some(vectors) = read("toolprint-vectors.json") else {
-            return;
-        };
+        let vectors = read_shared("toolprint-vectors.json");
         for vector in vectors["tools"].as_array().unwrap() {
             assert_eq!(
                 HashedTool::of(&vector["tool"]).composite_hash,
@@ -181,26 +221,19 @@ mod tests {
             );
         }
         for (file, expected) in vectors["toolset_hash"].as_object().unwrap() {
-            let pair = |tool: &Value| {
-                (
-                    tool["name"].as_str().unwrap().to_owned(),
-                    HashedTool::of(tool).composite_hash,
-                )
-            };
-            let mut pairs: Vec<_> = read(file).unwrap()["tools"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(pair)
-                .collect();
+            let mut pairs = Vec::new();
+            for tool in read_shared(file)["tools"].as_array().unwrap() {
+                let name = tool["name"].as_str().unwrap().to_owned();
+                pairs.push((name, HashedTool::of(tool).composite_hash));
+            }
             pairs.sort();
             assert_eq!(Digest::of_json(&json!(pairs)).hex(), *expected, "{file}");
         }
     }
 
     #[test]
-    fn a_key_may_hold_an_at_sign() {
-        assert_eq!(key_of("@scope/a@stdio:npx"), "@scope/a");
-        assert_eq!(key_of("a"), "a");
+    fn a_name_may_hold_an_at_sign() {
+        assert_eq!(server_name("@scope/a@stdio:npx"), "@scope/a");
+        assert_eq!(server_name("a"), "a");
     }
 }

@@ -1,26 +1,30 @@
-//! Puts the dataset's files in git: the records in one commit, and the baseline in one for each server.
+//! Puts the dataset's files in git: the records in one commit, and the baseline in one per server.
 //!
-//! Both commit whatever differs from HEAD, not what this run wrote. So a run that was killed, or one made
-//! without `--commit`, is caught up with by the next.
+//! Both commit whatever differs from HEAD, and not only what this run wrote. So the next run
+//! catches up with one that was killed, or made without `--commit`.
+//!
+//! `git` talks to the repository, and `message` writes the commit messages.
 
 mod git;
-mod step;
+mod message;
 
 use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
 use gix::bstr::BString;
+use serde::de::IgnoredAny;
 
-pub use step::{Step, StepKind};
-
-use super::files::{self, Baseline, BaselineText, DailyCounts};
-use super::{Dataset, DatasetError, Lock, layout};
-use crate::text::count;
-use git::{Blob, Git};
+use super::files::{self, Baseline, BaselineText};
+use super::update::EntryUpdate;
+use super::{Dataset, DatasetError, DatasetFile, DatasetReader, Lock, layout};
+use git::{Blob, GitWriter};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CommitError {
-    #[error("--commit needs a git repository at {}: {why}. Run `git init`, or leave out --commit", folder.display())]
+    #[error(
+        "--commit needs a git repository at {}: {why}. Run `git init`, or leave out --commit",
+        folder.display()
+    )]
     NoRepository { folder: PathBuf, why: String },
     #[error("git is in the middle of a merge, rebase or the like. Finish or abort that first")]
     Busy,
@@ -38,225 +42,167 @@ type Result<T> = std::result::Result<T, CommitError>;
 
 pub struct Committer<'l> {
     lock: &'l Lock<'l>,
-    git: Git,
+    git: GitWriter,
     /// The subject of each commit made.
     pub made: Vec<String>,
 }
 
 impl<'l> Committer<'l> {
     pub fn open(lock: &'l Lock<'l>, now: DateTime<Utc>) -> Result<Self> {
+        let git = GitWriter::open(&lock.dataset.folder, now)?;
         Ok(Self {
-            git: Git::open(&lock.dataset.folder, now)?,
             lock,
+            git,
             made: Vec::new(),
         })
     }
 
-    fn guarded(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.lock.guarding_git(|was_interrupted| {
-            if was_interrupted {
-                self.git.remove_stale_locks()?;
-            }
-            work(self)
-        })?
-    }
-
-    fn commit(&mut self, blobs: &[Blob], message: &str) -> Result<()> {
-        self.git.commit(blobs, message)?;
-        self.made.extend(message.lines().next().map(str::to_owned));
-        Ok(())
-    }
-
-    /// Everything but the baseline.
+    /// Commits everything but the baseline and the charts.
     pub fn records(&mut self) -> Result<()> {
-        self.guarded(|this| {
-            let dataset = this.lock.dataset;
-            let prefix = this
-                .git
-                .path_of(&dataset.folder.join(layout::COUNTS_TABLE))?;
-            let prefix = &prefix[..prefix.len() - layout::COUNTS_TABLE.len()];
-            let paths: Vec<BString> = dataset
-                .records()
-                .iter()
-                .map(|file| [prefix, file.as_bytes()].concat().into())
-                .collect();
-            let file_of =
-                |blob: &Blob| String::from_utf8_lossy(&blob.path[prefix.len()..]).into_owned();
-            let mut stored = this.git.store_changed(&paths)?;
-            // A damaged file stays out of history, and shows in `git status`.
-            stored.retain(|(blob, differs)| !differs || dataset.is_whole(&file_of(blob)));
-            let changed: Vec<Blob> = stored
-                .iter()
-                .filter(|(_, differs)| *differs)
-                .map(|(blob, _)| blob.clone())
-                .collect();
-            if !changed.is_empty() {
-                let message =
-                    records_message(dataset, &changed.iter().map(file_of).collect::<Vec<_>>())?;
-                this.commit(&changed, &message)?;
-            }
-            this.git
-                .update_index(&stored.into_iter().map(|(blob, _)| blob).collect::<Vec<_>>())
-        })
+        self.with_git_locks(Self::commit_records)
     }
 
     /// `files` are relative to the dataset's folder.
     pub fn charts<'f>(&mut self, files: impl Iterator<Item = &'f str>) -> Result<()> {
-        self.guarded(|this| {
-            let paths = files.map(|file| this.git.path_of(&this.lock.dataset.folder.join(file)));
-            let stored = this
-                .git
-                .store_changed(&paths.collect::<Result<Vec<_>>>()?)?;
-            let has_changed = stored.iter().any(|(_, differs)| *differs);
-            let blobs: Vec<Blob> = stored.into_iter().map(|(blob, _)| blob).collect();
-            if has_changed {
-                this.commit(&blobs, "Redraw the charts\n\nKind: report\n")?;
-            }
-            this.git.update_index(&blobs)
-        })
+        self.with_git_locks(|committer| committer.commit_charts(files))
     }
 
-    /// `baseline` is what the file now holds.
+    /// `baseline` is what the file on disk holds.
     pub fn baseline(&mut self, baseline: &Baseline) -> Result<()> {
-        self.guarded(|this| {
-            let path = this.git.path_of(&this.lock.dataset.baseline_path)?;
-            let Some((file, differs)) = this.git.store_changed(std::slice::from_ref(&path))?.pop()
-            else {
-                return Ok(());
-            };
-            if differs {
-                let committed = this
-                    .git
-                    .read_at_head(path.as_ref())?
-                    .and_then(|bytes| Baseline::parse(&bytes).ok());
-                this.commit_steps(committed, baseline, &file)?;
-            }
-            this.git.update_index(&[file])
-        })
+        self.with_git_locks(|committer| committer.commit_baseline(baseline))
     }
 
-    fn commit_steps(
+    /// Leaves a marker during `work`, so that git's lock files can be cleared after a kill.
+    fn with_git_locks(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.lock.was_killed_while_committing() {
+            self.git.remove_stale_locks()?;
+        }
+        self.lock.begin_committing()?;
+        let result = work(self);
+        self.lock.end_committing()?;
+        result
+    }
+
+    fn commit(&mut self, blobs: &[Blob], message: &str) -> Result<()> {
+        self.git.commit(blobs, message)?;
+        let subject = message.lines().next().unwrap_or_default();
+        self.made.push(subject.to_owned());
+        Ok(())
+    }
+
+    fn commit_records(&mut self) -> Result<()> {
+        let dataset = self.lock.dataset;
+        let prefix = self.git.folder_prefix(&dataset.folder)?;
+        let in_repository = |file: &String| BString::from([&prefix, file.as_bytes()].concat());
+        let paths: Vec<BString> = dataset.record_files().iter().map(in_repository).collect();
+
+        let mut for_index = Vec::new();
+        let mut for_commit = Vec::new();
+        let mut changed_files = Vec::new();
+        for stored in self.git.store_changed(&paths)? {
+            if stored.differs_from_head {
+                let file = String::from_utf8_lossy(&stored.blob.path[prefix.len()..]).into_owned();
+                // A damaged file stays out of history, and shows in `git status`.
+                if !is_undamaged(dataset, &file) {
+                    continue;
+                }
+                changed_files.push(file);
+                for_commit.push(stored.blob.clone());
+            }
+            for_index.push(stored.blob);
+        }
+        if !for_commit.is_empty() {
+            self.commit(&for_commit, &message::for_records(dataset, &changed_files)?)?;
+        }
+        self.git.update_index(&for_index)
+    }
+
+    fn commit_charts<'f>(&mut self, files: impl Iterator<Item = &'f str>) -> Result<()> {
+        let mut paths = Vec::new();
+        for file in files {
+            paths.push(self.git.path_of(&self.lock.dataset.folder.join(file))?);
+        }
+        let stored = self.git.store_changed(&paths)?;
+        let has_changed = stored.iter().any(|file| file.differs_from_head);
+        let blobs: Vec<Blob> = stored.into_iter().map(|file| file.blob).collect();
+        if has_changed {
+            self.commit(&blobs, message::FOR_CHARTS)?;
+        }
+        self.git.update_index(&blobs)
+    }
+
+    fn commit_baseline(&mut self, baseline: &Baseline) -> Result<()> {
+        let path = self.git.path_of(&self.lock.dataset.baseline_path)?;
+        let Some(stored) = self.git.store_changed(std::slice::from_ref(&path))?.pop() else {
+            return Ok(());
+        };
+        if stored.differs_from_head {
+            let bytes = self.git.read_at_head(path.as_ref())?;
+            let committed = bytes.and_then(|bytes| Baseline::parse(&bytes).ok());
+            self.commit_difference(committed, baseline, &stored.blob)?;
+        }
+        self.git.update_index(&[stored.blob])
+    }
+
+    /// `file` is the stored text of `baseline`.
+    fn commit_difference(
         &mut self,
         committed: Option<Baseline>,
         baseline: &Baseline,
         file: &Blob,
     ) -> Result<()> {
-        let author = self.git.author_name();
         let is_first = committed
             .as_ref()
-            .is_none_or(|committed| committed.is_unconverted);
-        let mut before = committed.unwrap_or_default();
-        let rest = Baseline {
-            servers: Default::default(),
-            toolprint: before.toolprint.clone(),
-            ..baseline.clone()
+            .is_none_or(|committed| committed.inherited.is_unconverted());
+        let before = committed.unwrap_or_default();
+        let updates = self.lock.dataset.updates(&before, baseline)?;
+        let author = self.git.author_name();
+
+        let final_message = match updates.split_last() {
+            None => message::FOR_EDITED_BASELINE.to_owned(),
+            Some((last, _)) if is_first => {
+                message::for_first_baseline(&before, &updates, last.after, &author)
+            }
+            Some((last, earlier)) => {
+                self.commit_one_by_one(&before, baseline, earlier, file)?;
+                message::for_update(last, &author)
+            }
         };
-        before.is_unconverted = false;
-        let steps = self.lock.dataset.steps(&before, baseline)?;
-        let Some(last) = steps.last() else {
-            return self.commit(
-                std::slice::from_ref(file),
-                "Update the baseline\n\nKind: edit\n",
-            );
-        };
-        if is_first {
-            let (verb, kind) = match before.toolprint.is_empty() {
-                true => ("Adopt", StepKind::Adoption),
-                false => ("Convert toolprint's baseline of", StepKind::Conversion),
-            };
-            let tools = steps
-                .iter()
-                .map(|step| step.after.surface.tools().len())
-                .sum();
-            let subject = format!(
-                "{verb} {} with {}",
-                count(steps.len(), "server"),
-                count(tools, "tool")
-            );
-            let body: String = steps
-                .iter()
-                .map(|step| format!("- {}\n", step.subject()))
-                .collect();
-            let mut trailers: Vec<_> = steps
-                .iter()
-                .map(|step| ("Server", crate::text::label(step.server)))
-                .collect();
-            trailers.push(("Kind", kind.to_string()));
-            return self.commit(
-                std::slice::from_ref(file),
-                &step::message(&subject, &body, last.after, trailers, &author),
-            );
-        }
-        let (mut text, mut rest) = (BaselineText::of(&before), rest);
-        for step in &steps[..steps.len() - 1] {
-            step.before.inspect(|(key, _)| text.remove(key));
-            text.set(step.server, step.after);
-            rest.toolprint
-                .retain(|identity, _| crate::toolprint::key_of(identity) != step.server);
+        self.commit(std::slice::from_ref(file), &final_message)
+    }
+
+    /// Commits the baselines that lie between `before` and `after`, each with one more update.
+    fn commit_one_by_one(
+        &mut self,
+        before: &Baseline,
+        after: &Baseline,
+        updates: &[EntryUpdate],
+        file: &Blob,
+    ) -> Result<()> {
+        let author = self.git.author_name();
+        let mut text = BaselineText::of(before);
+        let mut inherited = after.inherited.with_servers_of(&before.inherited);
+        for update in updates {
+            if let Some((old_key, _)) = update.before {
+                text.remove(old_key);
+            }
+            text.set(update.server, update.after);
+            inherited.remove_server(update.server);
             let blob = self
                 .git
-                .store(file.path.as_ref(), text.render(&rest).as_bytes())?;
-            self.commit(&[blob], &step.message(&author))?;
+                .store(file.path.as_ref(), text.render(&inherited).as_bytes())?;
+            self.commit(&[blob], &message::for_update(update, &author))?;
         }
-        self.commit(std::slice::from_ref(file), &last.message(&author))
+        Ok(())
     }
 }
 
-fn records_message(dataset: &Dataset, files: &[String]) -> Result<String> {
-    let dates = files
-        .iter()
-        .filter_map(|file| layout::date_of(file.strip_prefix(layout::OBSERVATIONS)?.get(1..)?));
-    let Some(date) = dates.max() else {
-        return Ok(
-            match files.iter().any(|file| file.starts_with(layout::RELEASES)) {
-                true => "Reconstruct past releases\n\nKind: backfill\n".to_owned(),
-                false => "Update the records\n\nKind: edit\n".to_owned(),
-            },
-        );
-    };
-    let [watched, reachable, tools, changes] =
-        DailyCounts::of(&dataset.day(layout::OBSERVATIONS, date)?)
-            .counts
-            .map(|n| n.unwrap_or(0));
-    let (tools, changes) = (count(tools, "tool"), count(changes, "change"));
-    Ok(format!(
-        "Record {date}: {reachable} of {watched} answered, {tools}, {changes}\n\nKind: observation\nObserved: {date}\n"
-    ))
-}
-
-impl Dataset {
-    /// Every file here that driftlog writes, the baseline aside.
-    pub fn records(&self) -> Vec<String> {
-        let found = layout::FOLDERS
-            .iter()
-            .chain([&layout::COUNTS_TABLE])
-            .flat_map(|name| walkdir::WalkDir::new(self.folder.join(name)));
-        let files = found.flatten().filter(|entry| entry.file_type().is_file());
-        let relative = files.filter_map(|entry| {
-            Some(
-                entry
-                    .path()
-                    .strip_prefix(&self.folder)
-                    .ok()?
-                    .to_str()?
-                    .to_owned(),
-            )
-        });
-        let mut records: Vec<String> = relative.filter(|file| layout::is_record(file)).collect();
-        records.sort();
-        records
-    }
-
-    fn is_whole(&self, file: &str) -> bool {
-        match file {
-            layout::COUNTS_TABLE => self.tally().is_ok(),
-            layout::SURFACES_README => true,
-            _ => self
-                .load(
-                    &self.folder.join(file),
-                    files::parse::<serde::de::IgnoredAny>,
-                )
-                .is_ok(),
-        }
+fn is_undamaged(dataset: &Dataset, file: &str) -> bool {
+    match file {
+        layout::COUNTS_TABLE => dataset.counts_table().is_ok(),
+        layout::SURFACES_README => true,
+        _ => dataset
+            .load(DatasetFile::Record(file), files::parse::<IgnoredAny>)
+            .is_ok(),
     }
 }

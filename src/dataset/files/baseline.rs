@@ -8,24 +8,35 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Damage, parse};
-use crate::drift::Exception;
 use crate::json::{FormatVersion, pretty};
 use crate::surface::{Surface, SurfaceWithFields};
-use crate::toolprint::{HashedServer, key_of};
+use crate::toolprint::{HashedBaseline, InheritedBaseline};
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct Baseline {
-    pub format: FormatVersion,
+    format: FormatVersion,
     pub servers: BTreeMap<String, BaselineEntry>,
-    /// toolprint's entries, by identity, for servers that have not answered since it was replaced.
-    #[serde(default)]
-    pub toolprint: BTreeMap<String, HashedServer>,
-    /// Those that came with a toolprint baseline.
-    #[serde(default)]
-    pub exceptions: Vec<Exception>,
-    /// The file is still toolprint's own.
-    #[serde(skip)]
-    pub is_unconverted: bool,
+    #[serde(flatten)]
+    pub inherited: InheritedBaseline,
+}
+
+impl Baseline {
+    /// Reads driftlog's format, or one that it can take over.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Damage> {
+        parse(bytes).or_else(|damage| match parse::<HashedBaseline>(bytes) {
+            Ok(hashed) => Ok(Self {
+                inherited: hashed.into(),
+                ..Self::default()
+            }),
+            Err(_) => Err(damage),
+        })
+    }
+
+    /// Every server that it holds, as text or as hashes.
+    pub fn server_names(&self) -> impl Iterator<Item = &str> {
+        let with_text = self.servers.keys().map(String::as_str);
+        with_text.chain(self.inherited.server_names())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -41,6 +52,7 @@ pub struct BaselineEntry {
     pub note: Option<String>,
 }
 
+/// The digest comes first, so that every hunk of `git log -p` follows one that names its server.
 impl Serialize for BaselineEntry {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
@@ -52,8 +64,10 @@ impl Serialize for BaselineEntry {
             ("note", &self.note),
             ("was", &self.was),
         ];
-        for (key, text) in optional.into_iter().filter(|(_, text)| text.is_some()) {
-            map.serialize_entry(key, text)?;
+        for (key, text) in optional {
+            if let Some(text) = text {
+                map.serialize_entry(key, text)?;
+            }
         }
         map.serialize_entry("adopted", &self.adopted)?;
         self.surface.write_parts(&mut map)?;
@@ -83,63 +97,17 @@ impl<'de> Deserialize<'de> for BaselineEntry {
     }
 }
 
-#[derive(Deserialize)]
-struct ToolprintBaseline {
-    #[serde(rename = "baseline_version")]
-    _version: u64,
-    servers: BTreeMap<String, HashedServer>,
-    #[serde(default)]
-    exceptions: Vec<Exception>,
-}
-
-impl Baseline {
-    /// Reads driftlog's format or toolprint's.
-    pub fn parse(bytes: &[u8]) -> Result<Self, Damage> {
-        parse(bytes).or_else(|damage| {
-            let ToolprintBaseline {
-                servers,
-                exceptions,
-                ..
-            } = parse(bytes).map_err(|_| damage)?;
-            Ok(Self {
-                toolprint: servers,
-                exceptions,
-                is_unconverted: true,
-                ..Self::default()
-            })
-        })
-    }
-
-    /// The key that holds a server's entry: its own or, until a rename is approved, its former one.
-    pub fn key_for<'a>(&self, name: &'a str, was: Option<&'a str>) -> Option<&'a str> {
-        // An entry under the new name that is not itself the renamed one belongs to an earlier server.
-        let is_renamed = self
-            .servers
-            .get(name)
-            .is_some_and(|entry| entry.was.as_deref() == was);
-        was.filter(|_| !is_renamed)
-            .into_iter()
-            .chain([name])
-            .find(|key| self.servers.contains_key(*key))
-    }
-
-    pub fn hashed(&self, name: &str, was: Option<&str>) -> Option<(&String, &HashedServer)> {
-        let named = |key: &str| {
-            self.toolprint
-                .iter()
-                .rfind(|(identity, _)| key_of(identity) == key)
-        };
-        named(name).or_else(|| named(was?))
-    }
-
-    pub fn holds(&self, name: &str, was: Option<&str>) -> bool {
-        self.key_for(name, was).is_some() || self.hashed(name, was).is_some()
-    }
-}
-
-/// A baseline's text, kept by server, so that a commit for each server does not write them all again.
+/// A baseline's text, kept for each server, so that a commit of one need not write them all again.
 pub struct BaselineText {
     servers: BTreeMap<String, String>,
+}
+
+/// The members that stand before `servers`.
+#[derive(Serialize)]
+struct BaselineHeader<'a> {
+    format: FormatVersion,
+    #[serde(flatten)]
+    inherited: &'a InheritedBaseline,
 }
 
 impl BaselineText {
@@ -147,18 +115,18 @@ impl BaselineText {
         let mut text = Self {
             servers: BTreeMap::new(),
         };
-        baseline
-            .servers
-            .iter()
-            .for_each(|(name, entry)| text.set(name, entry));
+        for (name, entry) in &baseline.servers {
+            text.set(name, entry);
+        }
         text
     }
 
     pub fn set(&mut self, name: &str, entry: &BaselineEntry) {
-        let indented = pretty(entry).trim_end().replace('\n', "\n    ");
+        let key = pretty(&name);
+        let value = pretty(entry).trim_end().replace('\n', "\n    ");
         self.servers.insert(
             name.to_owned(),
-            format!("\n    {}: {indented}", pretty(&name).trim_end()),
+            format!("\n    {}: {value}", key.trim_end()),
         );
     }
 
@@ -166,35 +134,18 @@ impl BaselineText {
         self.servers.remove(name);
     }
 
-    /// With everything but the servers taken from `rest`.
-    pub fn render(&self, rest: &Baseline) -> String {
-        #[derive(Serialize)]
-        struct Head<'a> {
+    /// The same bytes that pretty-printing the whole baseline would give.
+    pub fn render(&self, inherited: &InheritedBaseline) -> String {
+        let header = pretty(&BaselineHeader {
             format: FormatVersion,
-            #[serde(skip_serializing_if = "<[_]>::is_empty")]
-            exceptions: &'a [Exception],
-            #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-            toolprint: &'a BTreeMap<String, HashedServer>,
-        }
-        let head = pretty(&Head {
-            format: rest.format,
-            exceptions: &rest.exceptions,
-            toolprint: &rest.toolprint,
+            inherited,
         });
-        let servers = self
-            .servers
-            .values()
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(",");
-        let close = if servers.is_empty() { "}" } else { "\n  }" };
-        [
-            head.strip_suffix("\n}\n").unwrap_or(&head),
-            ",\n  \"servers\": {",
-            &servers,
-            close,
-            "\n}\n",
-        ]
-        .concat()
+        let open_header = header.strip_suffix("\n}\n").unwrap_or(&header);
+        let members: Vec<&str> = self.servers.values().map(String::as_str).collect();
+        let closing = if members.is_empty() { "}" } else { "\n  }" };
+        format!(
+            "{open_header},\n  \"servers\": {{{}{closing}\n}}\n",
+            members.join(",")
+        )
     }
 }

@@ -1,249 +1,54 @@
-//! The three files of a date: `observations/`, `findings/` and `surfaces/`. Each lists the same runs.
+//! The frame that a date's three files share. Each of them lists the same runs.
 
-use std::collections::BTreeMap;
-use std::ops::Not;
-
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::NaiveDate;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{Damage, parse};
-use crate::assess::{Assessment, Duplicates, Severity};
-use crate::capture::{CaptureBlock, Era, Status};
-use crate::drift::{Cause, Change, Op};
+use crate::dataset::layout;
 use crate::json::FormatVersion;
-use crate::surface::mask::Mask;
-use crate::surface::{Digest, Item, Kind};
-use crate::text::shorten;
+use crate::toolprint::InheritedReport;
 
-/// The surfaces hold the text, so a change's places are only an index to it.
-const MAX_PATHS: usize = 12;
+/// What one of a date's files holds for one run.
+pub trait DayRecord: Serialize + DeserializeOwned {
+    const FOLDER: &'static str;
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct DayFile<R> {
     format: FormatVersion,
     pub date: NaiveDate,
     pub runs: Vec<R>,
-    /// toolprint's file for this date, where it wrote one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub toolprint: Option<Value>,
+    #[serde(flatten)]
+    pub inherited: InheritedReport,
 }
 
-impl<R: DeserializeOwned> DayFile<R> {
+impl<R: DayRecord> DayFile<R> {
     pub fn new(date: NaiveDate) -> Self {
         Self {
             format: FormatVersion,
             date,
             runs: Vec::new(),
-            toolprint: None,
+            inherited: InheritedReport::default(),
         }
     }
 
-    /// Reads driftlog's format or toolprint's.
+    /// Reads driftlog's format, or one that it can take over.
     pub fn parse(bytes: &[u8], date: NaiveDate) -> Result<Self, Damage> {
         match parse::<Self>(bytes) {
             Ok(day) if day.date == date => Ok(day),
             Ok(day) => Err(Damage::Content(format!("it holds the date {}", day.date))),
-            Err(damage) => {
-                let marks = [
-                    "unwatched_or_unreachable",
-                    "schema_version",
-                    "bundle_version",
-                ];
-                let is_imported = |file: &Value| {
-                    file.get("runs").is_none() && marks.iter().any(|mark| file.get(mark).is_some())
-                };
-                let file = parse::<Value>(bytes)
-                    .ok()
-                    .filter(is_imported)
-                    .ok_or(damage)?;
-                Ok(Self {
-                    toolprint: Some(file),
+            Err(damage) => match parse(bytes).ok().and_then(InheritedReport::from_file) {
+                Some(inherited) => Ok(Self {
+                    inherited,
                     ..Self::new(date)
-                })
-            }
+                }),
+                None => Err(damage),
+            },
         }
     }
-}
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Run {
-    pub id: String,
-    pub at: DateTime<Utc>,
-    /// Made with `--only`: it says nothing about the servers that it does not list.
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub partial: bool,
-    pub servers: BTreeMap<String, Observation>,
-    /// Against each server's previous answer.
-    pub changes: Vec<RecordedChange>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub alarms: Vec<Alarm>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Observation {
-    pub fetch_status: Status,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fetch_detail: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub attempts: Vec<Status>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub warnings: Vec<String>,
-    pub tier: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub was: Option<String>,
-    /// The date of its previous answer.
-    pub previous: Option<NaiveDate>,
-    /// It was off the list at some time since its previous answer, so nothing is compared with that.
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub returned: bool,
-    /// The baseline did not hold it yet.
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub unadopted: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub version: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tools: Option<usize>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub surface: Option<Digest>,
-    /// Where a part could not be listed: the surface with that part as it was last seen.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub completed: Option<Digest>,
-    #[serde(default, skip_serializing_if = "Moved::is_empty")]
-    pub moved: Moved,
-}
-
-impl Observation {
-    /// All that was known of the server after this answer, if it was one.
-    pub fn known_surface(&self) -> Option<Digest> {
-        self.completed.or(self.surface)
+    pub fn path(&self) -> String {
+        layout::day(R::FOLDER, self.date)
     }
-}
-
-/// What differs from the previous answer besides definitions, as before and after.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Moved {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub release: Option<[Option<String>; 2]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub protocol: Option<[String; 2]>,
-    /// Named only where a change has the cause `dependency`; the stored sets give the rest.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub dependencies: Vec<String>,
-}
-
-impl Moved {
-    fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RecordedChange {
-    pub server: String,
-    pub kind: Kind,
-    pub name: String,
-    pub op: Op,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub was: Option<String>,
-    pub severity: Severity,
-    /// The most severe first.
-    pub rules: Vec<String>,
-    pub cause: Cause,
-    pub before: Option<Digest>,
-    pub after: Option<Digest>,
-    pub paths: Vec<String>,
-}
-
-impl RecordedChange {
-    pub fn new(server: &str, change: &Change, cause: Cause) -> Self {
-        Self {
-            server: server.to_owned(),
-            kind: change.kind,
-            name: change.name.clone(),
-            op: change.op,
-            was: change.was.clone(),
-            severity: change.severity(),
-            rules: change.rules().into_iter().map(str::to_owned).collect(),
-            cause,
-            before: change.before.as_ref().map(Item::digest),
-            after: change.after.as_ref().map(Item::digest),
-            paths: change
-                .diffs
-                .iter()
-                .take(MAX_PATHS)
-                .map(|diff| shorten(&diff.path, 300).into_owned())
-                .collect(),
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Alarm {
-    pub server: String,
-    #[serde(rename = "alarm")]
-    pub kind: AlarmKind,
-    pub detail: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum AlarmKind {
-    Unexplained,
-    ControlRelease,
-    SameVersionDifferentBytes,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct FindingsRun {
-    pub id: String,
-    pub servers: BTreeMap<String, Finding>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub duplicates: Vec<Duplicates>,
-}
-
-impl DayFile<FindingsRun> {
-    pub fn finding(&self, run: &str, server: &str) -> Option<&Finding> {
-        self.runs
-            .iter()
-            .find(|found| found.id == run)?
-            .servers
-            .get(server)
-    }
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Finding {
-    pub fetch_status: Status,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub auth: Option<Auth>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub challenge: Option<String>,
-
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub era: Option<Era>,
-    pub capture: CaptureBlock,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub masks: Vec<Mask>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub assessment: Option<Assessment>,
-}
-
-/// What it took to be shown the tools.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Auth {
-    None,
-    Placeholder,
-    Passed,
-    Required,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct SurfacesRun {
-    pub id: String,
-    pub servers: BTreeMap<String, Digest>,
 }

@@ -1,20 +1,25 @@
-//! The stored formats. Every release must read what any earlier one wrote: add fields, never change them.
+//! The stored formats, one file for each.
+//!
+//! Every release must read what any earlier one wrote. So fields are added, and never changed.
 
 mod baseline;
+mod counts;
 mod day;
+mod findings;
+mod observations;
 mod releases;
-mod tally;
+mod served;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use baseline::{Baseline, BaselineEntry, BaselineText};
-pub use day::{
-    Alarm, AlarmKind, Auth, DayFile, Finding, FindingsRun, Moved, Observation, RecordedChange, Run,
-    SurfacesRun,
-};
+pub use counts::{CountsRow, CountsTable, DailyCounts};
+pub use day::{DayFile, DayRecord};
+pub use findings::{Auth, Finding, FindingsRun};
+pub use observations::{Alarm, AlarmKind, Moved, Observation, RecordedChange, Run};
 pub use releases::{Release, Releases};
-pub use tally::{CountsTable, DailyCounts};
+pub use served::SurfacesRun;
 
 use crate::json::FormatVersion;
 
@@ -51,23 +56,30 @@ pub enum Damage {
 }
 
 fn refuse_conflict(text: &[u8]) -> Result<(), Damage> {
-    let marked = text
-        .split(|byte| *byte == b'\n')
-        .position(|line| line.starts_with(b"<<<<<<<"));
-    marked.map_or(Ok(()), |line| Err(Damage::Conflict(line + 1)))
+    let mut lines = text.split(|byte| *byte == b'\n');
+    match lines.position(|line| line.starts_with(b"<<<<<<<")) {
+        Some(index) => Err(Damage::Conflict(index + 1)),
+        None => Ok(()),
+    }
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Damage> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    serde_json::from_slice(bytes).map_err(|error| explain(bytes, error))
+}
+
+/// Looks for a more useful reason than the parser's own.
+fn explain(bytes: &[u8], error: serde_json::Error) -> Damage {
     #[derive(Deserialize)]
-    struct Version {
+    struct FormatOnly {
         format: u64,
     }
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    serde_json::from_slice(bytes).or_else(|error| {
-        refuse_conflict(bytes)?;
-        match serde_json::from_slice(bytes) {
-            Ok(Version { format }) if format > FormatVersion.into() => Err(Damage::Newer(format)),
-            _ => Err(Damage::Json(error)),
-        }
-    })
+
+    if let Err(conflict) = refuse_conflict(bytes) {
+        return conflict;
+    }
+    match serde_json::from_slice(bytes) {
+        Ok(FormatOnly { format }) if format > FormatVersion.into() => Damage::Newer(format),
+        _ => Damage::Json(error),
+    }
 }

@@ -26,6 +26,15 @@ impl Releases {
             releases: Vec::new(),
         }
     }
+
+    /// Adds a release, in place of an earlier try of that version.
+    pub fn insert(&mut self, release: Release) {
+        self.releases
+            .retain(|earlier| earlier.version != release.version);
+        self.releases.push(release);
+        self.releases
+            .sort_by(|a, b| (a.published, &a.version).cmp(&(b.published, &b.version)));
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -43,7 +43,12 @@ pub fn server_feed(analysis: &Analysis, server: &ServerProfile, base_url: Option
 /// Names a server by its first record, which stays the same if it is renamed or the site moves.
 fn lasting_identity(server: &ServerProfile) -> String {
     match server.first_entry() {
-        Some(entry) => format!("{} {} {}", entry.date, entry.run, entry.key),
+        Some(entry) => format!(
+            "{} {} {}",
+            entry.date,
+            entry.run_id().unwrap_or_default(),
+            entry.key
+        ),
         None => server.name().to_owned(),
     }
 }

@@ -1,0 +1,221 @@
+//! What `baseline`, `check` and `approve` share: their options, observing a day, and printing it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, NaiveDate, Utc};
+
+use super::output::{Copies, Output, note, write_file};
+use super::probing::ProbeOptions;
+use super::{Context, Outcome, Result};
+use crate::assess::load_vocabulary;
+use crate::capture::Capture;
+use crate::dataset::approve::ApprovalResult;
+use crate::dataset::files::{Baseline, Versioned};
+use crate::dataset::intake::CaptureFiles;
+use crate::dataset::observe::{ObservedRun, Observer};
+use crate::dataset::verdict::Verdict;
+use crate::dataset::{Dataset, LastSeenIndex, Lock, Recording, layout};
+use crate::json::pretty;
+use crate::report;
+use crate::watchlist::Watchlist;
+
+/// GitHub warns at 50 MB, and refuses a file of 100 MB.
+const LARGE_BASELINE_BYTES: usize = 50_000_000;
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum DayFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+}
+
+#[derive(clap::Args)]
+pub struct DayOptions {
+    /// Take these captures, or folders of captures, instead of probing
+    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with_all = ["only", "changed_from"])]
+    pub from: Vec<PathBuf>,
+    /// Commit what is written
+    #[arg(long)]
+    pub commit: bool,
+    /// Exit with 1 if fewer than this percentage of the servers answer, skipped ones aside
+    #[arg(long, value_name = "PERCENT", default_value = "80", value_parser = percentage)]
+    min_coverage: f64,
+    /// Exit with 1 on an alarm: an unexplained change, or a release among the frozen controls
+    #[arg(long)]
+    fail_on_alarm: bool,
+    /// The result's format
+    #[arg(long, value_enum, default_value_t)]
+    format: DayFormat,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    copies: Copies,
+    #[command(flatten)]
+    pub probing: ProbeOptions,
+}
+
+fn percentage(text: &str) -> std::result::Result<f64, &'static str> {
+    match text.trim_end_matches('%').parse() {
+        Ok(number) if (0.0..=100.0).contains(&number) => Ok(number),
+        _ => Err("write a percentage, from 0 to 100"),
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ApproverOptions {
+    /// Who approves [default in a commit: git's user]
+    #[arg(long, value_name = "NAME")]
+    pub by: Option<String>,
+    /// Why; kept with the entry and in the commit
+    #[arg(long, value_name = "TEXT")]
+    pub note: Option<String>,
+}
+
+pub fn warn_if_large(approval: &ApprovalResult) {
+    if let Some(bytes) = approval.bytes_written
+        && bytes > LARGE_BASELINE_BYTES
+    {
+        note(format_args!(
+            "warning: the baseline is {} MB, and GitHub refuses a file of 100. Split the watchlist \
+             into datasets in subfolders",
+            bytes / 1_000_000
+        ));
+    }
+}
+
+/// Everything that observing a day needs.
+pub struct DayInputs<'a> {
+    pub context: &'a Context,
+    pub dataset: &'a Dataset,
+    pub watchlist: &'a Watchlist,
+    pub baseline: &'a Baseline,
+    pub now: DateTime<Utc>,
+}
+
+impl DayInputs<'_> {
+    /// Probes, or reads the captures in `from`. Given the lock, it also records the run.
+    pub fn observe(
+        &self,
+        probing: &ProbeOptions,
+        from: &[PathBuf],
+        lock: Option<&Lock>,
+    ) -> Result<(ObservedRun, Outcome)> {
+        let Self {
+            context,
+            dataset,
+            watchlist,
+            baseline,
+            now,
+        } = *self;
+        // The tokeniser is slow to load, so that happens while the servers start.
+        let _ = std::thread::Builder::new().spawn(load_vocabulary);
+        let entries = probing.select(context, watchlist)?;
+        let last_seen = dataset.last_seen(&entries, baseline)?;
+
+        let (capture, outcome) = if from.is_empty() {
+            if lock.is_some() {
+                dataset.check_recordable(now.date_naive())?;
+            }
+            let capture = probing.capture(context, (watchlist, &entries), &last_seen, None, now)?;
+            (capture, Outcome::Fine)
+        } else {
+            self.read_captures(from, &last_seen)?
+        };
+
+        let observer = Observer {
+            dataset,
+            watchlist,
+            baseline,
+            last_seen: &last_seen,
+        };
+        let observed = observer.observe(&capture);
+        if let Some(lock) = lock
+            && !capture.servers.is_empty()
+        {
+            match lock.record(&observed)? {
+                Recording::New => {}
+                Recording::Already => note(
+                    "this capture is already recorded, and is refused a second time: nothing was changed",
+                ),
+            }
+        }
+        Ok((observed, outcome))
+    }
+
+    fn read_captures(
+        &self,
+        from: &[PathBuf],
+        last_seen: &LastSeenIndex,
+    ) -> Result<(Capture, Outcome)> {
+        let paths: Vec<PathBuf> = from.iter().map(|path| self.context.input(path)).collect();
+        let files = CaptureFiles {
+            paths: &paths,
+            watchlist: self.watchlist,
+            last_seen,
+            now: self.now,
+        };
+        let mut outcome = Outcome::Fine;
+        let capture = files.accept(self.dataset, |file, refusal| {
+            note(format_args!("refused {}: {refusal}", file.display()));
+            outcome = Outcome::Refused;
+        })?;
+        Ok((capture, outcome))
+    }
+}
+
+impl DayOptions {
+    /// Writes the result in the chosen format, and any copies that were asked for.
+    pub fn print(&self, verdict: &Verdict, watchlist: &Watchlist) -> Result<()> {
+        let observed = verdict.observed;
+        let may_write = |path: &&PathBuf| !is_recorded_day_file(path, observed.date);
+        if let Some(path) = self.copies.findings.as_ref().filter(may_write) {
+            write_file(path, &pretty(&Versioned::from(&observed.findings)))?;
+        }
+        if let Some(path) = self.copies.bundle.as_ref().filter(may_write) {
+            let bundle = BTreeMap::from([("servers", &observed.surfaces)]);
+            write_file(path, &pretty(&Versioned::from(bundle)))?;
+        }
+        if let Some(path) = self.copies.html.as_ref().filter(may_write) {
+            write_file(path, &report::check::html(verdict))?;
+        }
+        if self
+            .output
+            .out
+            .as_ref()
+            .is_some_and(|path| !may_write(&path))
+        {
+            return Ok(());
+        }
+        self.output.write(&match self.format {
+            DayFormat::Text => report::check::text(verdict),
+            DayFormat::Json => report::check::json(verdict),
+            DayFormat::Markdown => report::check::markdown(verdict),
+            DayFormat::Sarif => report::check::sarif(verdict, watchlist),
+        })
+    }
+
+    /// Applies `--min-coverage` and `--fail-on-alarm`.
+    pub fn judge(&self, verdict: &Verdict) -> Outcome {
+        let coverage = verdict.coverage();
+        let is_coverage_low = coverage < self.min_coverage;
+        if is_coverage_low {
+            note(format_args!(
+                "coverage is {coverage:.0}%, below the {}% of --min-coverage",
+                self.min_coverage
+            ));
+        }
+        let has_alarm = !verdict.observed.run.alarms.is_empty();
+        Outcome::failed_if(is_coverage_low || (self.fail_on_alarm && has_alarm))
+    }
+}
+
+/// An inherited job may name the dataset's own day files as outputs. They must not be overwritten.
+fn is_recorded_day_file(path: &Path, date: NaiveDate) -> bool {
+    let has_its_name = layout::DAY_FOLDERS
+        .iter()
+        .any(|folder| path.ends_with(layout::day(folder, date)));
+    has_its_name && std::fs::read_to_string(path).is_ok_and(|text| text.contains("\n  \"runs\": ["))
+}

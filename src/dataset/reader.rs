@@ -1,0 +1,138 @@
+//! The one way to read a dataset, whether it lies on disk or in a commit.
+
+use chrono::NaiveDate;
+use serde::de::DeserializeOwned;
+
+use super::files::{self, Baseline, CountsTable, Damage, DayFile, DayRecord, Releases, Run};
+use super::identity::{Renames, ServerNames};
+use super::layout;
+use crate::surface::{Digest, Surface};
+
+#[derive(Clone, Copy)]
+pub enum DatasetFile<'a> {
+    /// It is apart from the records because `--baseline` can put it anywhere.
+    Baseline,
+    /// A path relative to the dataset's folder.
+    Record(&'a str),
+}
+
+/// A source of a dataset's files. It supplies bytes and errors; the parsing is shared.
+pub trait DatasetReader {
+    type Error;
+
+    /// `None` where the file does not exist.
+    fn bytes(&self, file: DatasetFile) -> Result<Option<Vec<u8>>, Self::Error>;
+
+    /// The names in one of the dataset's folders, in any order.
+    fn list(&self, folder: &str) -> Result<Vec<String>, Self::Error>;
+
+    fn damaged(&self, file: DatasetFile, damage: Damage) -> Self::Error;
+
+    fn missing(&self, file: DatasetFile) -> Self::Error;
+
+    /// `None` where the file does not exist.
+    fn load<T>(
+        &self,
+        file: DatasetFile,
+        parse: impl FnOnce(&[u8]) -> Result<T, Damage>,
+    ) -> Result<Option<T>, Self::Error> {
+        let Some(bytes) = self.bytes(file)? else {
+            return Ok(None);
+        };
+        match parse(&bytes) {
+            Ok(content) => Ok(Some(content)),
+            Err(damage) => Err(self.damaged(file, damage)),
+        }
+    }
+
+    /// Reads a JSON file that must exist, because another file refers to it.
+    fn read<T: DeserializeOwned>(&self, path: &str) -> Result<T, Self::Error> {
+        let file = DatasetFile::Record(path);
+        self.load(file, files::parse)?
+            .ok_or_else(|| self.missing(file))
+    }
+
+    fn baseline(&self) -> Result<Option<Baseline>, Self::Error> {
+        self.load(DatasetFile::Baseline, Baseline::parse)
+    }
+
+    /// The dates that have a file in this folder, oldest first.
+    fn dates(&self, folder: &str) -> Result<Vec<NaiveDate>, Self::Error> {
+        let names = self.list(folder)?;
+        let mut dates: Vec<_> = names
+            .iter()
+            .filter_map(|name| layout::date_of(name))
+            .collect();
+        dates.sort();
+        Ok(dates)
+    }
+
+    /// One of a date's three files. It has no runs where the file does not exist.
+    fn day<R: DayRecord>(&self, date: NaiveDate) -> Result<DayFile<R>, Self::Error> {
+        let path = layout::day(R::FOLDER, date);
+        let day = self.load(DatasetFile::Record(&path), |bytes| {
+            DayFile::parse(bytes, date)
+        })?;
+        Ok(day.unwrap_or_else(|| DayFile::new(date)))
+    }
+
+    /// Every run with its date, newest first. A day's file is read only when it is reached.
+    fn runs_newest_first(
+        &self,
+    ) -> Result<impl Iterator<Item = Result<(NaiveDate, Run), Self::Error>>, Self::Error> {
+        let dates = self.dates(layout::OBSERVATIONS)?;
+        Ok(dates
+            .into_iter()
+            .rev()
+            .flat_map(|date| match self.day::<Run>(date) {
+                Ok(day) => day
+                    .runs
+                    .into_iter()
+                    .rev()
+                    .map(|run| Ok((date, run)))
+                    .collect(),
+                Err(error) => vec![Err(error)],
+            }))
+    }
+
+    fn counts_table(&self) -> Result<CountsTable, Self::Error> {
+        let known_dates = self.dates(layout::OBSERVATIONS)?;
+        let file = DatasetFile::Record(layout::COUNTS_TABLE);
+        let table = self.load(file, |bytes| CountsTable::parse(bytes, &known_dates))?;
+        Ok(table.unwrap_or_default())
+    }
+
+    /// `server` is the name that the server had when the surface was recorded.
+    fn surface(&self, server: &str, digest: Digest) -> Result<Surface, Self::Error> {
+        self.read(&layout::surface(server, digest))
+    }
+
+    /// What `backfill` recorded for a server, under the latest of its names that has a file.
+    fn releases_of(&self, names: &ServerNames) -> Result<Option<Releases>, Self::Error> {
+        for name in names.iter() {
+            let path = layout::releases(name);
+            if let Some(releases) = self.load(DatasetFile::Record(&path), files::parse)? {
+                return Ok(Some(releases));
+            }
+        }
+        Ok(None)
+    }
+
+    fn release_surface(&self, releases: &Releases, digest: Digest) -> Result<Surface, Self::Error> {
+        self.read(&layout::release_surface(&releases.server, digest))
+    }
+
+    /// Every rename in the observations. A damaged day is left out: a later run repeats `was`.
+    fn renames(&self) -> Result<Renames, Self::Error> {
+        let mut renames = Renames::default();
+        for date in self.dates(layout::OBSERVATIONS)? {
+            let Ok(day) = self.day::<Run>(date) else {
+                continue;
+            };
+            for run in &day.runs {
+                renames.add_run(date, run);
+            }
+        }
+        Ok(renames)
+    }
+}

@@ -1,0 +1,166 @@
+//! The difference between two baselines, one server at a time.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::causes::PendingChange;
+use super::files::{Baseline, BaselineEntry};
+use super::identity::ServerNames;
+use super::{Dataset, Result};
+use crate::assess::ToolOwners;
+use crate::drift::{Cause, Op, compare};
+use crate::text::{count, inert, shorten};
+
+/// Why a server's entry changed; the `Kind` trailer of its commit. Only drift is the server's doing.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum UpdateKind {
+    Drift,
+    Adoption,
+    /// Inherited hashes were replaced by text.
+    Conversion,
+    Rename,
+    /// It changed while it was off the list.
+    Return,
+    Config,
+    Environment,
+    Unstable,
+    /// A part of its surface was listed for the first time.
+    Coverage,
+}
+
+/// One server whose entry differs between two baselines.
+pub struct EntryUpdate<'b> {
+    pub server: &'b str,
+    pub kind: UpdateKind,
+    /// With the key that it had.
+    pub before: Option<(&'b str, &'b BaselineEntry)>,
+    pub after: &'b BaselineEntry,
+    pub changes: Vec<PendingChange>,
+}
+
+impl Dataset {
+    pub fn updates<'b>(
+        &self,
+        before: &'b Baseline,
+        after: &'b Baseline,
+    ) -> Result<Vec<EntryUpdate<'b>>> {
+        let surfaces = after
+            .servers
+            .iter()
+            .map(|(name, entry)| (name.as_str(), &entry.surface));
+        let tool_owners = ToolOwners::new(surfaces);
+        let mut updates = Vec::new();
+        for (server, entry) in &after.servers {
+            if before.servers.get(server) == Some(entry) {
+                continue;
+            }
+            let names = ServerNames::of_baseline_entry(server, entry, after);
+            let old = names.entry_in(before);
+            let kind = match old {
+                None if names.hashes_in(before).is_some() => UpdateKind::Conversion,
+                None => UpdateKind::Adoption,
+                Some((key, _)) if key != server => UpdateKind::Rename,
+                Some(_) => UpdateKind::Coverage,
+            };
+            let mut changes = Vec::new();
+            if let Some((_, old)) = old {
+                for change in compare(&old.surface, &entry.surface, server, &tool_owners) {
+                    changes.push(PendingChange::new(server, change));
+                }
+            }
+            updates.push(EntryUpdate {
+                server,
+                kind,
+                before: old,
+                after: entry,
+                changes,
+            });
+        }
+
+        self.find_causes(
+            updates
+                .iter_mut()
+                .map(|update| update.changes.as_mut_slice()),
+            None,
+        )?;
+        for update in &mut updates {
+            if let Some(kind) = kind_for_causes(&update.causes()) {
+                update.kind = kind;
+            }
+        }
+        Ok(updates)
+    }
+}
+
+/// Any change that was observed to be the server's own makes the whole update drift.
+fn kind_for_causes(causes: &BTreeSet<Cause>) -> Option<UpdateKind> {
+    let is_observed_drift = |cause: &Cause| cause.counts_as_drift() && *cause != Cause::Unwatched;
+    if causes.iter().any(is_observed_drift) {
+        return Some(UpdateKind::Drift);
+    }
+    Some(match causes.first()? {
+        Cause::Config => UpdateKind::Config,
+        Cause::Environment => UpdateKind::Environment,
+        Cause::Unstable => UpdateKind::Unstable,
+        _ => UpdateKind::Return,
+    })
+}
+
+impl EntryUpdate<'_> {
+    pub fn causes(&self) -> BTreeSet<Cause> {
+        self.changes.iter().map(|pending| pending.cause).collect()
+    }
+
+    /// `playwright 0.0.41 -> 0.0.42: 1 added, 2 changed`.
+    pub fn subject(&self) -> String {
+        let title = format!("{} {}", shorten(self.server, 60), self.versions());
+        inert(&format!(
+            "{}: {}",
+            title.trim_end(),
+            self.summary().join(", ")
+        ))
+    }
+
+    fn versions(&self) -> String {
+        let Some(new) = self.after.version.as_deref() else {
+            return String::new();
+        };
+        match self.before.and_then(|(_, entry)| entry.version.as_deref()) {
+            Some(old) if old != new => format!("{} -> {}", shorten(old, 40), shorten(new, 40)),
+            _ => shorten(new, 40).into_owned(),
+        }
+    }
+
+    fn summary(&self) -> Vec<String> {
+        let mut parts = Vec::new();
+        let tools = count(self.after.surface.tools().len(), "tool");
+        match self.before {
+            Some((key, _)) if key != self.server => parts.push(format!("was {}", shorten(key, 60))),
+            Some(_) if self.changes.is_empty() => parts.push("no definition changed".to_owned()),
+            Some(_) => {}
+            None if self.kind == UpdateKind::Conversion => {
+                parts.push(format!("converted with {tools}"))
+            }
+            None => parts.push(format!("adopted with {tools}")),
+        }
+        for (op, word) in [
+            (Op::Added, "added"),
+            (Op::Removed, "removed"),
+            (Op::Modified, "changed"),
+            (Op::Renamed, "renamed"),
+        ] {
+            let number = self
+                .changes
+                .iter()
+                .filter(|pending| pending.change.op == op)
+                .count();
+            if number > 0 {
+                parts.push(format!("{number} {word}"));
+            }
+        }
+        parts
+    }
+}

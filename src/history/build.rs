@@ -1,0 +1,192 @@
+//! Collects the timelines from the observations, and joins them with the baseline's revisions.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use chrono::NaiveDate;
+
+use super::approvals::Approval;
+use super::timeline::{EntrySource, History, Timeline, TimelineEntry, Timelines};
+use super::{CommittedDataset, Result, SkippedFile, skip_if_damaged};
+use crate::assess::Assessment;
+use crate::dataset::files::{DayFile, FindingsRun, RecordedChange, Run};
+use crate::dataset::identity::renames_in;
+use crate::dataset::{DatasetReader, layout};
+
+impl CommittedDataset {
+    pub fn history(&self) -> Result<History> {
+        let approvals = self.approvals()?;
+        let mut skipped = approvals.skipped;
+        let mut timelines = Timelines::default();
+        let mut dates = self.import(approvals.hashed_baselines, &mut timelines, &mut skipped)?;
+        let toolprint_until = dates.last().copied();
+
+        for date in self.dates(layout::OBSERVATIONS)? {
+            let Some(day) = skip_if_damaged(self.day::<Run>(date), &mut skipped)? else {
+                continue;
+            };
+            for run in day.runs {
+                dates.insert(date);
+                self.add_run(&mut timelines, date, run)?;
+            }
+        }
+
+        let mut servers: Vec<Timeline> = timelines.by_name.into_values().collect();
+        distribute_approvals(&mut servers, approvals.entries);
+        for timeline in &mut servers {
+            find_adoption(timeline);
+        }
+        servers.sort_by(|a, b| a.name.cmp(&b.name));
+        self.add_first_assessments(&mut servers, &mut skipped)?;
+        Ok(History {
+            commit: self.commit(),
+            servers,
+            dates: dates.into_iter().collect(),
+            toolprint_until,
+            skipped,
+        })
+    }
+
+    fn add_run(&self, timelines: &mut Timelines, date: NaiveDate, run: Run) -> Result<()> {
+        for rename in renames_in(&run) {
+            timelines.rename(rename);
+        }
+        let mut changes_by_server = HashMap::<String, Vec<RecordedChange>>::new();
+        for change in run.changes {
+            changes_by_server
+                .entry(change.server.clone())
+                .or_default()
+                .push(change);
+        }
+
+        let run_id = Rc::<str>::from(run.id);
+        for (name, observation) in &run.servers {
+            let was_absent = timelines.absent.remove(name);
+            let mut entry = TimelineEntry {
+                date,
+                source: EntrySource::Run(Rc::clone(&run_id)),
+                key: timelines.intern(name),
+                tier: observation
+                    .tier
+                    .as_deref()
+                    .map(|tier| timelines.intern(tier)),
+                status: observation.fetch_status,
+                follows_absence: was_absent || observation.returned,
+                unadopted: observation.unadopted,
+                version: observation
+                    .version
+                    .as_deref()
+                    .map(|version| timelines.intern(version)),
+                is_release: observation.moved.release.is_some(),
+                surface: observation.known_surface(),
+                changes: changes_by_server.remove(name).unwrap_or_default(),
+            };
+            let timeline = timelines.timeline(name);
+            if let Some(last_answer) = timeline.looks.iter().rfind(|entry| entry.answered()) {
+                self.reconcile(&mut entry, observation, last_answer)?;
+            }
+            timeline.looks.push(entry);
+        }
+
+        if !run.partial {
+            let unlisted = timelines
+                .by_name
+                .keys()
+                .filter(|name| !run.servers.contains_key(*name));
+            timelines.absent.extend(unlisted.cloned());
+        }
+        Ok(())
+    }
+
+    fn add_first_assessments(
+        &self,
+        servers: &mut [Timeline],
+        skipped: &mut Vec<SkippedFile>,
+    ) -> Result<()> {
+        // A findings file holds every server, so each is read once.
+        let mut by_adoption_date = BTreeMap::<NaiveDate, Vec<&mut Timeline>>::new();
+        for timeline in servers {
+            if let Some(date) = timeline.adopted {
+                by_adoption_date.entry(date).or_default().push(timeline);
+            }
+        }
+        for (date, timelines) in by_adoption_date {
+            let Some(findings) = skip_if_damaged(self.day(date), skipped)? else {
+                continue;
+            };
+            for timeline in timelines {
+                timeline.arrival = adopted_assessment(timeline, &findings);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn adopted_assessment(timeline: &Timeline, findings: &DayFile<FindingsRun>) -> Option<Assessment> {
+    let is_adopted_answer =
+        |entry: &&TimelineEntry| entry.date == findings.date && entry.answered() && entry.unadopted;
+    let entry = timeline.looks.iter().rfind(is_adopted_answer)?;
+    findings
+        .finding(entry.run_id()?, &entry.key)?
+        .assessment
+        .clone()
+}
+
+/// A server that has had some key since some date.
+struct KeyHolder {
+    /// The server's position in the list of timelines.
+    server: usize,
+    since: NaiveDate,
+}
+
+/// Gives each approval to the server that had its key on its date. A key can change hands.
+fn distribute_approvals(servers: &mut Vec<Timeline>, approvals: Vec<Approval>) {
+    let mut holders_by_key = HashMap::<String, Vec<KeyHolder>>::new();
+    for (server, timeline) in servers.iter().enumerate() {
+        for under_one_key in timeline.looks.chunk_by(|a, b| a.key == b.key) {
+            let first = &under_one_key[0];
+            let holder = KeyHolder {
+                server,
+                since: first.date,
+            };
+            holders_by_key
+                .entry(first.key.to_string())
+                .or_default()
+                .push(holder);
+        }
+    }
+    for approval in approvals {
+        let holders = holders_by_key.entry(approval.key.clone()).or_default();
+        if holders.is_empty() {
+            // The baseline holds a server that no observation lists.
+            holders.push(KeyHolder {
+                server: servers.len(),
+                since: approval.adopted,
+            });
+            servers.push(Timeline::new(&approval.key));
+        }
+        let holder = holders
+            .iter()
+            .filter(|holder| holder.since <= approval.observed)
+            .max_by_key(|holder| holder.since)
+            .unwrap_or(&holders[0]);
+        servers[holder.server].approvals.push(approval);
+    }
+}
+
+/// Sorts a server's approvals oldest first. The first adopted it, unless it was imported earlier.
+fn find_adoption(timeline: &mut Timeline) {
+    // They were read newest first, and those of one date must keep their order.
+    timeline.approvals.reverse();
+    timeline
+        .approvals
+        .sort_by_key(|approval| (approval.adopted, approval.observed));
+    if let Some(first) = timeline.approvals.first()
+        && timeline
+            .adopted
+            .is_none_or(|imported| first.adopted < imported)
+    {
+        timeline.adopted = Some(first.adopted);
+        timeline.adopted_tools = first.tools;
+    }
+}

@@ -1,0 +1,121 @@
+//! Picks the revisions that `log` shows.
+
+use serde_json::Value;
+
+use super::revisions::{Edit, Revision};
+use super::timeline::{History, Timeline};
+use super::{CommittedDataset, Result};
+use crate::surface::Item;
+
+pub struct LogQuery<'a> {
+    pub servers: Vec<&'a Timeline>,
+    pub tool: Option<&'a str>,
+    /// Only edits by which this phrase entered or left a definition.
+    pub phrase: Option<&'a str>,
+    pub with_reconstructed: bool,
+}
+
+impl History {
+    /// Reads `SERVER` or `SERVER/TOOL`. Both names may hold a slash, so the longest server wins.
+    pub fn find_subject<'a>(&'a self, subject: &'a str) -> Option<(&'a Timeline, Option<&'a str>)> {
+        if let Some(timeline) = self.timeline_named(subject) {
+            return Some((timeline, None));
+        }
+        subject.rmatch_indices('/').find_map(|(at, _)| {
+            let timeline = self.timeline_named(&subject[..at])?;
+            Some((timeline, Some(&subject[at + 1..])))
+        })
+    }
+
+    /// The server that has this name or, failing that, one that has had it.
+    pub fn timeline_named(&self, name: &str) -> Option<&Timeline> {
+        let current = self.servers.iter().find(|timeline| timeline.name == name);
+        current.or_else(|| {
+            self.servers
+                .iter()
+                .find(|timeline| timeline.names().contains(name))
+        })
+    }
+}
+
+impl CommittedDataset {
+    /// The revisions with a matching edit, newest first, each with only its matching edits.
+    pub fn search(&self, query: &LogQuery) -> Result<Vec<Revision>> {
+        let mut found = Vec::new();
+        for timeline in &query.servers {
+            let mut revisions = Vec::new();
+            if query.with_reconstructed
+                && let Some(releases) = self.releases(timeline)?
+            {
+                revisions = self.reconstructed(&releases)?;
+            }
+            revisions.extend(self.revisions(timeline)?);
+            revisions.reverse();
+            if let Some(tool) = query.tool {
+                keep_edits_of_tool(&mut revisions, tool);
+            }
+            found.extend(revisions);
+        }
+
+        if let Some(phrase) = query.phrase.map(normalise) {
+            for revision in &mut found {
+                revision
+                    .edits
+                    .retain(|edit| changes_occurrences(edit, &phrase));
+            }
+        }
+        found.retain(|revision| !revision.edits.is_empty());
+        found.sort_by_key(|revision| std::cmp::Reverse(revision.date));
+        Ok(found)
+    }
+}
+
+/// `revisions` are newest first, so that the tool is followed back through its renames.
+fn keep_edits_of_tool(revisions: &mut [Revision], tool: &str) {
+    let mut names = vec![tool.to_owned()];
+    for revision in revisions {
+        revision.edits.retain(|Edit { recorded, .. }| {
+            names.contains(&recorded.name)
+                || recorded.was.as_ref().is_some_and(|was| names.contains(was))
+        });
+        names.extend(
+            revision
+                .edits
+                .iter()
+                .filter_map(|edit| edit.recorded.was.clone()),
+        );
+    }
+}
+
+/// Lower case, with single spaces.
+fn normalise(text: &str) -> String {
+    text.to_lowercase()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// As `git log -S` does: whether the phrase occurs more or less often than before.
+fn changes_occurrences(edit: &Edit, phrase: &str) -> bool {
+    let Some(change) = &edit.change else {
+        return false;
+    };
+    let in_item = |item: &Option<Item>| {
+        item.as_ref()
+            .map_or(0, |item| occurrences(&item.definition(), phrase))
+    };
+    in_item(&change.before) != in_item(&change.after)
+}
+
+fn occurrences(value: &Value, phrase: &str) -> usize {
+    let in_text = |text: &str| normalise(text).matches(phrase).count();
+    match value {
+        Value::String(text) => in_text(text),
+        Value::Array(items) => items.iter().map(|item| occurrences(item, phrase)).sum(),
+        Value::Object(members) => members
+            .iter()
+            .map(|(key, member)| in_text(key) + occurrences(member, phrase))
+            .sum(),
+        other => other.to_string().matches(phrase).count(),
+    }
+}
