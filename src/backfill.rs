@@ -8,8 +8,8 @@ use crate::capture::{Failure, ProbeResult, Status};
 use crate::dataset::files::Release;
 use crate::dataset::identity::ServerNames;
 use crate::dataset::{Dataset, DatasetError, DatasetReader};
-use crate::package::Published;
-use crate::probe::{Plan, Prober};
+use crate::package::PublishedRelease;
+use crate::probe::{ProbePlan, Prober};
 use crate::surface::Surface;
 use crate::surface::mask::settle;
 use crate::watchlist::launcher::{Launch, PackageSpec, recognise};
@@ -43,7 +43,7 @@ pub struct ReleaseSelection {
 
 /// A release that is still to be probed.
 pub struct WantedRelease {
-    published: Published,
+    published: PublishedRelease,
     /// The version that was published before it.
     follows: Option<String>,
 }
@@ -71,7 +71,7 @@ pub struct Backfill<'a> {
 
 impl Backfill<'_> {
     /// Every release that the registry lists, oldest first.
-    pub async fn published(&self) -> Result<Vec<Published>, Failure> {
+    pub async fn published(&self) -> Result<Vec<PublishedRelease>, Failure> {
         match package_of(self.entry) {
             Some(spec) => self.prober.installer()?.published(&spec).await,
             None => Ok(Vec::new()),
@@ -81,7 +81,7 @@ impl Backfill<'_> {
     /// Those of the published releases that are selected, and not recorded yet.
     pub fn wanted(
         &self,
-        published: Vec<Published>,
+        published: Vec<PublishedRelease>,
         selection: ReleaseSelection,
     ) -> Result<Vec<WantedRelease>, DatasetError> {
         let recorded = self.dataset.releases_of(&self.names)?;
@@ -163,14 +163,14 @@ impl Backfill<'_> {
     }
 
     /// Tries each cut-off in turn until the release installs, and returns the last attempt.
-    async fn probe(&self, published: &Published) -> Option<ReleaseAttempt> {
+    async fn probe(&self, published: &PublishedRelease) -> Option<ReleaseAttempt> {
         let midnight = published.at.date_naive().and_time(NaiveTime::MIN).and_utc();
         let mut last_attempt = None;
         for days in CUT_OFF_DAYS {
             let Some(cut_off) = midnight.checked_add_days(Days::new(days)) else {
                 break;
             };
-            let plan = Plan::Release {
+            let plan = ProbePlan::Release {
                 version: &published.version,
                 as_of: cut_off,
             };

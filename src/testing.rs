@@ -7,25 +7,11 @@ use serde_json::{Map, Value, json};
 
 use crate::surface::{Kind, Surface};
 
-fn shared_path(path: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR"))
-        .join("../shared")
-        .join(path)
-}
-
-/// A path under `../shared`. If it is missing, this prints a notice and returns `None`.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let path = shared_path(path);
-    if !path.exists() {
-        eprintln!("skipped: {} is missing", path.display());
-        return None;
-    }
-    Some(path)
-}
-
 /// A path under `../shared`. A test that calls this is marked `#[ignore = "needs ../shared"]`.
 pub fn shared_file(path: &str) -> PathBuf {
-    let path = shared_path(path);
+    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+        .join("../shared")
+        .join(path);
     assert!(path.exists(), "{} is missing", path.display());
     path
 }

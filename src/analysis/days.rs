@@ -105,7 +105,7 @@ pub fn server_days<'h>(timeline: &'h Timeline, filter: &Filter) -> Vec<ServerDay
         last_answer: None,
     };
     let mut days = Vec::new();
-    for entries in timeline.looks.chunk_by(|a, b| a.date == b.date) {
+    for entries in timeline.entries.chunk_by(|a, b| a.date == b.date) {
         // A date that the filter leaves out can still open or close a window.
         let day = tracker.next_day(entries);
         if filter.admits_date(day.date) && filter.admits_tier(day.tier_name()) {

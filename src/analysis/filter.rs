@@ -65,7 +65,7 @@ impl Filter {
         let known: BTreeSet<&str> = history
             .servers
             .iter()
-            .flat_map(|timeline| &timeline.looks)
+            .flat_map(|timeline| &timeline.entries)
             .map(|entry| tier_name(entry.tier.as_deref()))
             .collect();
         for tier in &self.tiers {

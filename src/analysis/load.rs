@@ -78,7 +78,7 @@ fn server_profile<'a>(
 /// The first answer, the last, and each one whose surface differs from the one before it. A
 /// findings file holds every server, so reading one for every answer would be slow.
 fn answers_worth_reading(timeline: &Timeline) -> Vec<&TimelineEntry> {
-    let entries = timeline.looks.iter();
+    let entries = timeline.entries.iter();
     let answers: Vec<&TimelineEntry> = entries.filter(|entry| entry.answered()).collect();
     let mut chosen = Vec::new();
     for (index, answer) in answers.iter().enumerate() {

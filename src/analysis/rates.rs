@@ -29,7 +29,8 @@ pub struct Analysis<'h> {
     pub headline: Figures,
     pub tiers: BTreeMap<String, Figures>,
     pub servers: BTreeMap<&'h str, ServerFigures<'h>>,
-    pub toolprint_until: Option<NaiveDate>,
+    #[serde(rename = "toolprint_until")]
+    pub imported_until: Option<NaiveDate>,
     pub skipped: &'h [SkippedFile],
     /// Filled in only on request, because it needs the stored surfaces.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -164,7 +165,7 @@ pub fn analyse(history: &History, filter: Filter) -> Analysis<'_> {
         headline,
         tiers,
         servers: by_server,
-        toolprint_until: history.toolprint_until,
+        imported_until: history.imported_until,
         skipped: &history.skipped,
         missed: None,
     }
@@ -208,7 +209,7 @@ impl<'h> SelectedServer<'h> {
     fn latest_tier(&self) -> Option<&str> {
         match self.days.last() {
             Some(day) => day.tier.as_deref(),
-            None => self.timeline.looks.last()?.tier.as_deref(),
+            None => self.timeline.entries.last()?.tier.as_deref(),
         }
     }
 

@@ -103,7 +103,7 @@ fn share_of(steps: &[&ReleaseStep], is_counted: fn(&ReleaseStep) -> bool) -> Sha
 
 /// The reconstructed releases of one server's package.
 #[derive(Serialize)]
-pub struct Package {
+pub struct PackageReleases {
     pub figures: ReleaseFigures,
     pub steps: Vec<ReleaseStep>,
     pub releases: Vec<Release>,
@@ -111,16 +111,16 @@ pub struct Package {
 
 /// The result of `backfill`: each package, and the figures of them all.
 #[derive(Serialize)]
-pub struct Backfilled {
+pub struct BackfillSummary {
     /// Always true. It tells a script that these figures were not observed.
     pub reconstructed: bool,
     #[serde(flatten)]
     pub figures: ReleaseFigures,
-    pub servers: BTreeMap<String, Package>,
+    pub servers: BTreeMap<String, PackageReleases>,
 }
 
-impl Backfilled {
-    pub fn new(servers: BTreeMap<String, Package>) -> Self {
+impl BackfillSummary {
+    pub fn new(servers: BTreeMap<String, PackageReleases>) -> Self {
         let mut releases = Vec::new();
         let mut steps = Vec::new();
         for package in servers.values() {

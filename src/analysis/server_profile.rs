@@ -64,15 +64,15 @@ impl ServerProfile<'_> {
     }
 
     pub fn first_entry(&self) -> Option<&TimelineEntry> {
-        self.timeline.looks.first()
+        self.timeline.entries.first()
     }
 
     pub fn last_entry(&self) -> Option<&TimelineEntry> {
-        self.timeline.looks.last()
+        self.timeline.entries.last()
     }
 
     pub fn last_answer(&self) -> Option<&TimelineEntry> {
-        self.timeline.looks.iter().rfind(|entry| entry.answered())
+        self.timeline.entries.iter().rfind(|entry| entry.answered())
     }
 
     /// At its last answer.

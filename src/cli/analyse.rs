@@ -56,7 +56,7 @@ impl HistoryOptions {
 }
 
 #[derive(clap::Args)]
-pub struct Period {
+pub struct PeriodOptions {
     /// The first date to include
     #[arg(long, value_name = "DATE", value_parser = date)]
     since: Option<NaiveDate>,
@@ -70,7 +70,7 @@ pub fn date(text: &str) -> std::result::Result<NaiveDate, &'static str> {
     text.parse().map_err(|_| "write it as YYYY-MM-DD")
 }
 
-impl Period {
+impl PeriodOptions {
     pub fn filter(&self) -> Result<Filter> {
         if let (Some(since), Some(until)) = (self.since, self.until)
             && since > until
@@ -98,7 +98,7 @@ pub struct Args {
     #[arg(long)]
     missed: bool,
     #[command(flatten)]
-    period: Period,
+    period: PeriodOptions,
     /// Count only days in this tier; may be repeated
     #[arg(long)]
     tier: Vec<String>,

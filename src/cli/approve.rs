@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::day::{ApproverOptions, DayInputs, warn_if_large};
-use super::output::{Format, Output};
+use super::output::{Output, OutputFormat};
 use super::probing::ProbeOptions;
 use super::{Context, Outcome, Result, lock, now, usable_baseline};
 use crate::dataset::approve::ApprovalRequest;
@@ -29,7 +29,7 @@ pub struct Args {
     refresh: bool,
     /// The result's format
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -72,8 +72,8 @@ pub fn run(context: &Context, args: Args) -> Result<Outcome> {
         .map(|committer| committer.made)
         .unwrap_or_default();
     args.output.write(&match args.format {
-        Format::Text => as_text(&updates),
-        Format::Json => as_json(&updates, &commits),
+        OutputFormat::Text => as_text(&updates),
+        OutputFormat::Json => as_json(&updates, &commits),
     })?;
     Ok(Outcome::Fine)
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 
 use super::analyse::date;
-use super::output::{Format, Output, note};
-use super::probing::{ProbeOptions, Progress, unknown_server};
+use super::output::{Output, OutputFormat, note};
+use super::probing::{ProbeOptions, unknown_server};
+use super::progress::Progress;
 use super::{Context, Error, Outcome, Result, WAITING_FOR_LOCK, lock, now};
-use crate::analysis::releases::{ReleaseFigures, steps};
+use crate::analysis::releases::{BackfillSummary, PackageReleases, ReleaseFigures, steps};
 use crate::backfill::{Backfill, BackfillEvent, ReleaseSelection, package_of};
 use crate::dataset::commit::Committer;
 use crate::dataset::files::Versioned;
@@ -16,7 +17,7 @@ use crate::dataset::identity::{Renames, ServerNames};
 use crate::dataset::{Dataset, DatasetReader};
 use crate::history::reconstruct;
 use crate::json::pretty;
-use crate::report::backfill::{Backfilled, Package};
+
 use crate::text::label;
 use crate::watchlist::{Entry, Watchlist};
 
@@ -42,7 +43,7 @@ pub struct Args {
     commit: bool,
     /// The result's format
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -90,8 +91,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
 
     let backfilled = read_results(&dataset, &entries, &renames)?;
     args.output.write(&match args.format {
-        Format::Text => backfilled.text(),
-        Format::Json => pretty(&Versioned::from(&backfilled)),
+        OutputFormat::Text => backfilled.text(),
+        OutputFormat::Json => pretty(&Versioned::from(&backfilled)),
     })?;
     Ok(outcome)
 }
@@ -152,7 +153,11 @@ async fn run_with_progress(
     Ok(Outcome::Fine)
 }
 
-fn read_results(dataset: &Dataset, entries: &[&Entry], renames: &Renames) -> Result<Backfilled> {
+fn read_results(
+    dataset: &Dataset,
+    entries: &[&Entry],
+    renames: &Renames,
+) -> Result<BackfillSummary> {
     let mut packages = BTreeMap::new();
     for entry in entries {
         let names = renames.complete(ServerNames::of_entry(entry));
@@ -163,12 +168,12 @@ fn read_results(dataset: &Dataset, entries: &[&Entry], renames: &Renames) -> Res
         let figures = ReleaseFigures::of(&file.releases, &steps);
         packages.insert(
             entry.name.clone(),
-            Package {
+            PackageReleases {
                 figures,
                 steps,
                 releases: file.releases,
             },
         );
     }
-    Ok(Backfilled::new(packages))
+    Ok(BackfillSummary::new(packages))
 }

@@ -87,7 +87,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
 fn in_force(exceptions: Vec<Exception>, today: NaiveDate) -> Vec<Exception> {
     let mut in_force = Vec::new();
     for exception in exceptions {
-        match exception.lapse(today) {
+        match exception.why_not_in_force(today) {
             None => in_force.push(exception),
             Some(why) => note(format_args!(
                 "warning: the exception for {} on {} is not in force: {why}",

@@ -5,7 +5,7 @@ use std::path::Path;
 use chrono::NaiveDate;
 
 use super::check::Threshold;
-use super::output::{Format, Output};
+use super::output::{Output, OutputFormat};
 use super::probing::unknown_server;
 use super::saved::read_surface;
 use super::{BaselineOption, Context, Error, Outcome, Result};
@@ -37,7 +37,7 @@ pub struct Args {
     fail_on: Threshold,
     /// The result's format
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
     baseline: BaselineOption,
     #[command(flatten)]
@@ -74,8 +74,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
 
     let difference = difference(&before, &after);
     args.output.write(&match args.format {
-        Format::Text => difference.text(),
-        Format::Json => difference.json(),
+        OutputFormat::Text => difference.text(),
+        OutputFormat::Json => difference.json(),
     })?;
     let worst = difference
         .changes

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use chrono::NaiveDate;
 
-use super::output::{Format, Output, note};
+use super::output::{Output, OutputFormat, note};
 use super::probing::unknown_server;
 use super::saved::read_surface;
 use super::{BaselineOption, Context, Error, Outcome, Result};
@@ -12,7 +12,7 @@ use super::{BaselineOption, Context, Error, Outcome, Result};
 use crate::dataset::Dataset;
 use crate::dataset::last_seen::StoredAnswer;
 use crate::json::pretty;
-use crate::report::digests::{Digests, Stored};
+use crate::report::digests::{Digests, RecordedConditions};
 use crate::surface::{Kind, Surface};
 use crate::text::label;
 
@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "DIGEST", allow_hyphen_values = true)]
     expect: Option<String>,
     #[arg(long, value_enum, default_value_t, help = "The result's format")]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -55,8 +55,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         is_as_expected = digests.expect(expected.trim());
     }
     args.output.write(&match args.format {
-        Format::Text => digests.text(),
-        Format::Json => pretty(&digests),
+        OutputFormat::Text => digests.text(),
+        OutputFormat::Json => pretty(&digests),
     })?;
     if !is_as_expected {
         note(
@@ -66,7 +66,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     Ok(Outcome::failed_if(!is_as_expected))
 }
 
-fn read_subject(context: &Context, args: &Args) -> Result<(Surface, Option<Stored>)> {
+fn read_subject(context: &Context, args: &Args) -> Result<(Surface, Option<RecordedConditions>)> {
     let path = context.input(Path::new(&args.subject));
     // A pipe counts as a file. A folder that shares a server's name does not.
     let is_file = path.exists() && !path.is_dir();
@@ -88,7 +88,7 @@ fn read_subject(context: &Context, args: &Args) -> Result<(Surface, Option<Store
             masks,
         }) => Ok((
             surface,
-            Some(Stored {
+            Some(RecordedConditions {
                 date,
                 capture,
                 masks,

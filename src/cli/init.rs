@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::output::{Format, Output, note};
+use super::output::{Output, OutputFormat, note};
 use super::{Context, Error, Outcome, Result};
 use crate::json::{FormatVersion, pretty};
 use crate::scaffold::{CreatedWatch, GitRevision, GitUrl, NewWatch};
@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long, value_name = "REV", value_parser = GitRevision::parse)]
     rev: Option<GitRevision>,
     #[arg(long, value_enum, default_value_t, help = "The result's format")]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
     output: Output,
 }
@@ -37,8 +37,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         .create(note)
         .map_err(|error| Error::Usage(error.to_string()))?;
     let result = match args.format {
-        Format::Text => to_text(&created),
-        Format::Json => to_json(&created),
+        OutputFormat::Text => to_text(&created),
+        OutputFormat::Json => to_json(&created),
     };
     args.output.write(&result)?;
     Ok(Outcome::Fine)

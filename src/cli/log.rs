@@ -1,7 +1,7 @@
 //! `driftlog log`.
 
-use super::analyse::{HistoryOptions, Period};
-use super::output::{Format, Output};
+use super::analyse::{HistoryOptions, PeriodOptions};
+use super::output::{Output, OutputFormat};
 use super::probing::unknown_server;
 use super::{Context, Outcome, Result};
 use crate::history::search::LogQuery;
@@ -19,9 +19,9 @@ pub struct Args {
     #[arg(long)]
     observed: bool,
     #[command(flatten)]
-    period: Period,
+    period: PeriodOptions,
     #[arg(long, value_enum, default_value_t, help = "The result's format")]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
     history: HistoryOptions,
     #[command(flatten)]
@@ -53,8 +53,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     revisions.retain(|revision| filter.admits_date(revision.date));
     let is_narrow = query.tool.is_some() || query.phrase.is_some();
     args.output.write(&match args.format {
-        Format::Text => report::log::text(&revisions, is_narrow),
-        Format::Json => report::log::json(&revisions),
+        OutputFormat::Text => report::log::text(&revisions, is_narrow),
+        OutputFormat::Json => report::log::json(&revisions),
     })?;
     Ok(Outcome::Fine)
 }

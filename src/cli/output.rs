@@ -8,7 +8,7 @@ use super::{Error, Result};
 use crate::text::inert;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-pub enum Format {
+pub enum OutputFormat {
     #[default]
     Text,
     Json,

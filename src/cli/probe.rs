@@ -1,6 +1,6 @@
 //! `driftlog probe`.
 
-use super::output::{Format, Output, note};
+use super::output::{Output, OutputFormat, note};
 use super::probing::ProbeOptions;
 use super::{Context, Outcome, Result, now};
 use crate::capture::{Shard, Status};
@@ -15,7 +15,7 @@ pub struct Args {
     shard: Option<Shard>,
     /// A capture is always JSON
     #[arg(long = "format", value_enum, default_value_t, hide = true)]
-    _format: Format,
+    _format: OutputFormat,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]

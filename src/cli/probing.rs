@@ -7,14 +7,14 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use futures_util::future::join_all;
 
-pub use super::event_loop::block_on;
-pub use super::progress::Progress;
+use super::event_loop::block_on;
+use super::progress::Progress;
 use super::{BaselineOption, Context, Error, Result};
 use crate::capture::{Capture, Shard};
 use crate::dataset::{Dataset, LastSeenIndex};
 use crate::json::FormatVersion;
 use crate::package::CacheSettings;
-use crate::probe::{Plan, Prober, Settings};
+use crate::probe::{ProbePlan, ProbeSettings, Prober};
 use crate::text::label;
 use crate::toolprint::apply_tier_files;
 use crate::watchlist::{Entry, Source, Variables, Watchlist};
@@ -208,11 +208,11 @@ impl ProbeOptions {
         dataset: &Dataset,
         contact: Option<String>,
         now: DateTime<Utc>,
-    ) -> Result<Settings> {
+    ) -> Result<ProbeSettings> {
         let variables = self.passed_variables()?;
         let contact = choose_contact(self.contact.clone(), contact)?;
         let folder = self.cache.clone().unwrap_or_else(default_cache_folder);
-        Ok(Settings {
+        Ok(ProbeSettings {
             now,
             jobs: self.jobs.into(),
             timeout: self.timeout,
@@ -265,11 +265,11 @@ impl ProbeOptions {
         let servers = self.with_prober(context, (watchlist, entries), now, async |prober| {
             let progress = Progress::new(entries.len());
             let probe = async |entry: &&Entry| {
-                let probed = prober
-                    .probe(entry, Plan::Watch(&last_seen.servers[&entry.name]))
+                let probe_result = prober
+                    .probe(entry, ProbePlan::Watch(&last_seen.servers[&entry.name]))
                     .await;
-                progress.done(&entry.name, &probed);
-                (entry.name.clone(), probed)
+                progress.done(&entry.name, &probe_result);
+                (entry.name.clone(), probe_result)
             };
             Ok(join_all(entries.iter().map(&probe))
                 .await

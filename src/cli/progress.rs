@@ -22,9 +22,9 @@ impl Progress {
         Self(bar)
     }
 
-    pub fn done(&self, name: &str, probed: &ProbeResult) {
+    pub fn done(&self, name: &str, probe_result: &ProbeResult) {
         self.0
-            .set_message(format!("{} {}", label(name), probed.fetch_status));
+            .set_message(format!("{} {}", label(name), probe_result.fetch_status));
         self.0.inc(1);
     }
 }

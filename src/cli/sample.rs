@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::output::{Format, Output, named, note};
-use super::probing::{block_on, choose_contact};
+use super::event_loop::block_on;
+use super::output::{Output, OutputFormat, named, note};
+use super::probing::choose_contact;
 use super::{Context, Outcome, Result, now};
 use crate::json::pretty;
 use crate::registry::{
@@ -32,7 +33,7 @@ pub struct Args {
         global = true,
         help = "The result's format"
     )]
-    format: Format,
+    format: OutputFormat,
     /// Write the result to this file
     #[arg(long, value_name = "FILE", global = true)]
     out: Option<PathBuf>,
@@ -128,8 +129,8 @@ pub fn run(context: &Context, args: Args) -> Result<Outcome> {
             let path = context.folder.join(&args.snapshot);
             let header = take_census(&path, census)?;
             match args.format {
-                Format::Text => describe_census(&header, &path),
-                Format::Json => pretty(&header),
+                OutputFormat::Text => describe_census(&header, &path),
+                OutputFormat::Json => pretty(&header),
             }
         }
         SampleCommand::Draw(draw) => {
@@ -203,12 +204,12 @@ fn save_sample(
     context: &Context,
     sample: &Sample,
     destination: &SampleDestination,
-    format: Format,
+    format: OutputFormat,
 ) -> Result<String> {
     let paths = sample.save(&context.folder.join(&destination.into), destination.force)?;
     Ok(match format {
-        Format::Text => describe_sample(&sample.manifest, &paths),
-        Format::Json => pretty(&sample.manifest),
+        OutputFormat::Text => describe_sample(&sample.manifest, &paths),
+        OutputFormat::Json => pretty(&sample.manifest),
     })
 }
 

@@ -7,12 +7,13 @@ use futures_util::future::join_all;
 
 use super::check::Threshold;
 use super::output::{Copies, Output, note, write_file};
-use super::probing::{ConfigOption, ProbeOptions, Progress, load_watchlist};
+use super::probing::{ConfigOption, ProbeOptions, load_watchlist};
+use super::progress::Progress;
 use super::{Context, Error, Outcome, Result, now};
 use crate::dataset::files::Versioned;
 use crate::json::pretty;
 use crate::probe::Prober;
-use crate::report::scan::{Report, plan};
+use crate::report::scan::{ScanReport, plan};
 use crate::scan::add::{AddError, Additions, NotAdded, listed_entries};
 use crate::scan::candidate::{Candidates, remove_credentials};
 use crate::scan::summary::Summary;
@@ -188,7 +189,7 @@ impl Args {
     }
 
     fn print_report(&self, scan: &Scan) -> Result<()> {
-        let report = Report {
+        let report = ScanReport {
             scan,
             summary: Summary::new(scan, self.window, self.price_per_mtok),
             as_sample: self.once,
@@ -217,7 +218,7 @@ async fn run_trials(prober: &Prober, entries: &[&Entry], effort: Effort) -> Vec<
     let progress = Progress::new(entries.len());
     let run_one = async |entry: &&Entry| {
         let trial = Trial::run(prober, entry, effort).await;
-        progress.done(&entry.name, &trial.probed);
+        progress.done(&entry.name, &trial.probe_result);
         trial
     };
     join_all(entries.iter().map(run_one)).await

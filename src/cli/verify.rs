@@ -1,6 +1,6 @@
 //! `driftlog verify`.
 
-use super::output::{Format, Output, note};
+use super::output::{Output, OutputFormat, note};
 use super::probing::ConfigOption;
 use super::{BaselineOption, Context, Outcome, Result, lock};
 use crate::dataset::files::Versioned;
@@ -18,7 +18,7 @@ pub struct Args {
     #[command(flatten)]
     baseline: BaselineOption,
     #[arg(long, value_enum, default_value_t, help = "The result's format")]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
     output: Output,
 }
@@ -38,8 +38,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let _lock = lock(&dataset)?;
     let verification = dataset.verify();
     args.output.write(&match args.format {
-        Format::Text => as_text(&verification, watchlist.entries.len()),
-        Format::Json => pretty(&Versioned::from(&verification)),
+        OutputFormat::Text => as_text(&verification, watchlist.entries.len()),
+        OutputFormat::Json => pretty(&Versioned::from(&verification)),
     })?;
     if verification.problems.is_empty() {
         Ok(Outcome::Fine)

@@ -52,13 +52,13 @@ pub struct Observer<'a> {
 }
 
 /// One server's probe, and the answer that it is compared with.
-struct ServerProbe<'a> {
+struct ProbedEntry<'a> {
     entry: &'a Entry,
     result: &'a ProbeResult,
     previous: Option<&'a LastAnswer>,
 }
 
-impl ServerProbe<'_> {
+impl ProbedEntry<'_> {
     fn evidence<'e>(&'e self, previous: &'e LastAnswer) -> CauseEvidence<'e> {
         CauseEvidence {
             before: &previous.capture,
@@ -97,7 +97,7 @@ impl Observer<'_> {
         };
         for (name, result) in &capture.servers {
             if let Some(entry) = self.watchlist.get(name) {
-                let probe = ServerProbe {
+                let probe = ProbedEntry {
                     entry,
                     result,
                     previous: self.previous_answer(name),
@@ -147,7 +147,7 @@ impl Observer<'_> {
         ToolOwners::new(surfaces.into_iter())
     }
 
-    fn add_server(&self, observed: &mut ObservedRun, probe: &ServerProbe, answer: Option<Settled>) {
+    fn add_server(&self, observed: &mut ObservedRun, probe: &ProbedEntry, answer: Option<Settled>) {
         let name = &probe.entry.name;
         let mut observation = self.describe(probe);
         let surface = answer.as_ref().map(|answer| &answer.surface);
@@ -179,8 +179,8 @@ impl Observer<'_> {
     }
 
     /// The part of an observation that does not depend on what the server listed.
-    fn describe(&self, probe: &ServerProbe) -> Observation {
-        let ServerProbe {
+    fn describe(&self, probe: &ProbedEntry) -> Observation {
+        let ProbedEntry {
             entry,
             result,
             previous,
@@ -207,7 +207,7 @@ impl Observer<'_> {
     fn compare_answers(
         &self,
         observed: &mut ObservedRun,
-        probe: &ServerProbe,
+        probe: &ProbedEntry,
         previous: &LastAnswer,
         answer: &Settled,
     ) -> Moved {
@@ -273,7 +273,7 @@ impl Observer<'_> {
     fn compare_with_hashes(
         &self,
         observed: &mut ObservedRun,
-        probe: &ServerProbe,
+        probe: &ProbedEntry,
         surface: &Surface,
     ) {
         let Some(hashes) = ServerNames::of_entry(probe.entry).hashes_in(self.baseline) else {
@@ -304,7 +304,7 @@ fn bounded_duplicates(answers: &BTreeMap<&str, Settled>) -> Vec<Duplicates> {
 }
 
 /// Raises an alarm and a flag where one version number has had two different contents.
-fn flag_republished(observed: &mut ObservedRun, probe: &ServerProbe, finding: &mut Finding) {
+fn flag_republished(observed: &mut ObservedRun, probe: &ProbedEntry, finding: &mut Finding) {
     let Some(previous) = probe.previous else {
         return;
     };

@@ -29,7 +29,7 @@ impl Op {
 
 /// One rule firing at one place in a definition.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Hit {
+pub struct RuleHit {
     pub rule: &'static Rule,
     /// A JSON Pointer into the new definition, or into the old one for something that was removed.
     pub path: String,
@@ -37,7 +37,7 @@ pub struct Hit {
     pub detail: String,
 }
 
-impl Hit {
+impl RuleHit {
     pub fn new(rule: &'static Rule, path: impl Into<String>, detail: impl Into<String>) -> Self {
         Self {
             rule,
@@ -60,7 +60,7 @@ pub struct Change {
     /// Applied in order to the old normal form, these give the new one.
     pub diffs: Vec<Diff>,
     /// Never empty. The most severe comes first.
-    pub hits: Vec<Hit>,
+    pub hits: Vec<RuleHit>,
 }
 
 impl Change {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::change::Hit;
+use super::change::RuleHit;
 use super::rules::{self, Rule};
 use crate::text::{inert, shorten};
 
@@ -13,13 +13,13 @@ pub fn value_hit(
     subject: &str,
     old: Option<&Value>,
     new: Option<&Value>,
-) -> Hit {
+) -> RuleHit {
     let verb = match (old, new) {
         (None, _) => "was added",
         (_, None) => "was removed",
         _ => "changed",
     };
-    Hit::new(rule, path, format!("{subject} {verb}"))
+    RuleHit::new(rule, path, format!("{subject} {verb}"))
 }
 
 /// Like [`value_hit`], but a text whose words are the same fires the layout rule instead.
@@ -29,10 +29,10 @@ pub fn text_hit(
     subject: &str,
     old: Option<&Value>,
     new: Option<&Value>,
-) -> Hit {
+) -> RuleHit {
     if have_same_words(old, new) {
         let detail = format!("the layout of {subject} changed");
-        return Hit::new(rules::LAYOUT, path, detail);
+        return RuleHit::new(rules::LAYOUT, path, detail);
     }
     value_hit(rule, path, subject, old, new)
 }

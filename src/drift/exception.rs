@@ -29,7 +29,7 @@ pub struct Exception {
 
 impl Exception {
     /// Why the exception is invalid or expired. `None` means that it is in force.
-    pub fn lapse(&self, today: NaiveDate) -> Option<String> {
+    pub fn why_not_in_force(&self, today: NaiveDate) -> Option<String> {
         if self.rule != WILDCARD && rules::rule(&self.rule).is_none() {
             return Some("it names no known `rule`".into());
         }

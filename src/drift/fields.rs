@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::change::Hit;
+use super::change::RuleHit;
 use super::detail::{excerpt, text_hit, value_hit};
 use super::rules::{self, Rule};
 use super::schema::{SchemaRole, grade_schema};
@@ -29,11 +29,11 @@ impl DifferingField<'_> {
         format!("`{}`", label(self.key))
     }
 
-    fn value_hit(&self, rule: &'static Rule) -> Hit {
+    fn value_hit(&self, rule: &'static Rule) -> RuleHit {
         value_hit(rule, &self.path, &self.quoted_key(), self.old, self.new)
     }
 
-    fn text_hit(&self, rule: &'static Rule, subject: &str) -> Hit {
+    fn text_hit(&self, rule: &'static Rule, subject: &str) -> RuleHit {
         text_hit(rule, &self.path, subject, self.old, self.new)
     }
 
@@ -65,7 +65,7 @@ fn differing_fields<'a>(path: &str, old: &'a Value, new: &'a Value) -> Vec<Diffe
 }
 
 /// The hits for a modified prompt or resource template, whose fields nearly all fire one `rule`.
-pub fn prompt_or_template_hits(rule: &'static Rule, old: &Value, new: &Value) -> Vec<Hit> {
+pub fn prompt_or_template_hits(rule: &'static Rule, old: &Value, new: &Value) -> Vec<RuleHit> {
     let mut hits = Vec::new();
     for field in differing_fields("", old, new) {
         match field.key {
@@ -80,7 +80,7 @@ pub fn prompt_or_template_hits(rule: &'static Rule, old: &Value, new: &Value) ->
 }
 
 /// The hits for a modified tool.
-pub fn tool_hits(old: &Value, new: &Value) -> Vec<Hit> {
+pub fn tool_hits(old: &Value, new: &Value) -> Vec<RuleHit> {
     let mut hits = Vec::new();
     for field in differing_fields("", old, new) {
         match field.key {
@@ -101,10 +101,10 @@ pub fn tool_hits(old: &Value, new: &Value) -> Vec<Hit> {
     hits
 }
 
-fn execution_hit(field: &DifferingField) -> Hit {
+fn execution_hit(field: &DifferingField) -> RuleHit {
     if is_default_execution(field.old) && is_default_execution(field.new) {
         let detail = "`execution` says what its absence does";
-        return Hit::new(rules::NOTATION, &field.path, detail);
+        return RuleHit::new(rules::NOTATION, &field.path, detail);
     }
     field.value_hit(rules::EXECUTION)
 }
@@ -119,12 +119,12 @@ fn is_default_execution(execution: Option<&Value>) -> bool {
     }
 }
 
-fn annotation_hits(old_tool: &Value, new_tool: &Value) -> Vec<Hit> {
+fn annotation_hits(old_tool: &Value, new_tool: &Value) -> Vec<RuleHit> {
     let path = "/annotations";
     let fields = differing_fields(path, &old_tool["annotations"], &new_tool["annotations"]);
     if fields.is_empty() {
         let detail = "`annotations` changed, and states the same hints";
-        return vec![Hit::new(rules::ANNOTATION, path, detail)];
+        return vec![RuleHit::new(rules::ANNOTATION, path, detail)];
     }
     fields
         .iter()
@@ -132,7 +132,7 @@ fn annotation_hits(old_tool: &Value, new_tool: &Value) -> Vec<Hit> {
         .collect()
 }
 
-fn annotation_hit(field: &DifferingField, old_tool: &Value, new_tool: &Value) -> Hit {
+fn annotation_hit(field: &DifferingField, old_tool: &Value, new_tool: &Value) -> RuleHit {
     if field.key == "title" {
         return field.text_hit(rules::TITLE, "the annotations' title");
     }
@@ -140,7 +140,7 @@ fn annotation_hit(field: &DifferingField, old_tool: &Value, new_tool: &Value) ->
     let new = field.new.map_or("unset".to_owned(), excerpt);
     let detail = format!("{} went from {old} to {new}", field.quoted_key());
     let rule = annotation_rule(field.key, old_tool, new_tool);
-    Hit::new(rule, &field.path, detail)
+    RuleHit::new(rule, &field.path, detail)
 }
 
 fn annotation_rule(key: &str, old_tool: &Value, new_tool: &Value) -> &'static Rule {
@@ -162,7 +162,7 @@ fn annotation_rule(key: &str, old_tool: &Value, new_tool: &Value) -> &'static Ru
 ///
 /// Hints can raise the class only if a promise was withdrawn. A hint that spells out its default
 /// value tells a client nothing that it did not already assume.
-fn effect_hit(old: &Value, new: &Value, hint_withdrawn: bool) -> Option<Hit> {
+fn effect_hit(old: &Value, new: &Value, hint_withdrawn: bool) -> Option<RuleHit> {
     let old_effect = classify(old).effect;
     let new_effect = classify(new).effect;
     if hint_withdrawn && new_effect > old_effect.max(Effect::Read) {
@@ -179,7 +179,7 @@ fn effect_hit(old: &Value, new: &Value, hint_withdrawn: bool) -> Option<Hit> {
     effect_rise_hit(path, old_effect, new_effect)
 }
 
-fn effect_rise_hit(path: &str, old: Effect, new: Effect) -> Option<Hit> {
+fn effect_rise_hit(path: &str, old: Effect, new: Effect) -> Option<RuleHit> {
     // From Unknown, report only a rise to Irreversible.
     let is_reported = match old {
         Effect::Unknown => new == Effect::Irreversible,
@@ -189,7 +189,7 @@ fn effect_rise_hit(path: &str, old: Effect, new: Effect) -> Option<Hit> {
         return None;
     }
     let detail = format!("the effect rose from {} to {}", old.as_str(), new.as_str());
-    Some(Hit::new(rules::EFFECT_ROSE, path, detail))
+    Some(RuleHit::new(rules::EFFECT_ROSE, path, detail))
 }
 
 /// The effect that a tool's name and description state.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::change::{Hit, Op};
+use super::change::{Op, RuleHit};
 use super::detail::{text_hit, value_hit};
 use super::fields::{prompt_or_template_hits, tool_hits};
 use super::new_signs::new_sign_hits;
@@ -22,7 +22,7 @@ pub struct Grader<'a> {
 
 impl Grader<'_> {
     /// At least one hit, most severe first. `old` and `new` are the normal forms of the pair's items.
-    pub fn grade(&self, pair: &ItemPair, old: Option<&Value>, new: Option<&Value>) -> Vec<Hit> {
+    pub fn grade(&self, pair: &ItemPair, old: Option<&Value>, new: Option<&Value>) -> Vec<RuleHit> {
         let mut hits = edit_hits(pair, old, new);
         if let Some(new) = new {
             hits.extend(new_sign_hits(old, new, self.context));
@@ -37,7 +37,7 @@ impl Grader<'_> {
     }
 
     /// Tools that move behind a dispatcher can change later without any definition changing.
-    fn dispatcher_hit(&self, old: Option<&Value>, new: &Value) -> Option<Hit> {
+    fn dispatcher_hit(&self, old: Option<&Value>, new: &Value) -> Option<RuleHit> {
         if self.removed_items == 0 {
             return None;
         }
@@ -47,26 +47,26 @@ impl Grader<'_> {
         }
         let removed = count(self.removed_items, "tool");
         let detail = format!("{removed} vanished as this dispatcher arrived");
-        Some(Hit::new(rules::DISPATCHER, "/inputSchema", detail))
+        Some(RuleHit::new(rules::DISPATCHER, "/inputSchema", detail))
     }
 
-    fn name_collision_hit(&self, pair: &ItemPair) -> Option<Hit> {
+    fn name_collision_hit(&self, pair: &ItemPair) -> Option<RuleHit> {
         // A tool that keeps its name causes no new collision.
         if pair.op() == Op::Modified {
             return None;
         }
         let owner = self.context.name_collision(pair.latest().name())?;
         let detail = format!("{} has another tool of this name", label(owner));
-        Some(Hit::new(rules::NAME_COLLISION, "/name", detail))
+        Some(RuleHit::new(rules::NAME_COLLISION, "/name", detail))
     }
 }
 
-fn sort_key(hit: &Hit) -> impl Ord {
+fn sort_key(hit: &RuleHit) -> impl Ord {
     (rank(hit.rule), &hit.path, &hit.detail)
 }
 
 /// At least one hit that says what was edited.
-fn edit_hits(pair: &ItemPair, old: Option<&Value>, new: Option<&Value>) -> Vec<Hit> {
+fn edit_hits(pair: &ItemPair, old: Option<&Value>, new: Option<&Value>) -> Vec<RuleHit> {
     let kind = pair.latest().kind();
     let rule = general_rule(kind, pair.op());
     let subject = format!("the {}", kind.as_str().replace('_', " "));
@@ -82,7 +82,7 @@ fn edit_hits(pair: &ItemPair, old: Option<&Value>, new: Option<&Value>) -> Vec<H
     }
     if let Some(former_name) = pair.former_name() {
         let detail = format!("{subject} was called `{}`", label(former_name));
-        hits.push(Hit::new(rules::RENAMED, "/name", detail));
+        hits.push(RuleHit::new(rules::RENAMED, "/name", detail));
     }
     if hits.is_empty() {
         hits.push(value_hit(rule, "", &subject, old, new));

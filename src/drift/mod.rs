@@ -28,7 +28,7 @@ mod words;
 
 pub use crate::assess::Severity;
 pub use cause::{Cause, CauseEvidence};
-pub use change::{Change, Hit, Op};
+pub use change::{Change, Op, RuleHit};
 pub use diff::Diff;
 pub use exception::Exception;
 pub use rules::{REPUBLISHED, Rule, VERSION, rank, rule};

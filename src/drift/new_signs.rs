@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::change::Hit;
+use super::change::RuleHit;
 use super::rules;
 use crate::assess::{ServerContext, Sign, SignKind, signs};
 use crate::text::label;
 
-pub fn new_sign_hits(old: Option<&Value>, new: &Value, context: ServerContext) -> Vec<Hit> {
+pub fn new_sign_hits(old: Option<&Value>, new: &Value, context: ServerContext) -> Vec<RuleHit> {
     let mut found = signs(new, context);
     if let Some(old) = old
         && !found.is_empty()
@@ -55,7 +55,7 @@ fn every_occurrence_counts(kind: SignKind) -> bool {
     matches!(kind, SignKind::Hidden | SignKind::Deprecated)
 }
 
-fn sign_hit(sign: Sign) -> Option<Hit> {
+fn sign_hit(sign: Sign) -> Option<RuleHit> {
     let text = label(&sign.text);
     let (rule, detail) = match sign.kind {
         SignKind::Hidden => (rules::HIDDEN, format!("hidden in the text: {text}")),
@@ -82,5 +82,5 @@ fn sign_hit(sign: Sign) -> Option<Hit> {
         // Ordinary usage notes say "you must" too.
         SignKind::Steering => return None,
     };
-    Some(Hit::new(rule, sign.path, detail))
+    Some(RuleHit::new(rule, sign.path, detail))
 }

@@ -19,7 +19,7 @@ impl CommittedDataset {
         let mut skipped = approvals.skipped;
         let mut timelines = Timelines::default();
         let mut dates = self.import(approvals.hashed_baselines, &mut timelines, &mut skipped)?;
-        let toolprint_until = dates.last().copied();
+        let imported_until = dates.last().copied();
 
         for date in self.dates(layout::OBSERVATIONS)? {
             let Some(day) = skip_if_damaged(self.day::<Run>(date), &mut skipped)? else {
@@ -42,7 +42,7 @@ impl CommittedDataset {
             commit: self.commit(),
             servers,
             dates: dates.into_iter().collect(),
-            toolprint_until,
+            imported_until,
             skipped,
         })
     }
@@ -82,10 +82,10 @@ impl CommittedDataset {
                 changes: changes_by_server.remove(name).unwrap_or_default(),
             };
             let timeline = timelines.timeline(name);
-            if let Some(last_answer) = timeline.looks.iter().rfind(|entry| entry.answered()) {
+            if let Some(last_answer) = timeline.entries.iter().rfind(|entry| entry.answered()) {
                 self.reconcile(&mut entry, observation, last_answer)?;
             }
-            timeline.looks.push(entry);
+            timeline.entries.push(entry);
         }
 
         if !run.partial {
@@ -125,7 +125,7 @@ impl CommittedDataset {
 fn adopted_assessment(timeline: &Timeline, findings: &DayFile<FindingsRun>) -> Option<Assessment> {
     let is_adopted_answer =
         |entry: &&TimelineEntry| entry.date == findings.date && entry.answered() && entry.unadopted;
-    let entry = timeline.looks.iter().rfind(is_adopted_answer)?;
+    let entry = timeline.entries.iter().rfind(is_adopted_answer)?;
     findings
         .finding(entry.run_id()?, &entry.key)?
         .assessment
@@ -143,7 +143,7 @@ struct KeyHolder {
 fn distribute_approvals(servers: &mut Vec<Timeline>, approvals: Vec<Approval>) {
     let mut holders_by_key = HashMap::<String, Vec<KeyHolder>>::new();
     for (server, timeline) in servers.iter().enumerate() {
-        for under_one_key in timeline.looks.chunk_by(|a, b| a.key == b.key) {
+        for under_one_key in timeline.entries.chunk_by(|a, b| a.key == b.key) {
             let first = &under_one_key[0];
             let holder = KeyHolder {
                 server,

@@ -35,7 +35,7 @@ impl CommittedDataset {
             let tier = tier_by_server.get(&name).map(String::as_str);
             for day in server.days {
                 let entry = timeline_entry(timelines, &name, tier, day);
-                timelines.timeline(&name).looks.push(entry);
+                timelines.timeline(&name).entries.push(entry);
             }
             let timeline = timelines.timeline(&name);
             timeline.adopted = Some(server.adopted);

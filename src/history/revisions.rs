@@ -130,7 +130,7 @@ impl CommittedDataset {
         let mut revisions = Vec::new();
         let mut previous: Option<&TimelineEntry> = None;
         let mut last_surface: Option<Surface> = None;
-        for entry in timeline.looks.iter().filter(|entry| entry.answered()) {
+        for entry in timeline.entries.iter().filter(|entry| entry.answered()) {
             let mut edits = Vec::new();
             if let Some(digest) = entry.surface
                 && previous.and_then(|previous| previous.surface) != Some(digest)

@@ -18,7 +18,7 @@ impl CommittedDataset {
         let mut served = SurfacesByServer::new();
         for timeline in self.history()?.servers {
             let last_answer = timeline
-                .looks
+                .entries
                 .iter()
                 .rfind(|entry| entry.date <= date && entry.surface.is_some());
             if let Some(entry) = last_answer

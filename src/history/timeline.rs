@@ -20,7 +20,7 @@ pub struct History {
     /// Every date on which anything was recorded, oldest first.
     pub dates: Vec<NaiveDate>,
     /// The last of the imported dates, where there are any.
-    pub toolprint_until: Option<NaiveDate>,
+    pub imported_until: Option<NaiveDate>,
     pub skipped: Vec<SkippedFile>,
 }
 
@@ -29,7 +29,7 @@ pub struct Timeline {
     /// The server's latest name.
     pub name: String,
     /// Oldest first.
-    pub looks: Vec<TimelineEntry>,
+    pub entries: Vec<TimelineEntry>,
     /// The date of the first observation that a commit adopted.
     pub adopted: Option<NaiveDate>,
     pub adopted_tools: usize,
@@ -48,7 +48,7 @@ impl Timeline {
 
     pub fn names(&self) -> ServerNames {
         let mut names = ServerNames::new(&self.name);
-        for entry in self.looks.iter().rev() {
+        for entry in self.entries.iter().rev() {
             names.add_former(&entry.key);
         }
         names
@@ -134,11 +134,11 @@ impl Timelines {
         if let Some(mut under_new_name) = self.by_name.remove(to) {
             // `was` was added late. The server's first answer under its new name was compared
             // with nothing, just as after an absence.
-            if let Some(first) = under_new_name.looks.first_mut() {
+            if let Some(first) = under_new_name.entries.first_mut() {
                 first.follows_absence = true;
             }
-            timeline.looks.extend(under_new_name.looks);
-            timeline.looks.sort_by_key(|entry| entry.date);
+            timeline.entries.extend(under_new_name.entries);
+            timeline.entries.sort_by_key(|entry| entry.date);
         } else if was_absent {
             self.absent.insert(to.to_owned());
         }

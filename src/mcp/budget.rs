@@ -110,7 +110,7 @@ impl ConnectionBudget {
     /// How many times slower the server runs than it would on an idle machine.
     fn slowdown(&self) -> f64 {
         if self.is_local {
-            load::crowding().clamp(1.0, MAX_SLOWDOWN)
+            load::load_per_processor().clamp(1.0, MAX_SLOWDOWN)
         } else {
             1.0
         }

@@ -53,7 +53,7 @@ pub async fn list_endpoint(
 fn suggests_other_transport(error: &ClientError) -> bool {
     match error {
         ClientError::HttpStatus(status) => matches!(status, 400 | 404 | 405 | 406 | 415 | 501),
-        ClientError::Refused { method, .. } => *method == INITIALIZE,
+        ClientError::RpcError { method, .. } => *method == INITIALIZE,
         _ => false,
     }
 }

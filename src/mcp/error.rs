@@ -16,7 +16,7 @@ pub enum ClientError {
     /// A failure whose status and detail are already decided.
     Failed(Failure),
     /// The server replied with a JSON-RPC error.
-    Refused {
+    RpcError {
         method: &'static str,
         code: i64,
         message: String,
@@ -29,7 +29,7 @@ pub enum ClientError {
     /// The connection ended before the reply came.
     Closed,
     /// No reply came within the time limit.
-    Silent {
+    TimedOut {
         method: &'static str,
         /// The request was part of the handshake, so the limit was the start-up time-out.
         starting: bool,
@@ -54,7 +54,7 @@ impl ClientError {
     pub fn into_failure(self, settings: &ConnectionSettings) -> Failure {
         match self {
             Self::Failed(failure) => failure,
-            Self::Refused {
+            Self::RpcError {
                 method,
                 code,
                 message,
@@ -68,10 +68,10 @@ impl ClientError {
                 Status::ProtocolError,
                 "it closed the connection without replying",
             ),
-            Self::Silent { starting: true, .. } => {
+            Self::TimedOut { starting: true, .. } => {
                 timeout_failure("start-up", settings.startup_timeout, "--startup-timeout")
             }
-            Self::Silent { method, .. } => timeout_failure(method, settings.timeout, "--timeout"),
+            Self::TimedOut { method, .. } => timeout_failure(method, settings.timeout, "--timeout"),
         }
     }
 }
@@ -133,14 +133,14 @@ pub struct ProcessOutput {
 /// Why a server could not be listed, with the output of its process.
 pub struct ListingFailure {
     pub fault: ClientError,
-    pub remains: ProcessOutput,
+    pub output: ProcessOutput,
 }
 
 impl From<ClientError> for ListingFailure {
     fn from(error: ClientError) -> Self {
         Self {
             fault: error,
-            remains: ProcessOutput::default(),
+            output: ProcessOutput::default(),
         }
     }
 }

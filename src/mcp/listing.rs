@@ -113,7 +113,7 @@ impl ServerListing {
         let lacks_method = paginator.pages_read == 0
             && matches!(
                 error,
-                ClientError::Refused {
+                ClientError::RpcError {
                     code: METHOD_NOT_FOUND,
                     ..
                 }

@@ -28,8 +28,8 @@ mod transport;
 pub mod web;
 
 pub use client::{list_endpoint, list_program};
-pub use error::{ClientError as Fault, ListingFailure, ProcessOutput};
-pub use listing::ServerListing as Listing;
-pub use memory::MemoryLimiter as Memory;
-pub use redact::Redactor as Scrub;
+pub use error::{ClientError, ListingFailure, ProcessOutput};
+pub use listing::ServerListing;
+pub use memory::MemoryLimiter;
+pub use redact::Redactor;
 pub use settings::ConnectionSettings;

@@ -65,7 +65,7 @@ impl<'s, C: Connection> RpcSession<'s, C> {
         tokio::select! {
             biased;
             result = self.exchange(method, &message) => result,
-            () = budget.expire_after(limit) => Err(ClientError::Silent { method, starting }),
+            () = budget.expire_after(limit) => Err(ClientError::TimedOut { method, starting }),
         }
     }
 
@@ -88,7 +88,7 @@ impl<'s, C: Connection> RpcSession<'s, C> {
         let output = self.connection.close(Some(&error)).await;
         ListingFailure {
             fault: error,
-            remains: output,
+            output: output,
         }
     }
 
@@ -159,7 +159,7 @@ fn result_of(mut reply: Value, method: &'static str) -> Result<Value, ClientErro
     if !error.is_null() {
         // Some servers send a bare string in place of the error object.
         let message = error["message"].as_str().or(error.as_str());
-        return Err(ClientError::Refused {
+        return Err(ClientError::RpcError {
             method,
             code: error["code"].as_i64().unwrap_or(0),
             message: message.unwrap_or_default().to_owned(),

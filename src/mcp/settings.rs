@@ -14,5 +14,5 @@ pub struct ConnectionSettings {
     /// waiting for.
     pub was_modern: bool,
     pub memory: MemoryLimiter,
-    pub scrub: Redactor,
+    pub redactor: Redactor,
 }

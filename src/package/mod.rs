@@ -54,7 +54,7 @@ impl Installed {
 
 /// A release that a registry lists.
 #[derive(Debug, Clone)]
-pub struct Published {
+pub struct PublishedRelease {
     pub version: String,
     pub at: DateTime<Utc>,
 }
@@ -141,7 +141,7 @@ impl Installer {
     }
 
     /// Oldest first, without pre-releases and yanked versions, which no launcher would have picked.
-    pub async fn published(&self, spec: &PackageSpec) -> Result<Vec<Published>, Failure> {
+    pub async fn published(&self, spec: &PackageSpec) -> Result<Vec<PublishedRelease>, Failure> {
         let manager = self.manager(spec.ecosystem);
         let dates = manager.release_dates(spec, &self.workspace).await?;
         if dates.is_empty() {
@@ -150,9 +150,9 @@ impl Installer {
                 "its registry lists no release with a date",
             ));
         }
-        let mut releases: Vec<Published> = dates
+        let mut releases: Vec<PublishedRelease> = dates
             .into_iter()
-            .map(|(version, at)| Published { version, at })
+            .map(|(version, at)| PublishedRelease { version, at })
             .collect();
         releases.sort_by_key(|release| release.at);
         Ok(releases)

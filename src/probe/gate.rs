@@ -30,7 +30,7 @@ impl StartGate {
         // A few start whatever the load, so that other work on the machine cannot stop the run.
         while self.running.get() > load::cores() {
             tokio::time::sleep(LOAD_CHECK_INTERVAL).await;
-            if load::crowding() < MAX_CROWDING {
+            if load::load_per_processor() < MAX_CROWDING {
                 break;
             }
         }

@@ -14,7 +14,7 @@ use tokio::process::Command;
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
-use crate::mcp::Scrub;
+use crate::mcp::Redactor;
 use crate::package::run_tool;
 use crate::sandbox::{Job, Sandbox};
 use crate::text::pattern;
@@ -129,7 +129,7 @@ async fn version_in_sandbox(interpreter: &Path, sandbox: &Sandbox) -> Option<Str
         args: vec!["--version".into()],
         ..Job::default()
     };
-    job.program = mount_interpreter(sandbox, &mut job, &mut Scrub::default(), interpreter);
+    job.program = mount_interpreter(sandbox, &mut job, &mut Redactor::default(), interpreter);
     let mut started = sandbox.start(&job).ok()?;
     let Ok(Ok(output)) = timeout(VERSION_TIMEOUT, started.process.output()).await else {
         return None;
@@ -143,7 +143,7 @@ async fn version_in_sandbox(interpreter: &Path, sandbox: &Sandbox) -> Option<Str
 pub fn mount_interpreter(
     sandbox: &Sandbox,
     job: &mut Job,
-    scrub: &mut Scrub,
+    redactor: &mut Redactor,
     interpreter: &Path,
 ) -> PathBuf {
     let paths = paths_to_mount(interpreter);
@@ -151,7 +151,7 @@ pub fn mount_interpreter(
     for path in &paths {
         match install_prefix(path) {
             Some(prefix) if Some(prefix) != home.as_deref() => {
-                scrub.path(prefix, "/opt/runtime");
+                redactor.path(prefix, "/opt/runtime");
                 mount_runtime_parts(sandbox, job, prefix);
             }
             _ => {

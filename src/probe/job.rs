@@ -6,9 +6,9 @@ use std::path::{Component, Path, PathBuf};
 
 use super::interpreter::{Interpreters, is_interpreter, mount_interpreter};
 use crate::capture::{Failure, Status};
-use crate::mcp::Scrub;
+use crate::mcp::Redactor;
 use crate::package::{Installed, Resolution};
-use crate::sandbox::{Job, Sandbox, WORK};
+use crate::sandbox::{Job, Sandbox, WORK_FOLDER};
 use crate::text::shorten;
 
 /// The inside path of an installed package.
@@ -36,10 +36,10 @@ impl OffLimits {
 pub struct JobBuilder<'a> {
     pub job: Job,
     /// Learns each host path that has to be kept out of the server's answers.
-    pub scrub: Scrub,
+    pub redactor: Redactor,
     sandbox: &'a Sandbox,
     off_limits: &'a OffLimits,
-    /// The host path of the config file's folder. Its inside path is [`WORK`].
+    /// The host path of the config file's folder. Its inside path is [`WORK_FOLDER`].
     config_folder: PathBuf,
     /// The host path that the program's relative paths start from.
     cwd: PathBuf,
@@ -48,15 +48,15 @@ pub struct JobBuilder<'a> {
 impl<'a> JobBuilder<'a> {
     pub fn new(
         job: Job,
-        mut scrub: Scrub,
+        mut redactor: Redactor,
         sandbox: &'a Sandbox,
         off_limits: &'a OffLimits,
         config_folder: PathBuf,
     ) -> Self {
-        scrub.path(&config_folder, WORK);
+        redactor.path(&config_folder, WORK_FOLDER);
         Self {
             job,
-            scrub,
+            redactor,
             sandbox,
             off_limits,
             cwd: config_folder.clone(),
@@ -88,7 +88,7 @@ impl<'a> JobBuilder<'a> {
     ) -> Result<(), Failure> {
         let executable = choose_executable(installed, executable)?;
         let files = installed.files();
-        self.scrub.path(files, PACKAGE_FOLDER);
+        self.redactor.path(files, PACKAGE_FOLDER);
         let inside = self
             .sandbox
             .show(&mut self.job, files, Path::new(PACKAGE_FOLDER));
@@ -137,7 +137,7 @@ impl<'a> JobBuilder<'a> {
     }
 
     fn mount_runtime(&mut self, interpreter: &Path) -> PathBuf {
-        mount_interpreter(self.sandbox, &mut self.job, &mut self.scrub, interpreter)
+        mount_interpreter(self.sandbox, &mut self.job, &mut self.redactor, interpreter)
     }
 
     /// Mounts the file that an argument names, if any, and returns the argument to pass. A folder
@@ -183,11 +183,11 @@ impl<'a> JobBuilder<'a> {
         self.mount(&host)
     }
 
-    /// Returns the inside path. What is in the config's folder goes under [`WORK`], so that the
+    /// Returns the inside path. What is in the config's folder goes under [`WORK_FOLDER`], so that the
     /// server sees the same paths wherever the dataset is.
     fn mount(&mut self, host: &Path) -> Result<PathBuf, Failure> {
         let inside = match host.strip_prefix(&self.config_folder) {
-            Ok(relative) => normalise(&Path::new(WORK).join(relative)),
+            Ok(relative) => normalise(&Path::new(WORK_FOLDER).join(relative)),
             Err(_) => host.to_owned(),
         };
         self.mount_at(host, &inside)

@@ -20,11 +20,11 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use tokio::sync::Semaphore;
 
-pub use plan::Plan;
+pub use plan::ProbePlan;
 
 use crate::capture::{Failure, ProbeResult, Status};
-use crate::mcp::web::Web;
-use crate::mcp::{Memory, Scrub};
+use crate::mcp::web::HostedClient;
+use crate::mcp::{MemoryLimiter, Redactor};
 use crate::package::{CacheSettings, Installer};
 use crate::sandbox::{self, Sandbox, SandboxError};
 use crate::watchlist::{Entry, Target, Variables};
@@ -33,7 +33,7 @@ use interpreter::Interpreters;
 use job::OffLimits;
 use server::ServerProbe;
 
-pub struct Settings {
+pub struct ProbeSettings {
     pub now: DateTime<Utc>,
     /// The most servers that are probed at once.
     pub jobs: usize,
@@ -53,23 +53,23 @@ pub struct Settings {
 }
 
 pub struct Prober {
-    settings: Settings,
+    settings: ProbeSettings,
     sandbox: Sandbox,
     off_limits: OffLimits,
     /// Removes the values of `--pass-env` from what a server says.
-    secrets: Scrub,
+    secrets: Redactor,
     /// Opened on first use, so that a run without packages makes no cache.
     installer: OnceCell<std::io::Result<Installer>>,
     interpreters: Interpreters,
-    web: Web,
-    memory: Memory,
+    web: HostedClient,
+    memory: MemoryLimiter,
     job_slots: Semaphore,
     start_gate: StartGate,
 }
 
 impl Prober {
     /// Fails, before anything is started, if one of these entries needs a sandbox and there is none.
-    pub async fn new(settings: Settings, entries: &[&Entry]) -> Result<Self, SandboxError> {
+    pub async fn new(settings: ProbeSettings, entries: &[&Entry]) -> Result<Self, SandboxError> {
         let off_limits = settings.off_limits();
         let starts_a_program = entries.iter().any(|entry| settings.starts_program(entry));
         let sandbox = if settings.sandboxed && starts_a_program {
@@ -80,16 +80,16 @@ impl Prober {
         } else {
             Sandbox::None
         };
-        let mut secrets = Scrub::default();
+        let mut secrets = Redactor::default();
         for (name, value) in &settings.variables.0 {
             secrets.secret(name, value);
         }
         Ok(Self {
-            web: Web::new(settings.contact.clone()),
+            web: HostedClient::new(settings.contact.clone()),
             job_slots: Semaphore::new(settings.jobs),
             installer: OnceCell::new(),
             interpreters: Interpreters::default(),
-            memory: Memory::default(),
+            memory: MemoryLimiter::default(),
             start_gate: StartGate::default(),
             settings,
             sandbox,
@@ -99,7 +99,7 @@ impl Prober {
     }
 
     /// Any number of these may be awaited together: each waits for its turn.
-    pub async fn probe(&self, entry: &Entry, plan: Plan<'_>) -> ProbeResult {
+    pub async fn probe(&self, entry: &Entry, plan: ProbePlan<'_>) -> ProbeResult {
         // Boxed because the future is large.
         Box::pin(ServerProbe::new(self, entry, plan).run()).await
     }
@@ -136,7 +136,7 @@ impl Prober {
     }
 }
 
-impl Settings {
+impl ProbeSettings {
     fn off_limits(&self) -> OffLimits {
         let private = self.private_files.iter().chain([&self.cache.folder]);
         OffLimits {

@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use crate::capture::{Era, Failure, LastSeen, Status};
 
 #[derive(Clone, Copy)]
-pub enum Plan<'a> {
+pub enum ProbePlan<'a> {
     /// The daily probe: one retry, and more listings if the answer differs from the previous one.
     Watch(&'a LastSeen),
     /// One listing, for a scan. A transient failure is tried again only with `retry`.
@@ -17,41 +17,41 @@ pub enum Plan<'a> {
     },
 }
 
-impl<'a> Plan<'a> {
+impl<'a> ProbePlan<'a> {
     pub(super) fn retries_after(self, failure: &Failure) -> bool {
         if !failure.transient {
             return false;
         }
         match self {
-            Plan::Watch(last_seen) => {
+            ProbePlan::Watch(last_seen) => {
                 // A server that timed out last time too would only cost a second wait.
                 let timed_out_again =
                     failure.status == Status::Timeout && last_seen.status == Some(Status::Timeout);
                 !timed_out_again
             }
-            Plan::Trial { retry } => retry,
-            Plan::Release { .. } => true,
+            ProbePlan::Trial { retry } => retry,
+            ProbePlan::Release { .. } => true,
         }
     }
 
     /// The version to install in place of the entry's own.
     pub(super) fn pinned_version(self) -> Option<&'a str> {
         match self {
-            Plan::Release { version, .. } => Some(version),
-            Plan::Watch(_) | Plan::Trial { .. } => None,
+            ProbePlan::Release { version, .. } => Some(version),
+            ProbePlan::Watch(_) | ProbePlan::Trial { .. } => None,
         }
     }
 
     pub(super) fn as_of(self) -> Option<DateTime<Utc>> {
         match self {
-            Plan::Release { as_of, .. } => Some(as_of),
-            Plan::Watch(_) | Plan::Trial { .. } => None,
+            ProbePlan::Release { as_of, .. } => Some(as_of),
+            ProbePlan::Watch(_) | ProbePlan::Trial { .. } => None,
         }
     }
 
     /// The era of the protocol in which the server last answered.
     pub(super) fn previous_era(self) -> Option<Era> {
-        let Plan::Watch(last_seen) = self else {
+        let ProbePlan::Watch(last_seen) = self else {
             return None;
         };
         let answer = last_seen.answer.as_ref()?;

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::Prober;
 use super::diagnose::{diagnose_endpoint, diagnose_program};
 use super::job::JobBuilder;
-use super::plan::Plan;
+use super::plan::ProbePlan;
 use crate::capture::{Era, Failure, ProbeResult, Status};
-use crate::mcp::web::Site;
-use crate::mcp::{self, ConnectionSettings, Listing, Scrub};
+use crate::mcp::web::EndpointClient;
+use crate::mcp::{self, ConnectionSettings, Redactor, ServerListing};
 use crate::package::Installed;
 use crate::sandbox::Job;
 use crate::watchlist::launcher::{Launch, LaunchError, PackageSpec, recognise};
@@ -22,14 +22,14 @@ pub enum PreparedServer<'a> {
         installed: Option<Box<Installed>>,
     },
     Endpoint {
-        site: Box<Site<'a>>,
+        site: Box<EndpointClient<'a>>,
         transport: Transport,
         connection: ConnectionSettings,
     },
 }
 
 impl PreparedServer<'_> {
-    pub async fn list(&self, prober: &Prober) -> Result<Listing, Failure> {
+    pub async fn list(&self, prober: &Prober) -> Result<ServerListing, Failure> {
         match self {
             Self::Program {
                 job,
@@ -57,7 +57,7 @@ impl PreparedServer<'_> {
 pub struct Preparation<'a, 'r> {
     pub prober: &'a Prober,
     pub entry: &'a Entry,
-    pub plan: Plan<'a>,
+    pub plan: ProbePlan<'a>,
     /// The sandbox, package and runtime are recorded here, and stay even if a later step fails.
     pub result: &'r mut ProbeResult,
 }
@@ -80,7 +80,7 @@ impl<'a> Preparation<'a, '_> {
         let connection = self.connection_settings(self.prober.secrets.clone());
         let web = &self.prober.web;
         let site = web
-            .visit(endpoint, self.entry.from_registry, connection.timeout)
+            .connect_to(endpoint, self.entry.from_registry, connection.timeout)
             .await?;
         Ok(PreparedServer::Endpoint {
             site: Box::new(site),
@@ -120,7 +120,7 @@ impl<'a> Preparation<'a, '_> {
         };
         Ok(PreparedServer::Program {
             job: builder.job,
-            connection: self.connection_settings(builder.scrub),
+            connection: self.connection_settings(builder.redactor),
             installed,
         })
     }
@@ -164,14 +164,14 @@ impl<'a> Preparation<'a, '_> {
         Ok(installed)
     }
 
-    fn connection_settings(&self, scrub: Scrub) -> ConnectionSettings {
+    fn connection_settings(&self, redactor: Redactor) -> ConnectionSettings {
         let settings = &self.prober.settings;
         ConnectionSettings {
             startup_timeout: self.entry.timeout.unwrap_or(settings.startup_timeout),
             timeout: self.entry.timeout.unwrap_or(settings.timeout),
             was_modern: self.plan.previous_era() == Some(Era::Modern),
             memory: self.prober.memory.clone(),
-            scrub,
+            redactor,
         }
     }
 }

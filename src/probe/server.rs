@@ -1,7 +1,7 @@
 //! One server's probe: prepare it, list it, and list it again where that explains a difference.
 
 use super::Prober;
-use super::plan::Plan;
+use super::plan::ProbePlan;
 use super::prepare::{Preparation, PreparedServer};
 use crate::capture::{Failure, LastAnswer, ProbeResult, Status};
 use crate::mcp::web::address;
@@ -12,7 +12,7 @@ use crate::watchlist::{Entry, Target};
 pub struct ServerProbe<'a> {
     prober: &'a Prober,
     entry: &'a Entry,
-    plan: Plan<'a>,
+    plan: ProbePlan<'a>,
     /// The entry's target, with its variables expanded.
     target: Target,
     /// Filled in as the probe goes.
@@ -20,7 +20,7 @@ pub struct ServerProbe<'a> {
 }
 
 impl<'a> ServerProbe<'a> {
-    pub fn new(prober: &'a Prober, entry: &'a Entry, plan: Plan<'a>) -> Self {
+    pub fn new(prober: &'a Prober, entry: &'a Entry, plan: ProbePlan<'a>) -> Self {
         let (target, passed) = prober.settings.variables.expand_target(&entry.target);
         let mut result = ProbeResult::unseen(entry, Status::Ok, "");
         result.fetch_detail = None;
@@ -56,11 +56,11 @@ impl<'a> ServerProbe<'a> {
     }
 
     fn record_failure(&mut self, failure: Failure) {
-        let scrub = |text| self.prober.scrub_failure_text(text);
+        let redact = |text| self.prober.scrub_failure_text(text);
         self.result.fetch_status = failure.status;
-        self.result.fetch_detail = Some(scrub(failure.detail));
-        self.result.printed = scrub(failure.printed);
-        self.result.challenge = failure.challenge.map(scrub);
+        self.result.fetch_detail = Some(redact(failure.detail));
+        self.result.printed = redact(failure.printed);
+        self.result.challenge = failure.challenge.map(redact);
         self.result.http_status = failure.http_status;
     }
 
@@ -87,11 +87,11 @@ impl<'a> ServerProbe<'a> {
         self.result.samples.add(listing.surface);
 
         match self.plan {
-            Plan::Trial { .. } => {}
-            Plan::Release { .. } => {
+            ProbePlan::Trial { .. } => {}
+            ProbePlan::Release { .. } => {
                 self.confirm(&server, None).await;
             }
-            Plan::Watch(last_seen) => {
+            ProbePlan::Watch(last_seen) => {
                 let previous = last_seen.answer.as_ref();
                 let differs = self.confirm(&server, previous).await;
                 drop(server);

@@ -3,13 +3,13 @@
 use std::fmt::Write;
 
 use super::numbers::out_of;
+use crate::analysis::releases::BackfillSummary;
 use crate::analysis::releases::ReleaseStep;
-pub use crate::analysis::releases::{Backfilled, Package};
 use crate::analysis::stats::Share;
 use crate::dataset::files::Release;
 use crate::text::{count, inert, label};
 
-impl Backfilled {
+impl BackfillSummary {
     pub fn text(&self) -> String {
         let mut out = String::new();
         for (name, package) in &self.servers {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::capture::CaptureBlock;
 use crate::json::pretty;
 use crate::surface::Surface;
-use crate::surface::foreign::{Answer, DigestFormat, Refusal, agentavow_key};
+use crate::surface::foreign::{DigestFormat, DigestRefusal, DigestResult, agentavow_key};
 use crate::surface::mask::Mask;
 use crate::text::{count, inert, label};
 
@@ -18,7 +18,7 @@ const OWN_FORMAT: &str = "driftlog";
 
 /// What the dataset holds beside a surface.
 #[derive(Serialize)]
-pub struct Stored {
+pub struct RecordedConditions {
     pub date: NaiveDate,
     pub capture: Option<CaptureBlock>,
     /// Places that vary from one start to the next, so that no other record's digest can match.
@@ -30,11 +30,11 @@ pub struct Stored {
 #[serde(untagged)]
 enum DigestOrRefusal {
     Digest(String),
-    Refused(Refusal),
+    Refused(DigestRefusal),
 }
 
-impl From<Answer> for DigestOrRefusal {
-    fn from(answer: Answer) -> Self {
+impl From<DigestResult> for DigestOrRefusal {
+    fn from(answer: DigestResult) -> Self {
         match answer {
             Ok(digest) => Self::Digest(digest),
             Err(refusal) => Self::Refused(refusal),
@@ -63,7 +63,7 @@ struct DigestMatch<'a> {
 pub struct Digests<'a> {
     subject: &'a str,
     #[serde(flatten)]
-    stored: Option<Stored>,
+    stored: Option<RecordedConditions>,
     /// The digests of all tools together.
     set: DigestsByFormat,
     tools: Vec<ToolDigests<'a>>,
@@ -77,7 +77,7 @@ impl<'a> Digests<'a> {
     pub fn new(
         subject: &'a str,
         surface: &'a Surface,
-        stored: Option<Stored>,
+        stored: Option<RecordedConditions>,
         only_tool: Option<&str>,
     ) -> Self {
         let mut set = digests_of_set(surface);
@@ -207,7 +207,7 @@ fn write_digests(out: &mut String, title: &str, digests: &DigestsByFormat) {
 }
 
 /// What a reader needs to know before comparing with another record's digest.
-fn write_conditions(out: &mut String, stored: Option<&Stored>) {
+fn write_conditions(out: &mut String, stored: Option<&RecordedConditions>) {
     match stored.and_then(|stored| stored.capture.as_ref()) {
         Some(capture) => *out += &format!("\ncapture {}", pretty(capture)),
         None => *out += "\ncapture unknown\n",

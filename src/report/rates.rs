@@ -78,7 +78,7 @@ fn write_scope(out: &mut String, analysis: &Analysis, age_days: Option<i64>) {
         let age = count(days as usize, "day");
         let _ = writeln!(out, "The newest observation is {age} old.");
     }
-    if let Some(until) = analysis.toolprint_until {
+    if let Some(until) = analysis.imported_until {
         let days = count(analysis.all.inexact_days, "observed day");
         let _ = writeln!(
             out,

@@ -10,7 +10,7 @@ use std::process::{Output, Stdio};
 use command_fds::{CommandFdExt, FdMapping};
 use tokio::process::Command;
 
-use super::job::{HOME, Job, WORK};
+use super::job::{HOME, Job, WORK_FOLDER};
 use super::mounts::MountTable;
 
 const ISOLATION_OPTIONS: &str = "--unshare-all --unshare-user --uid 1000 --gid 1000 \
@@ -137,7 +137,7 @@ impl Bubblewrap {
 
 /// Sets the working folder and the variables.
 fn environment_options(job: &Job) -> Vec<OsString> {
-    let cwd = job.cwd.as_deref().unwrap_or(Path::new(WORK));
+    let cwd = job.cwd.as_deref().unwrap_or(Path::new(WORK_FOLDER));
     let mut options = vec!["--chdir".into(), cwd.into(), "--clearenv".into()];
     for (name, value) in job.environment(Path::new(HOME)) {
         options.extend(["--setenv".into(), name.into(), value]);

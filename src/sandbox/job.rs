@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub const HOME: &str = "/home/probe";
 /// The default working folder inside the sandbox. Real machines do not use this path, so it never
 /// covers a file that is mounted at its own path.
-pub const WORK: &str = "/srv/probe";
+pub const WORK_FOLDER: &str = "/srv/probe";
 
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 /// The same on every machine, so that a server's answer cannot depend on where it was probed.

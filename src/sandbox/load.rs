@@ -18,7 +18,7 @@ pub fn cores() -> usize {
 }
 
 /// Runnable threads for each processor, not counting the caller. 0 where the system does not say.
-pub fn crowding() -> f64 {
+pub fn load_per_processor() -> f64 {
     let other_threads = runnable_threads().unwrap_or(1).saturating_sub(1);
     other_threads as f64 / *MACHINE_PROCESSORS as f64
 }

@@ -21,7 +21,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 pub use bubblewrap::SandboxError;
-pub use job::{HOME, Job, WORK};
+pub use job::{HOME, Job, WORK_FOLDER};
 pub use process::Process;
 
 use crate::capture::SandboxKind;

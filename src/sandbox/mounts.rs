@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::job::{BindMount, HOME, Job, WORK};
+use super::job::{BindMount, HOME, Job, WORK_FOLDER};
 
 const SYSTEM_FOLDERS: [&str; 7] = [
     "/usr",
@@ -23,7 +23,7 @@ const SYSTEM_SETTINGS: [&str; 4] = [
     "/etc/ssl/openssl.cnf",
 ];
 const NETWORK_SETTINGS: [&str; 2] = ["/etc/resolv.conf", "/etc/pki/tls/certs"];
-const WRITABLE_FOLDERS: [&str; 4] = ["/tmp", "/dev/shm", HOME, WORK];
+const WRITABLE_FOLDERS: [&str; 4] = ["/tmp", "/dev/shm", HOME, WORK_FOLDER];
 const MAX_WRITABLE_FOLDER_BYTES: usize = 1 << 30;
 
 enum Mount {

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::target::{is_same_server, launch_of};
-use super::{Scan, Scanned};
+use super::{Scan, ScannedServer};
 use crate::text::label;
-use crate::watchlist::edit::{Editor, replace_file};
+use crate::watchlist::edit::{WatchlistEditor, replace_file};
 use crate::watchlist::launcher::Launch;
 use crate::watchlist::{Entry, Target, WatchlistError};
 
@@ -33,12 +33,12 @@ pub struct Additions {
     pub added: Vec<String>,
     pub not_added: Vec<(String, NotAdded)>,
     path: PathBuf,
-    editor: Editor,
+    editor: WatchlistEditor,
 }
 
 /// The entries now on the list. It fails if the file cannot be added to.
 pub fn listed_entries(path: &Path) -> Result<Vec<Entry>, WatchlistError> {
-    Ok(Editor::open(path)?.entries)
+    Ok(WatchlistEditor::open(path)?.entries)
 }
 
 impl Additions {
@@ -48,7 +48,7 @@ impl Additions {
             added: Vec::new(),
             not_added: Vec::new(),
             path: path.to_owned(),
-            editor: Editor::open(path)?,
+            editor: WatchlistEditor::open(path)?,
         };
         for server in &scan.servers {
             let name = label(server.name());
@@ -81,7 +81,7 @@ impl Additions {
         Ok(())
     }
 
-    fn reason_to_leave_out(&self, server: &Scanned) -> Option<NotAdded> {
+    fn reason_to_leave_out(&self, server: &ScannedServer) -> Option<NotAdded> {
         let entry = &server.trial.entry;
         let listed = &self.editor.entries;
         let same_server = listed

@@ -12,7 +12,7 @@ pub mod summary;
 mod target;
 mod trial;
 
-pub use trial::{Effort, Round, Trial};
+pub use trial::{Effort, RepairRound, Trial};
 
 use crate::assess::{Duplicates, Flag, Severity, ToolOwners, duplicates};
 use crate::dataset::files::Finding;
@@ -21,12 +21,12 @@ use candidate::LiteralCredential;
 
 pub struct Scan {
     /// Sorted by name.
-    pub servers: Vec<Scanned>,
+    pub servers: Vec<ScannedServer>,
     pub duplicates: Vec<Duplicates>,
 }
 
 /// One candidate, with its assessment.
-pub struct Scanned {
+pub struct ScannedServer {
     pub trial: Trial,
     pub finding: Finding,
     /// The assessment's flags, then those of the entry itself.
@@ -37,7 +37,7 @@ impl Scan {
     pub fn new(trials: Vec<Trial>, credentials: &[LiteralCredential]) -> Self {
         let mut answers: Vec<(&str, &Surface)> = Vec::new();
         for trial in &trials {
-            if let Some(surface) = trial.probed.surface() {
+            if let Some(surface) = trial.probe_result.surface() {
                 answers.push((&trial.entry.name, surface));
             }
         }
@@ -45,7 +45,7 @@ impl Scan {
         let duplicates = duplicates(&answers);
         let servers = trials
             .into_iter()
-            .map(|trial| Scanned::new(trial, &tool_owners, credentials))
+            .map(|trial| ScannedServer::new(trial, &tool_owners, credentials))
             .collect();
         Self {
             servers,
@@ -61,10 +61,10 @@ impl Scan {
     }
 }
 
-impl Scanned {
+impl ScannedServer {
     fn new(trial: Trial, tool_owners: &ToolOwners, credentials: &[LiteralCredential]) -> Self {
-        let surface = trial.probed.surface();
-        let finding = Finding::of(&trial.entry, &trial.probed, surface, tool_owners);
+        let surface = trial.probe_result.surface();
+        let finding = Finding::of(&trial.entry, &trial.probe_result, surface, tool_owners);
         let mut flags = Vec::new();
         if let Some(assessment) = &finding.assessment {
             flags.extend_from_slice(&assessment.flags);
@@ -86,7 +86,7 @@ impl Scanned {
     }
 
     pub fn surface(&self) -> Option<&Surface> {
-        self.trial.probed.surface()
+        self.trial.probe_result.surface()
     }
 }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::repair::Repairer;
 use crate::capture::{ProbeResult, Status};
-use crate::probe::{Plan, Prober};
+use crate::probe::{ProbePlan, Prober};
 use crate::watchlist::{Entry, Target};
 
 const MAX_REPAIRS: usize = 6;
@@ -22,14 +22,14 @@ pub enum Effort {
 /// One candidate, as it was last tried.
 pub struct Trial {
     pub entry: Entry,
-    pub probed: ProbeResult,
+    pub probe_result: ProbeResult,
     /// In order. Empty where it was tried only as given.
-    pub repairs: Vec<Round>,
+    pub repairs: Vec<RepairRound>,
 }
 
 /// One repair of an entry.
 #[derive(Serialize)]
-pub struct Round {
+pub struct RepairRound {
     /// How the try before this repair ended.
     pub after: Status,
     /// The variables and arguments that the repair added or changed.
@@ -38,11 +38,11 @@ pub struct Round {
 
 impl Trial {
     pub async fn run(prober: &Prober, entry: &Entry, effort: Effort) -> Self {
-        let plan = Plan::Trial {
+        let plan = ProbePlan::Trial {
             retry: effort != Effort::Once,
         };
         let mut trial = Self {
-            probed: prober.probe(entry, plan).await,
+            probe_result: prober.probe(entry, plan).await,
             entry: entry.clone(),
             repairs: Vec::new(),
         };
@@ -57,26 +57,27 @@ impl Trial {
         let detail = "nothing is started (--no-connect)";
         Self {
             entry: entry.clone(),
-            probed: ProbeResult::unseen(entry, Status::Skipped, detail),
+            probe_result: ProbeResult::unseen(entry, Status::Skipped, detail),
             repairs: Vec::new(),
         }
     }
 
-    async fn repair(&mut self, prober: &Prober, plan: Plan<'_>) {
+    async fn repair(&mut self, prober: &Prober, plan: ProbePlan<'_>) {
         let mut repairer = Repairer::default();
         for _ in 0..MAX_REPAIRS {
             let Target::Program(program) = &mut self.entry.target else {
                 return;
             };
-            let status = self.probed.fetch_status;
-            let Some(supplied) = repairer.repair(program, status, &self.probed.printed) else {
+            let status = self.probe_result.fetch_status;
+            let Some(supplied) = repairer.repair(program, status, &self.probe_result.printed)
+            else {
                 return;
             };
-            self.repairs.push(Round {
+            self.repairs.push(RepairRound {
                 after: status,
                 supplied,
             });
-            self.probed = prober.probe(&self.entry, plan).await;
+            self.probe_result = prober.probe(&self.entry, plan).await;
         }
     }
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::hashes::{HashedServer, HashedTool};
 use crate::assess::ToolOwners;
 use crate::capture::CaptureBlock;
-use crate::drift::{Cause, Change, Hit, Op, Rule, compare, rank, rules};
+use crate::drift::{Cause, Change, Op, Rule, RuleHit, compare, rank, rules};
 use crate::surface::{Item, Kind, Surface};
 
 impl HashedServer {
@@ -87,7 +87,7 @@ impl ToolListGrader<'_> {
         let new = HashedTool::of(&definition);
         let mut hits = Vec::new();
         if new.description_hash != old.description_hash {
-            hits.push(Hit::new(
+            hits.push(RuleHit::new(
                 rules::DESCRIPTION,
                 "/description",
                 "the description or title changed",
@@ -100,7 +100,11 @@ impl ToolListGrader<'_> {
             hits.extend(self.annotation_hits(old, tool));
         }
         if hits.is_empty() {
-            hits.push(Hit::new(rules::OTHER_FIELD, "", "the tool's hash changed"));
+            hits.push(RuleHit::new(
+                rules::OTHER_FIELD,
+                "",
+                "the tool's hash changed",
+            ));
         }
         hits.sort_by_key(|hit| rank(hit.rule));
 
@@ -111,7 +115,7 @@ impl ToolListGrader<'_> {
     }
 
     /// toolprint did keep the annotations themselves.
-    fn annotation_hits(&self, old: &HashedTool, tool: &Item) -> Vec<Hit> {
+    fn annotation_hits(&self, old: &HashedTool, tool: &Item) -> Vec<RuleHit> {
         let mut with_old_annotations = tool.definition();
         with_old_annotations["annotations"] = old.annotations();
         match self
@@ -119,7 +123,7 @@ impl ToolListGrader<'_> {
             .pop()
         {
             Some(change) => change.hits,
-            None => vec![Hit::new(
+            None => vec![RuleHit::new(
                 rules::ANNOTATION,
                 "/annotations",
                 "the annotations changed",
@@ -129,7 +133,7 @@ impl ToolListGrader<'_> {
 }
 
 /// `shape` has only the names of the old parameters, and of those that were required.
-fn schema_hit(shape: &Value, schema: &Value) -> Hit {
+fn schema_hit(shape: &Value, schema: &Value) -> RuleHit {
     let old_parameters = names(&shape["properties"]);
     let new_parameters = names(&schema["properties"]);
     let has_new_requirement = !names(&schema["required"]).is_subset(&names(&shape["required"]));
@@ -144,7 +148,7 @@ fn schema_hit(shape: &Value, schema: &Value) -> Hit {
     } else {
         (rules::SCHEMA_OTHER, "something inside a schema changed")
     };
-    Hit::new(rule, "/inputSchema", detail)
+    RuleHit::new(rule, "/inputSchema", detail)
 }
 
 fn names(list_or_map: &Value) -> BTreeSet<&str> {

@@ -9,7 +9,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
 use super::forms::{is_server_list_key, may_wrap_server_list};
-pub use super::write::Written;
+pub use super::write::EntryJson;
 use super::{Entry, Source, SourceLocation, Watchlist, WatchlistError};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -20,7 +20,7 @@ const FIELD_ORDER: [&str; 8] = [
 ];
 
 /// A watchlist's file, open for adding to.
-pub struct Editor {
+pub struct WatchlistEditor {
     path: PathBuf,
     has_byte_order_mark: bool,
     root: CstRootNode,
@@ -29,7 +29,7 @@ pub struct Editor {
     pub entries: Vec<Entry>,
 }
 
-impl Editor {
+impl WatchlistEditor {
     /// A missing file opens as an empty watchlist. One that does not load is an error.
     pub fn open(path: &Path) -> Result<Self, WatchlistError> {
         let text = read_or_start(path)?;

@@ -49,7 +49,7 @@ pub fn is_settable(name: &str) -> bool {
 
 /// The kind of value that a setting takes.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Shape {
+pub enum PlaceholderKind {
     /// A secret or an id. Holds the prefix that the server checks for, which may be empty.
     Key(String),
     /// Holds the scheme.
@@ -63,7 +63,7 @@ pub enum Shape {
     Region,
 }
 
-impl Shape {
+impl PlaceholderKind {
     /// Guesses from a setting's name. The last word that gives a hint wins, so `ROOT_FOLDER_ID` is an id.
     /// `context` is any text about the setting, which may say what kind of URL it takes.
     pub fn of_name(name: &str, context: &str) -> Self {
@@ -143,7 +143,7 @@ mod tests {
             ("DB_HOST", "placeholder.invalid"),
             ("SUPPORT", "${WATCH_PLACEHOLDER}"),
         ] {
-            assert_eq!(Shape::of_name(name, "").value(), value, "{name}");
+            assert_eq!(PlaceholderKind::of_name(name, "").value(), value, "{name}");
         }
     }
 

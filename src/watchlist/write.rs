@@ -10,7 +10,7 @@ use crate::json::pretty;
 
 /// An entry as a config file has it.
 #[derive(Serialize)]
-pub struct Written<'a> {
+pub struct EntryJson<'a> {
     /// Only for an unusable target. An endpoint writes its own `type`, and a program needs none.
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     kind: Option<&'static str>,
@@ -46,9 +46,9 @@ impl WatchSettingsJson<'_> {
 
 impl Entry {
     /// The entry as it would be added to a watchlist: enabled, whether or not it is here.
-    pub fn written(&self) -> Written<'_> {
+    pub fn written(&self) -> EntryJson<'_> {
         let is_unusable = matches!(self.target, Target::Unusable { .. });
-        Written {
+        EntryJson {
             kind: is_unusable.then_some("not-testable"),
             target: &self.target,
             disabled: false,
@@ -66,7 +66,7 @@ impl Entry {
 #[derive(Serialize)]
 struct WatchlistJson<'a> {
     #[serde(rename = "mcpServers")]
-    servers: BTreeMap<&'a str, Written<'a>>,
+    servers: BTreeMap<&'a str, EntryJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     watch: Option<ContactJson<'a>>,
 }
@@ -80,7 +80,7 @@ struct ContactJson<'a> {
 pub fn watchlist_json(entries: &[Entry], contact: Option<&str>) -> String {
     let mut servers = BTreeMap::new();
     for entry in entries {
-        let json = Written {
+        let json = EntryJson {
             disabled: entry.disabled,
             ..entry.written()
         };

@@ -10,7 +10,7 @@ use super::budget::WorkBudget;
 use super::flat::FlatSchema;
 use super::node::{SchemaNode, SchemaNodeId};
 use super::scope::{Polarity, SchemaRole, SchemaScope};
-use crate::drift::change::Hit;
+use crate::drift::change::RuleHit;
 use crate::drift::rules;
 
 /// An old subschema and the new one that took its place.
@@ -34,7 +34,7 @@ pub struct SchemaComparison<'a> {
     pub old_root: SchemaNode<'a>,
     pub new_root: SchemaNode<'a>,
     pub budget: WorkBudget,
-    pub hits: Vec<Hit>,
+    pub hits: Vec<RuleHit>,
     pending: VecDeque<SchemaPair<'a>>,
     visited_nodes: HashSet<SchemaVisit<SchemaNodeId>>,
     visited_keywords: HashSet<SchemaVisit<Vec<SchemaNodeId>>>,
@@ -68,12 +68,12 @@ impl<'a> SchemaComparison<'a> {
         }
     }
 
-    pub fn into_hits(mut self) -> Vec<Hit> {
+    pub fn into_hits(mut self) -> Vec<RuleHit> {
         if self.budget.is_exhausted() {
             // The parts that were not reached could hold a breaking change or a new description.
             let detail = "the schema is too intricate to compare in full";
             for rule in [self.role.breaking_rule(), rules::NESTED_DESCRIPTION] {
-                self.hits.push(Hit::new(rule, self.role.path(), detail));
+                self.hits.push(RuleHit::new(rule, self.role.path(), detail));
             }
         }
         self.hits
@@ -158,7 +158,7 @@ impl<'a> SchemaComparison<'a> {
             | (SchemaRole::Output, Acceptance::Narrowed) => self.role.additive_rule(),
             _ => self.role.breaking_rule(),
         };
-        self.hits.push(Hit::new(rule, path, detail));
+        self.hits.push(RuleHit::new(rule, path, detail));
     }
 }
 

@@ -9,7 +9,7 @@ use super::comparison::{SchemaComparison, SchemaPair};
 use super::node::SchemaNode;
 use super::scope::{SchemaRole, SchemaScope, SchemaSubject};
 use crate::assess::identifier_words;
-use crate::drift::change::Hit;
+use crate::drift::change::RuleHit;
 use crate::drift::detail::{excerpt, text_hit, value_hit};
 use crate::drift::rules;
 use crate::surface::normal::{SCHEMA_MAP_KEYWORDS, SUBSCHEMA_KEYWORDS, same_value};
@@ -132,7 +132,7 @@ struct KeywordEdit<'a> {
 
 impl KeywordEdit<'_> {
     /// The hit for a keyword that does not limit the accepted values.
-    fn annotation_hit(&self, role: SchemaRole) -> Hit {
+    fn annotation_hit(&self, role: SchemaRole) -> RuleHit {
         let Self { path, old, new, .. } = *self;
         let subject = self.subject();
         match self.keyword {
@@ -142,7 +142,7 @@ impl KeywordEdit<'_> {
             }
             // Schema generators give every optional parameter a null default.
             "default" if role == SchemaRole::Input && !self.values().all(Value::is_null) => {
-                Hit::new(rules::DEFAULT, path, self.detail_with_values())
+                RuleHit::new(rules::DEFAULT, path, self.detail_with_values())
             }
             _ => value_hit(rules::SCHEMA_OTHER, path, &subject, old, new),
         }

@@ -31,7 +31,7 @@ mod unused;
 
 use serde_json::Value;
 
-use super::change::Hit;
+use super::change::RuleHit;
 use super::rules;
 use crate::surface::normal::same_value;
 use comparison::SchemaComparison;
@@ -42,7 +42,7 @@ use unused::new_prose_in_unused_schema;
 pub use scope::SchemaRole;
 
 /// The hits for a tool's `inputSchema` or `outputSchema`. There is at least one if it differs.
-pub fn grade_schema(role: SchemaRole, old: Option<&Value>, new: Option<&Value>) -> Vec<Hit> {
+pub fn grade_schema(role: SchemaRole, old: Option<&Value>, new: Option<&Value>) -> Vec<RuleHit> {
     match (old, new) {
         (None, None) => return Vec::new(),
         (Some(old), Some(new)) if same_value(old, new) => return Vec::new(),
@@ -56,11 +56,11 @@ pub fn grade_schema(role: SchemaRole, old: Option<&Value>, new: Option<&Value>) 
     match (role, old, new) {
         (SchemaRole::Output, None, Some(_)) => {
             let detail = "the result gained a schema";
-            vec![Hit::new(rules::OUTPUT_ADDITIVE, path, detail)]
+            vec![RuleHit::new(rules::OUTPUT_ADDITIVE, path, detail)]
         }
         (SchemaRole::Output, Some(_), None) => {
             let detail = "the result lost its schema";
-            vec![Hit::new(rules::OUTPUT_BREAKING, path, detail)]
+            vec![RuleHit::new(rules::OUTPUT_BREAKING, path, detail)]
         }
         _ => {
             let old = SchemaNode::or_anything(old, path);
@@ -70,7 +70,7 @@ pub fn grade_schema(role: SchemaRole, old: Option<&Value>, new: Option<&Value>) 
     }
 }
 
-fn compare_roots<'a>(role: SchemaRole, old: &SchemaNode<'a>, new: &SchemaNode<'a>) -> Vec<Hit> {
+fn compare_roots<'a>(role: SchemaRole, old: &SchemaNode<'a>, new: &SchemaNode<'a>) -> Vec<RuleHit> {
     let root = SchemaScope::root(role);
     let mut comparison = SchemaComparison::new(role, old, new);
     comparison.enqueue(old, new, root.clone());
@@ -86,7 +86,7 @@ fn compare_roots<'a>(role: SchemaRole, old: &SchemaNode<'a>, new: &SchemaNode<'a
     }
     if hits.is_empty() {
         let detail = format!("{} is written differently", root.subject);
-        hits.push(Hit::new(rules::NOTATION, role.path(), detail));
+        hits.push(RuleHit::new(rules::NOTATION, role.path(), detail));
     }
     hits
 }

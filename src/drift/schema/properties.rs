@@ -9,7 +9,7 @@ use super::comparison::{SchemaComparison, SchemaPair};
 use super::flat::FlatSchema;
 use super::node::SchemaNode;
 use super::scope::{SchemaScope, SchemaSubject};
-use crate::drift::change::Hit;
+use crate::drift::change::RuleHit;
 
 /// Subschemas by name. A name has several if several merged schemas define it, and never none.
 pub type SchemasByName<'a> = BTreeMap<&'a str, Vec<SchemaNode<'a>>>;
@@ -62,7 +62,8 @@ impl<'a> SchemaComparison<'a> {
             (Some(removed), None) => {
                 let rule = self.role.breaking_rule();
                 let detail = format!("{subject} was removed");
-                self.hits.push(Hit::new(rule, &*removed[0].path, detail));
+                self.hits
+                    .push(RuleHit::new(rule, &*removed[0].path, detail));
             }
             (None, Some(added)) if became_required => {
                 let detail = format!("{subject} was added, and is required");
@@ -71,7 +72,7 @@ impl<'a> SchemaComparison<'a> {
             (None, Some(added)) => {
                 let rule = self.role.additive_rule();
                 let detail = format!("{subject} was added");
-                self.hits.push(Hit::new(rule, &*added[0].path, detail));
+                self.hits.push(RuleHit::new(rule, &*added[0].path, detail));
             }
             (None, None) => {}
         }

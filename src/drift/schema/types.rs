@@ -7,7 +7,7 @@ use super::comparison::{SchemaComparison, SchemaPair};
 use super::flat::FlatSchema;
 use super::node::SchemaNode;
 use super::scope::{Polarity, SchemaRole};
-use crate::drift::change::Hit;
+use crate::drift::change::RuleHit;
 use crate::drift::rules;
 use crate::text::label;
 
@@ -30,7 +30,7 @@ impl SchemaComparison<'_> {
         } else if is_nullable && !was_nullable {
             let detail = format!("{} can now be null", scope.subject);
             if self.role == SchemaRole::Input && scope.polarity == Polarity::Same {
-                self.hits.push(Hit::new(rules::NULLABLE, path, detail));
+                self.hits.push(RuleHit::new(rules::NULLABLE, path, detail));
             } else {
                 self.report(Acceptance::Widened, scope, path, detail);
             }

@@ -6,13 +6,13 @@ use super::comparison::SchemaComparison;
 use super::node::SchemaNode;
 use super::scope::SchemaScope;
 use crate::assess::for_each_text;
-use crate::drift::change::Hit;
+use crate::drift::change::RuleHit;
 use crate::drift::rules;
 
 impl SchemaComparison<'_> {
     /// Compares the unused definitions that both sides have, since another document may refer to
     /// them. Returns a hit for each one that only the new side has.
-    pub fn compare_unused_definitions(&mut self, root: &SchemaScope) -> Vec<Hit> {
+    pub fn compare_unused_definitions(&mut self, root: &SchemaScope) -> Vec<RuleHit> {
         let mut added = Vec::new();
         for keyword in ["$defs", "definitions"] {
             let old_map = self.old_root.child(keyword, &self.old_root.value[keyword]);
@@ -27,7 +27,7 @@ impl SchemaComparison<'_> {
                     self.enqueue(&old_map.child(name, old_value), &new, scope);
                 } else {
                     let detail = format!("{} was defined", scope.subject);
-                    added.push(Hit::new(rules::SCHEMA_OTHER, &*new.path, detail));
+                    added.push(RuleHit::new(rules::SCHEMA_OTHER, &*new.path, detail));
                 }
             }
         }
@@ -38,7 +38,7 @@ impl SchemaComparison<'_> {
 
 /// A hit for the first prose that only the new schema has. Without this, a sentence put where no
 /// validator looks would pass as a change of notation.
-pub fn new_prose_in_unused_schema(old: &SchemaNode, new: &SchemaNode) -> Option<Hit> {
+pub fn new_prose_in_unused_schema(old: &SchemaNode, new: &SchemaNode) -> Option<RuleHit> {
     let mut old_texts = HashSet::new();
     for_each_text(old.value, &mut |found| {
         old_texts.insert(found.text.to_owned());
@@ -50,7 +50,7 @@ pub fn new_prose_in_unused_schema(old: &SchemaNode, new: &SchemaNode) -> Option<
         }
     });
     let detail = "text appeared in a part that nothing uses";
-    Some(Hit::new(rules::NESTED_DESCRIPTION, first_path?, detail))
+    Some(RuleHit::new(rules::NESTED_DESCRIPTION, first_path?, detail))
 }
 
 fn is_prose(text: &str) -> bool {

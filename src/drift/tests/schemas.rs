@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::compare_tools;
-use crate::drift::{Hit, Severity, rules};
+use crate::drift::{RuleHit, Severity, rules};
 
 /// The hits for a tool whose `field` changes from one schema to another.
-fn hits(field: &str, before: &Value, after: &Value) -> Vec<Hit> {
+fn hits(field: &str, before: &Value, after: &Value) -> Vec<RuleHit> {
     let tool = |schema| json!({"name": "t", field: schema});
     let changes = compare_tools(&[tool(before)], &[tool(after)]);
     changes.into_iter().flat_map(|change| change.hits).collect()
@@ -172,7 +172,7 @@ fn a_new_requirement_is_found_at_any_depth() {
         let schema_around = |inner| serde_json::from_str(&template.replace('@', inner)).unwrap();
         let before = schema_around(r#"{"required": ["a"]}"#);
         let after = schema_around(r#"{"required": ["a", "b"]}"#);
-        let expected = Hit::new(
+        let expected = RuleHit::new(
             rules::INPUT_BREAKING,
             format!("/inputSchema/{path}/required"),
             "`b` became required",

@@ -102,7 +102,7 @@ fn head_start<C: Connection>(
 }
 
 fn reconnecting_may_help<T: Connector>(error: &ClientError) -> bool {
-    let timed_out = matches!(error, ClientError::Silent { .. });
+    let timed_out = matches!(error, ClientError::TimedOut { .. });
     T::IS_STATEFUL && !timed_out && !error.is_too_large()
 }
 
@@ -162,7 +162,7 @@ fn discover_wait<C: Connection>(
 /// being a legacy request.
 fn failure_to_report(discover: ListingFailure, initialize: ListingFailure) -> ListingFailure {
     match initialize.fault {
-        ClientError::Refused {
+        ClientError::RpcError {
             code: UNSUPPORTED_REVISION,
             ..
         } => discover,

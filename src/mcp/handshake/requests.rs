@@ -53,7 +53,7 @@ pub async fn discover<C: Connection>(
             return Ok(Discovery::Modern(describe_modern_server(result)));
         }
         Ok(mut result) => result["supportedVersions"].take(),
-        Err(ClientError::Refused {
+        Err(ClientError::RpcError {
             code: UNSUPPORTED_REVISION,
             data,
             ..
@@ -97,7 +97,7 @@ pub async fn initialize<C: Connection>(
         .request(INITIALIZE, initialize_params(revision))
         .await;
     // A refusal may name the revisions that the server does support.
-    if let Err(ClientError::Refused { data, .. }) = &reply
+    if let Err(ClientError::RpcError { data, .. }) = &reply
         && let Some(supported) = newest_legacy_revision(&data["supported"])
         && supported != revision
     {
@@ -129,7 +129,7 @@ fn is_plausible_revision(text: &str) -> bool {
 /// Whether this error could mean only that a legacy server got the modern handshake, or the reverse.
 pub fn suggests_other_era<C: Connection>(error: &ClientError) -> bool {
     match error {
-        ClientError::Refused { .. } | ClientError::SessionLost => true,
+        ClientError::RpcError { .. } | ClientError::SessionLost => true,
         // These say that the host is busy or down, whatever the request was.
         ClientError::HttpStatus(status) => !matches!(status, 429 | 502..=504),
         // Some hosts allow a fixed list of methods without signing in, and reject all others.
@@ -141,7 +141,7 @@ pub fn suggests_other_era<C: Connection>(error: &ClientError) -> bool {
         }
         // Only over Streamable HTTP can the next request still be sent.
         ClientError::Closed => C::TRANSPORT == SessionTransport::Http,
-        ClientError::Silent { .. } => false,
+        ClientError::TimedOut { .. } => false,
     }
 }
 

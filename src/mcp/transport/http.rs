@@ -34,7 +34,7 @@ impl<'a> Connector for HttpConnector<'a> {
     fn connect(&self) -> Result<HttpConnection<'a>, ClientError> {
         Ok(HttpConnection {
             endpoint: self.endpoint,
-            redactor: &self.settings.scrub,
+            redactor: &self.settings.redactor,
             budget: Rc::new(ConnectionBudget::for_hosted_server(&self.settings.memory)),
             revision: None,
             session_id: None,

@@ -29,7 +29,7 @@ impl<'a> Connector for SseConnector<'a> {
     fn connect(&self) -> Result<SseConnection<'a>, ClientError> {
         Ok(SseConnection {
             endpoint: self.endpoint,
-            redactor: &self.settings.scrub,
+            redactor: &self.settings.redactor,
             budget: Rc::new(ConnectionBudget::for_hosted_server(&self.settings.memory)),
             channel: None,
         })

@@ -52,7 +52,7 @@ impl Connector for StdioConnector<'_> {
         let stdout = process.child.stdout.take().ok_or_else(no_pipes)?;
         let stderr_pipe = process.child.stderr.take().ok_or_else(no_pipes)?;
 
-        let mut redactor = self.settings.scrub.clone();
+        let mut redactor = self.settings.redactor.clone();
         if let Some(home) = &home {
             redactor.path(home.path(), sandbox::HOME);
         }
@@ -185,7 +185,7 @@ impl Connection for StdioConnection {
     }
 
     async fn close(mut self, error: Option<&ClientError>) -> ProcessOutput {
-        let timed_out = matches!(error, Some(ClientError::Silent { .. }));
+        let timed_out = matches!(error, Some(ClientError::TimedOut { .. }));
         let listened = timed_out && self.process.listens_on_tcp();
         let exit = match error {
             Some(ClientError::Closed) => self.exit_status().await,

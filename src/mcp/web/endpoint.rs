@@ -37,7 +37,7 @@ impl HostedClient {
     }
 
     /// Returns a client for one endpoint, once no other probe is using its host.
-    pub async fn visit(
+    pub async fn connect_to(
         &self,
         endpoint: &Endpoint,
         from_registry: bool,
@@ -253,7 +253,7 @@ mod tests {
         };
         let hosted = HostedClient::new(None);
         let client = hosted
-            .visit(&endpoint, from_registry, Duration::ZERO)
+            .connect_to(&endpoint, from_registry, Duration::ZERO)
             .await
             .unwrap();
         let other_origin = Url::parse("http://10.0.0.1/").unwrap();

@@ -10,5 +10,5 @@ mod common;
 pub(super) mod endpoint;
 mod pool;
 
-pub use common::{client_builder, retry_after, root_cause as cause};
-pub use endpoint::{EndpointClient as Site, HostedClient as Web};
+pub use common::{client_builder, retry_after, root_cause};
+pub use endpoint::{EndpointClient, HostedClient};

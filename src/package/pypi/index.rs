@@ -24,7 +24,10 @@ pub async fn release_dates(spec: &PackageSpec) -> Result<ReleaseDates, Failure> 
         Ok(page) => Ok(read_release_dates(&page)),
         Err(error) => Err(Failure::new(
             Status::PackageMissing,
-            format!("its index failed: {}", web::cause(&error.without_url())),
+            format!(
+                "its index failed: {}",
+                web::root_cause(&error.without_url())
+            ),
         )),
     }
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::output::{is_complaint, readable_lines};
 use super::redact::redact_server_line;
 use crate::capture::{Failure, Status};
-use crate::mcp::{Fault, ProcessOutput};
+use crate::mcp::{ClientError, ProcessOutput};
 use crate::package::Installed;
 use crate::text::{pattern, shorten};
 use crate::watchlist::credentials::names_a_secret;
@@ -63,7 +63,7 @@ static USAGE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// All that is known about a program that did not list.
 pub struct Symptoms<'a> {
-    fault: &'a Fault,
+    fault: &'a ClientError,
     output: &'a ProcessOutput,
     /// What the server said, trimmed and without stack frames.
     lines: Vec<String>,
@@ -73,7 +73,7 @@ pub struct Symptoms<'a> {
 
 impl<'a> Symptoms<'a> {
     pub fn new(
-        fault: &'a Fault,
+        fault: &'a ClientError,
         output: &'a ProcessOutput,
         text: &str,
         installed: Option<&'a Installed>,
@@ -103,11 +103,11 @@ impl<'a> Symptoms<'a> {
 
     /// A server that timed out kept running, so most errors that it printed were not fatal.
     fn timed_out(&self) -> bool {
-        matches!(self.fault, Fault::Silent { .. })
+        matches!(self.fault, ClientError::TimedOut { .. })
     }
 
     fn closed(&self) -> bool {
-        matches!(self.fault, Fault::Closed)
+        matches!(self.fault, ClientError::Closed)
     }
 
     fn first_line_matching(&self, regex: &Regex) -> Option<&String> {
@@ -115,7 +115,7 @@ impl<'a> Symptoms<'a> {
     }
 
     fn wrong_transport(&self) -> Option<Failure> {
-        let never_replied = matches!(self.fault, Fault::Silent { starting: true, .. });
+        let never_replied = matches!(self.fault, ClientError::TimedOut { starting: true, .. });
         if !never_replied {
             return None;
         }

@@ -9,7 +9,7 @@ mod output;
 mod redact;
 
 use crate::capture::{Failure, Status};
-use crate::mcp::{ConnectionSettings, Fault, ListingFailure, ProcessOutput};
+use crate::mcp::{ClientError, ConnectionSettings, ListingFailure, ProcessOutput};
 use crate::package::Installed;
 use crate::text::{count, shorten};
 use causes::Symptoms;
@@ -31,7 +31,7 @@ pub fn diagnose_program(
     has_network: bool,
 ) -> Failure {
     let fault = listing.fault;
-    let output = listing.remains;
+    let output = listing.output;
     let printed = text_for_repair(&fault, &output);
 
     let mut failure = match text_to_search(&fault, &output) {
@@ -49,19 +49,21 @@ pub fn diagnose_program(
 }
 
 /// The text in which the server may have given its reason. `None` if the fault explains itself.
-fn text_to_search(fault: &Fault, output: &ProcessOutput) -> Option<String> {
+fn text_to_search(fault: &ClientError, output: &ProcessOutput) -> Option<String> {
     match fault {
         // A server that replies gives its reason in the reply. What it printed is only warnings.
-        Fault::Refused { message, .. } if !message.is_empty() => Some(message.clone()),
-        Fault::Refused { .. } | Fault::Closed | Fault::Silent { .. } => Some(both_streams(output)),
+        ClientError::RpcError { message, .. } if !message.is_empty() => Some(message.clone()),
+        ClientError::RpcError { .. } | ClientError::Closed | ClientError::TimedOut { .. } => {
+            Some(both_streams(output))
+        }
         _ => None,
     }
 }
 
 /// All that the server said, for `scan` to repair its entry from.
-fn text_for_repair(fault: &Fault, output: &ProcessOutput) -> String {
+fn text_for_repair(fault: &ClientError, output: &ProcessOutput) -> String {
     let text = match fault {
-        Fault::Refused { message, .. } => shorten(message, MAX_REFUSAL_CHARS).into_owned(),
+        ClientError::RpcError { message, .. } => shorten(message, MAX_REFUSAL_CHARS).into_owned(),
         _ => both_streams(output),
     };
     without_stack_frames(&text)
@@ -71,8 +73,12 @@ fn both_streams(output: &ProcessOutput) -> String {
     format!("{}\n{}", output.stderr, output.noise)
 }
 
-fn unknown_cause(fault: Fault, output: &ProcessOutput, connection: &ConnectionSettings) -> Failure {
-    let gave_no_reply = matches!(fault, Fault::Closed | Fault::Silent { .. });
+fn unknown_cause(
+    fault: ClientError,
+    output: &ProcessOutput,
+    connection: &ConnectionSettings,
+) -> Failure {
+    let gave_no_reply = matches!(fault, ClientError::Closed | ClientError::TimedOut { .. });
     let mut failure = match output.exit {
         Some(status) => Failure::transient(Status::Crashed, describe_exit(status)),
         None => fault.into_failure(connection),

@@ -7,7 +7,7 @@ use reqwest::{Client, Response};
 use url::Url;
 
 use super::page::RegistryPage;
-use crate::mcp::web::{cause, client_builder, retry_after};
+use crate::mcp::web::{client_builder, retry_after, root_cause};
 use crate::registry::error::RegistryError;
 use crate::text::{label, shorten};
 
@@ -85,7 +85,7 @@ impl RegistryClient {
         let http = client_builder(contact)
             .timeout(REQUEST_TIMEOUT)
             .build()
-            .map_err(|error| cause(&error))?;
+            .map_err(|error| root_cause(&error))?;
         Ok(Self {
             http,
             registry: registry.clone(),
@@ -166,7 +166,7 @@ fn status_failure(response: &Response) -> PageFailure {
 }
 
 fn connection_failure(error: reqwest::Error) -> PageFailure {
-    let why = cause(&error.without_url());
+    let why = root_cause(&error.without_url());
     PageFailure::Temporary {
         why: shorten(&why, 200).into_owned(),
         retry_after: None,

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::registry::lenient::text;
 use crate::text::pattern;
 use crate::watchlist::credentials::names_a_secret;
-use crate::watchlist::placeholder::Shape;
+use crate::watchlist::placeholder::PlaceholderKind;
 
 const MAX_TEMPLATE_BYTES: usize = 200;
 
@@ -25,7 +25,7 @@ static AUTHORIZATION_TEMPLATE: LazyLock<Regex> =
 pub fn for_setting(setting: &Value, name: &str) -> String {
     let template = text(&setting["value"]);
     if let Some(found) = AUTHORIZATION_TEMPLATE.captures(template) {
-        return Shape::Key(format!("{} ", &found["scheme"])).value();
+        return PlaceholderKind::Key(format!("{} ", &found["scheme"])).value();
     }
     if is_secret(setting) || !is_plain_template(template) {
         return single_value(setting, name);
@@ -66,12 +66,12 @@ fn is_plain_template(template: &str) -> bool {
 fn single_value(setting: &Value, name: &str) -> String {
     let kind = placeholder_kind(setting, name);
     // The publisher's path does not exist in the sandbox. Without a sandbox, it would be the user's own file.
-    if kind == Shape::Path {
+    if kind == PlaceholderKind::Path {
         return kind.value();
     }
     // A number, a boolean or one of several choices is no secret, whatever the setting is called.
-    let is_harmless =
-        matches!(kind, Shape::Number | Shape::Boolean) || setting["choices"].is_array();
+    let is_harmless = matches!(kind, PlaceholderKind::Number | PlaceholderKind::Boolean)
+        || setting["choices"].is_array();
     if names_a_secret(name) && !is_harmless {
         return kind.value();
     }
@@ -79,13 +79,13 @@ fn single_value(setting: &Value, name: &str) -> String {
 }
 
 /// Goes by the declared format, and then by the name.
-fn placeholder_kind(setting: &Value, name: &str) -> Shape {
-    let by_name = Shape::of_name(name, text(&setting["description"]));
+fn placeholder_kind(setting: &Value, name: &str) -> PlaceholderKind {
+    let by_name = PlaceholderKind::of_name(name, text(&setting["description"]));
     match text(&setting["format"]) {
-        "number" if by_name != Shape::Port => Shape::Number,
-        "boolean" => Shape::Boolean,
-        "filepath" => Shape::Path,
-        _ if name.eq_ignore_ascii_case("authorization") => Shape::Key("Bearer ".into()),
+        "number" if by_name != PlaceholderKind::Port => PlaceholderKind::Number,
+        "boolean" => PlaceholderKind::Boolean,
+        "filepath" => PlaceholderKind::Path,
+        _ if name.eq_ignore_ascii_case("authorization") => PlaceholderKind::Key("Bearer ".into()),
         _ => by_name,
     }
 }

@@ -6,7 +6,7 @@ use super::servers::{describe_flag, headline};
 use crate::assess::{Flag, Severity};
 use crate::capture::Status;
 use crate::report::sarif::{self, SarifResult, SarifRule};
-use crate::scan::{Scan, Scanned};
+use crate::scan::{Scan, ScannedServer};
 use crate::text::label;
 
 const NO_ANSWER: SarifRule = SarifRule {
@@ -29,7 +29,7 @@ pub fn render(scan: &Scan) -> String {
     sarif::render(&results)
 }
 
-fn flag_result<'a>(server: &'a Scanned, flag: &'a Flag) -> SarifResult<'a> {
+fn flag_result<'a>(server: &'a ScannedServer, flag: &'a Flag) -> SarifResult<'a> {
     let name = label(server.name());
     SarifResult {
         rule: SarifRule {
@@ -46,7 +46,7 @@ fn flag_result<'a>(server: &'a Scanned, flag: &'a Flag) -> SarifResult<'a> {
     }
 }
 
-fn no_answer_result(server: &Scanned) -> SarifResult<'_> {
+fn no_answer_result(server: &ScannedServer) -> SarifResult<'_> {
     SarifResult {
         rule: NO_ANSWER,
         message: headline(server),

@@ -3,7 +3,7 @@
 use crate::analysis::stats::Share;
 use crate::capture::Status;
 use crate::report::numbers::{or_no_figure, percent, percent_range};
-use crate::scan::summary::{Coverage, Duplication, OfTools, Spread, Summary};
+use crate::scan::summary::{Coverage, Duplication, Spread, Summary, ToolShare};
 use crate::text::count;
 
 pub struct SummaryTable {
@@ -108,7 +108,7 @@ fn servers_row(name: &str, servers: &Share) -> SummaryRow {
 }
 
 /// `1 of 3, 33.3%`.
-fn tools_row(name: &str, tools: &OfTools) -> SummaryRow {
+fn tools_row(name: &str, tools: &ToolShare) -> SummaryRow {
     share_row(name, tools.count, tools.of, tools.share)
 }
 

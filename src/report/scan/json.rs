@@ -7,9 +7,9 @@ use serde::Serialize;
 use crate::assess::{Duplicates, Flag};
 use crate::dataset::files::Finding;
 use crate::json::pretty;
-use crate::scan::summary::{Hosted, Summary};
-use crate::scan::{Round, Scan, Scanned};
-use crate::watchlist::edit::Written;
+use crate::scan::summary::{HostedOutcome, Summary};
+use crate::scan::{RepairRound, Scan, ScannedServer};
+use crate::watchlist::edit::EntryJson;
 
 #[derive(Serialize)]
 struct ScanJson<'a> {
@@ -25,12 +25,12 @@ struct ScannedServerJson<'a> {
     fetch_detail: Option<&'a str>,
     tools: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    hosted: Option<Hosted>,
+    hosted: Option<HostedOutcome>,
     flags: &'a [Flag],
     warnings: &'a [String],
-    repairs: &'a [Round],
+    repairs: &'a [RepairRound],
     /// The entry as it was last tried.
-    entry: Written<'a>,
+    entry: EntryJson<'a>,
 }
 
 pub fn render(scan: &Scan, summary: &Summary) -> String {
@@ -45,15 +45,15 @@ pub fn render(scan: &Scan, summary: &Summary) -> String {
     })
 }
 
-fn server_json(server: &Scanned) -> ScannedServerJson<'_> {
+fn server_json(server: &ScannedServer) -> ScannedServerJson<'_> {
     let trial = &server.trial;
     ScannedServerJson {
         finding: &server.finding,
-        fetch_detail: trial.probed.fetch_detail.as_deref(),
+        fetch_detail: trial.probe_result.fetch_detail.as_deref(),
         tools: server.surface().map(|surface| surface.tools().len()),
-        hosted: Hosted::of(server),
+        hosted: HostedOutcome::of(server),
         flags: &server.flags,
-        warnings: &trial.probed.warnings,
+        warnings: &trial.probe_result.warnings,
         repairs: &trial.repairs,
         entry: trial.entry.written(),
     }

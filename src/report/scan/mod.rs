@@ -22,14 +22,14 @@ use crate::scan::Scan;
 use crate::scan::summary::Summary;
 use servers::{describe_flag, headline, notes};
 
-pub struct Report<'a> {
+pub struct ScanReport<'a> {
     pub scan: &'a Scan,
     pub summary: Summary,
     /// Whether the text has the sample's statistics in place of each server's less severe flags.
     pub as_sample: bool,
 }
 
-impl Report<'_> {
+impl ScanReport<'_> {
     pub fn json(&self) -> String {
         json::render(self.scan, &self.summary)
     }

@@ -5,13 +5,13 @@ use serde_json::json;
 use crate::analysis::counts::unlisted_flag_count;
 use crate::assess::Flag;
 use crate::dataset::files::Auth;
-use crate::scan::Scanned;
+use crate::scan::ScannedServer;
 use crate::text::{count, inert, label, shorten};
 
 const MAX_DETAIL_CHARACTERS: usize = 600;
 
 /// `notes 1.0.0: ok: 3 tools, 120 tokens, without credentials`.
-pub fn headline(server: &Scanned) -> String {
+pub fn headline(server: &ScannedServer) -> String {
     let mut subject = label(server.name());
     if let Some(version) = server.finding.capture.version() {
         subject += &format!(" {}", label(version));
@@ -21,9 +21,9 @@ pub fn headline(server: &Scanned) -> String {
 }
 
 /// What the server listed, or why it listed nothing.
-fn outcome(server: &Scanned) -> String {
+fn outcome(server: &ScannedServer) -> String {
     let (Some(surface), Some(assessment)) = (server.surface(), &server.finding.assessment) else {
-        let detail = server.trial.probed.fetch_detail.as_deref();
+        let detail = server.trial.probe_result.fetch_detail.as_deref();
         return shorten(detail.unwrap_or_default(), MAX_DETAIL_CHARACTERS).into_owned();
     };
     let tools = count(surface.tools().len(), "tool");
@@ -37,14 +37,14 @@ fn outcome(server: &Scanned) -> String {
 }
 
 /// The server's repairs and warnings, and the entry that worked if the user does not have it yet.
-pub fn notes(server: &Scanned) -> Vec<String> {
+pub fn notes(server: &ScannedServer) -> Vec<String> {
     let trial = &server.trial;
     let mut notes = Vec::new();
     for round in &trial.repairs {
         let supplied = round.supplied.join(", ");
         notes.push(format!("after {}, given {supplied}", round.after));
     }
-    for warning in &trial.probed.warnings {
+    for warning in &trial.probe_result.warnings {
         notes.push(format!("warning: {warning}"));
     }
 

@@ -61,7 +61,7 @@ fn scope(dataset: &DatasetProfile) -> Markup {
     };
     html! {
         p.lead { (servers) ", " (tools) (recorded) "." }
-        @if let Some(until) = analysis.toolprint_until {
+        @if let Some(until) = analysis.imported_until {
             p.soft { "Up to " (until) " the records are toolprint's, and less exact." }
         }
         @if !analysis.skipped.is_empty() {

@@ -11,7 +11,7 @@ use crate::capture::Status;
 use crate::text::pattern;
 use crate::watchlist::PLACEHOLDER_REFERENCE;
 use crate::watchlist::credentials::names_a_secret;
-use crate::watchlist::placeholder::Shape;
+use crate::watchlist::placeholder::PlaceholderKind;
 
 const MAX_NAMES_PER_FIX: usize = 12;
 /// The only subcommands that are ever tried, the likeliest first.
@@ -83,7 +83,7 @@ fn replace_refused_values(draft: &mut Draft, output: &ServerOutput) {
 }
 
 /// The editable values that a complaint is about.
-fn refused_slots(draft: &Draft, complaint: &str, wanted: &Shape) -> Vec<ValueSlot> {
+fn refused_slots(draft: &Draft, complaint: &str, wanted: &PlaceholderKind) -> Vec<ValueSlot> {
     let editable = draft.editable.iter();
     let named: Vec<ValueSlot> = editable
         .clone()
@@ -96,7 +96,7 @@ fn refused_slots(draft: &Draft, complaint: &str, wanted: &Shape) -> Vec<ValueSlo
     }
     // A complaint that names nothing, such as "Invalid URL", may be about any bare placeholder.
     // Secrets get only keys, and other values never do.
-    let wants_key = matches!(wanted, Shape::Key(_));
+    let wants_key = matches!(wanted, PlaceholderKind::Key(_));
     editable
         .filter(|slot| draft.value(slot) == Some(PLACEHOLDER_REFERENCE))
         .filter(|slot| names_a_secret(slot.name()) == wants_key)

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::complaints::without_variables;
 use crate::text::pattern;
 use crate::watchlist::credentials::names_a_secret;
-use crate::watchlist::placeholder::Shape;
+use crate::watchlist::placeholder::PlaceholderKind;
 
 static REFUSES_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -31,9 +31,9 @@ static WANTS_PATH: LazyLock<Regex> =
 
 /// The first value to try for a variable or argument. `context` is the text that asked for it.
 pub fn first_value(name: &str, context: &str) -> String {
-    let shape = match Shape::of_name(name, context) {
-        Shape::Key(_) if names_a_secret(name) => {
-            Shape::Key(key_prefix(context).unwrap_or_default())
+    let shape = match PlaceholderKind::of_name(name, context) {
+        PlaceholderKind::Key(_) if names_a_secret(name) => {
+            PlaceholderKind::Key(key_prefix(context).unwrap_or_default())
         }
         shape => shape,
     };
@@ -41,23 +41,23 @@ pub fn first_value(name: &str, context: &str) -> String {
 }
 
 /// The kind of value that a complaint wants in place of one that it refuses.
-pub fn requested_shape(complaint: &str) -> Option<Shape> {
+pub fn requested_shape(complaint: &str) -> Option<PlaceholderKind> {
     if !REFUSES_VALUE.is_match(complaint) {
         return None;
     }
     if let Some(prefix) = key_prefix(complaint) {
-        return Some(Shape::Key(prefix));
+        return Some(PlaceholderKind::Key(prefix));
     }
     // To mention a variable called `BASE_URL` is not to ask for a URL.
     let words = without_variables(complaint);
     if WANTS_URL.is_match(&words) {
-        Some(Shape::url(complaint))
+        Some(PlaceholderKind::url(complaint))
     } else if WANTS_NUMBER.is_match(&words) {
-        Some(Shape::Number)
+        Some(PlaceholderKind::Number)
     } else if WANTS_BOOLEAN.is_match(&words) {
-        Some(Shape::Boolean)
+        Some(PlaceholderKind::Boolean)
     } else if WANTS_PATH.is_match(&words) {
-        Some(Shape::Path)
+        Some(PlaceholderKind::Path)
     } else {
         None
     }

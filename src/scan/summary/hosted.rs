@@ -4,12 +4,12 @@ use serde::Serialize;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::capture::Status;
-use crate::scan::Scanned;
+use crate::scan::ScannedServer;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, EnumIter, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "lowercase")]
-pub enum Hosted {
+pub enum HostedOutcome {
     Works,
     #[strum(serialize = "needs sign-in")]
     NeedsSignIn,
@@ -19,16 +19,16 @@ pub enum Hosted {
     NotTestable,
 }
 
-impl Hosted {
+impl HostedOutcome {
     /// `None` for a server that is not hosted, or was skipped.
-    pub fn of(server: &Scanned) -> Option<Self> {
+    pub fn of(server: &ScannedServer) -> Option<Self> {
         if !server.trial.entry.target.is_hosted() {
             return None;
         }
-        let probed = &server.trial.probed;
+        let probe_result = &server.trial.probe_result;
         // A host that answers with a server error was reached, so it counts as broken.
-        let is_server_error = matches!(probed.http_status, Some(500..=599));
-        match probed.fetch_status {
+        let is_server_error = matches!(probe_result.http_status, Some(500..=599));
+        match probe_result.fetch_status {
             Status::Skipped => None,
             Status::Ok => Some(Self::Works),
             Status::NeedsCredentials => Some(Self::NeedsSignIn),

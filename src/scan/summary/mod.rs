@@ -12,10 +12,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use strum::IntoEnumIterator;
 
-pub use hosted::Hosted;
-pub use tools::{Coverage, Duplication, OfTools};
+pub use hosted::HostedOutcome;
+pub use tools::{Coverage, Duplication, ToolShare};
 
-use super::{Scan, Scanned};
+use super::{Scan, ScannedServer};
 use crate::analysis::stats::Share;
 use crate::capture::Status;
 use tools::AssessedSurface;
@@ -28,7 +28,7 @@ pub struct Summary {
     /// Of the servers that were not skipped.
     pub outcomes: BTreeMap<Status, Share>,
     /// Of the hosted endpoints among those; empty where there are none.
-    pub hosted: BTreeMap<Hosted, Share>,
+    pub hosted: BTreeMap<HostedOutcome, Share>,
     /// This and the fields below cover the servers that answered.
     pub tools: Option<Spread>,
     pub tokens: Option<Spread>,
@@ -59,7 +59,7 @@ pub struct ContextUse {
 
 impl Summary {
     pub fn new(scan: &Scan, window: u64, price_per_mtok: Option<f64>) -> Self {
-        let tried: Vec<&Scanned> = scan
+        let tried: Vec<&ScannedServer> = scan
             .servers
             .iter()
             .filter(|server| server.finding.fetch_status != Status::Skipped)
@@ -69,7 +69,7 @@ impl Summary {
         let mut answers = Vec::new();
         for server in &tried {
             statuses.push(server.finding.fetch_status);
-            hosted.extend(Hosted::of(server));
+            hosted.extend(HostedOutcome::of(server));
             answers.extend(AssessedSurface::of(server));
         }
         let tool_counts = answers.iter().map(AssessedSurface::tool_count);
@@ -79,7 +79,7 @@ impl Summary {
             servers: scan.servers.len(),
             skipped: scan.servers.len() - tried.len(),
             outcomes: shares(&statuses, [Status::Ok]),
-            hosted: shares(&hosted, Hosted::iter()),
+            hosted: shares(&hosted, HostedOutcome::iter()),
             tools: Spread::of(tool_counts.collect()),
             tokens: Spread::of(token_counts.collect()),
             conformance: Coverage::of(&answers, |assessment| assessment.conforming),

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::analysis::stats::{Share, ratio};
 use crate::assess::{Assessment, duplicates};
-use crate::scan::Scanned;
+use crate::scan::ScannedServer;
 use crate::surface::{Digest, Surface};
 
 /// One server's answer.
@@ -17,7 +17,7 @@ pub struct AssessedSurface<'a> {
 }
 
 impl<'a> AssessedSurface<'a> {
-    pub fn of(server: &'a Scanned) -> Option<Self> {
+    pub fn of(server: &'a ScannedServer) -> Option<Self> {
         Some(Self {
             surface: server.surface()?,
             assessment: server.finding.assessment.as_ref()?,
@@ -31,13 +31,13 @@ impl<'a> AssessedSurface<'a> {
 
 /// A share of tools. Unlike a share of servers, it has no interval.
 #[derive(Serialize)]
-pub struct OfTools {
+pub struct ToolShare {
     pub count: usize,
     pub of: usize,
     pub share: Option<f64>,
 }
 
-impl OfTools {
+impl ToolShare {
     fn new(count: usize, of: usize) -> Self {
         Self {
             count,
@@ -51,7 +51,7 @@ impl OfTools {
 /// with no tools is not counted.
 #[derive(Serialize)]
 pub struct Coverage {
-    pub tools: OfTools,
+    pub tools: ToolShare,
     pub all: Share,
     pub some: Share,
     pub none: Share,
@@ -80,7 +80,7 @@ impl Coverage {
             }
         }
         Self {
-            tools: OfTools::new(matching_tools, total_tools),
+            tools: ToolShare::new(matching_tools, total_tools),
             all: Share::new(with_all, servers),
             some: Share::new(servers - with_all - with_none, servers),
             none: Share::new(with_none, servers),
@@ -92,10 +92,10 @@ impl Coverage {
 /// include the exact ones.
 #[derive(Serialize)]
 pub struct Duplication {
-    pub exact_within: OfTools,
-    pub exact_across: OfTools,
-    pub near_within: OfTools,
-    pub near_across: OfTools,
+    pub exact_within: ToolShare,
+    pub exact_across: ToolShare,
+    pub near_within: ToolShare,
+    pub near_across: ToolShare,
 }
 
 /// Tools that duplicate each other. Each is given by the index of its server.
@@ -107,10 +107,10 @@ impl Duplication {
         let exact = exact_groups(answers);
         let near = near_groups(answers);
         Self {
-            exact_within: OfTools::new(count_within_servers(&exact), total_tools),
-            exact_across: OfTools::new(count_across_servers(&exact), total_tools),
-            near_within: OfTools::new(count_within_servers(&near), total_tools),
-            near_across: OfTools::new(count_across_servers(&near), total_tools),
+            exact_within: ToolShare::new(count_within_servers(&exact), total_tools),
+            exact_across: ToolShare::new(count_across_servers(&exact), total_tools),
+            near_within: ToolShare::new(count_within_servers(&near), total_tools),
+            near_across: ToolShare::new(count_across_servers(&near), total_tools),
         }
     }
 }

@@ -12,7 +12,7 @@ mod plain;
 mod refusal;
 
 pub use format::{DigestFormat, agentavow_key, missed};
-pub use refusal::{DigestRefusal as Refusal, DigestResult as Answer};
+pub use refusal::{DigestRefusal, DigestResult};
 
 #[cfg(test)]
 mod tests;

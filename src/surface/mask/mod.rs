@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Item, Kind, Surface};
-use place::Walk;
+use place::MaskWalk;
 use words::{Hole, Today};
 
 /// A place that has varied is believed stable again when this many probes agree.
@@ -123,7 +123,7 @@ pub fn settle(
             let group = if is_plain {
                 served[0].to_vec()
             } else {
-                let walk = Walk::new(
+                let walk = MaskWalk::new(
                     kind,
                     name,
                     masks,

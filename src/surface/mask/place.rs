@@ -15,7 +15,7 @@ const MAX_CHOICES: usize = 16;
 /// `None` is a place that an answer does not have.
 type Place<'v> = Option<&'v Value>;
 
-pub(super) struct Walk<'a> {
+pub(super) struct MaskWalk<'a> {
     kind: Kind,
     name: &'a str,
     carried: BTreeMap<&'a str, &'a Varies>,
@@ -27,7 +27,7 @@ pub(super) struct Walk<'a> {
     stable_difference: bool,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> MaskWalk<'a> {
     pub fn new(
         kind: Kind,
         name: &'a str,

@@ -37,15 +37,6 @@ pub fn script(name: &str) -> String {
     format!("{}/tests/it/support/{name}", project_root().display())
 }
 
-/// A path under `../shared`, or `None`, with a notice, where that folder is missing.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let path = project_root().join("../shared").join(path);
-    if !path.exists() {
-        eprintln!("skipped: {} is missing", path.display());
-    }
-    path.exists().then_some(path)
-}
-
 /// A path under `../shared`. A test that calls this is marked `#[ignore = "needs ../shared"]`.
 pub fn shared_file(path: &str) -> PathBuf {
     let path = project_root().join("../shared").join(path);
