@@ -1,9 +1,11 @@
 //! The result of a comparison: a change to one item, and the rules that it fired.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use strum::IntoStaticStr;
 
 use super::diff::Diff;
+use super::impact::{Impact, Impacts};
 use super::rules::{self, Rule, rank};
 use crate::assess::Severity;
 use crate::surface::{Item, Kind};
@@ -35,6 +37,28 @@ pub struct RuleHit {
     pub path: String,
     /// One short sentence. Anything that it quotes from a definition is shortened and inert.
     pub detail: String,
+    pub impact: Impact,
+    /// For a narrowed schema: why it breaks.
+    pub proof: Option<BreakProof>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum BreakProof {
+    Witness(Witness),
+    /// The schema is open, so a call with the removed parameter is accepted and the value is lost.
+    SilentlyIgnored,
+    /// No witness was found, and the schemas could not be shown to be compatible.
+    NotFound,
+}
+
+/// A value on which the two schemas disagree, as a validator has confirmed.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Witness {
+    /// A complete call that the old input schema accepts and the new one refuses.
+    Arguments(Value),
+    /// A result that the new output schema allows and the old one did not.
+    Result(Value),
 }
 
 impl RuleHit {
@@ -43,7 +67,13 @@ impl RuleHit {
             rule,
             path: path.into(),
             detail: detail.into(),
+            impact: rule.impact,
+            proof: None,
         }
+    }
+
+    pub fn with_impact(self, impact: Impact) -> Self {
+        Self { impact, ..self }
     }
 }
 
@@ -75,6 +105,20 @@ impl Change {
 
     pub fn severity(&self) -> Severity {
         self.rule().severity
+    }
+
+    pub fn impacts(&self) -> Impacts {
+        self.hits.iter().map(|hit| hit.impact).collect()
+    }
+
+    /// The witness of the most serious hit that has one.
+    pub fn witness(&self) -> Option<&Witness> {
+        let mut hits: Vec<&RuleHit> = self.hits.iter().collect();
+        hits.sort_by_key(|hit| hit.impact);
+        hits.into_iter().find_map(|hit| match &hit.proof {
+            Some(BreakProof::Witness(witness)) => Some(witness),
+            _ => None,
+        })
     }
 
     /// The id of each rule that fired, most severe first.

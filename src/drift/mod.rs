@@ -19,6 +19,7 @@ mod diff;
 mod exception;
 mod fields;
 mod grade;
+mod impact;
 mod matcher;
 mod new_signs;
 mod pair;
@@ -28,9 +29,10 @@ mod words;
 
 pub use crate::assess::Severity;
 pub use cause::{Cause, CauseEvidence};
-pub use change::{Change, Op, RuleHit};
+pub use change::{BreakProof, Change, Op, RuleHit, Witness};
 pub use diff::Diff;
 pub use exception::Exception;
+pub use impact::{Impact, Impacts};
 pub use rules::{REPUBLISHED, Rule, VERSION, rank, rule};
 pub use words::{Span, word_diff};
 

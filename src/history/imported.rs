@@ -123,6 +123,7 @@ fn recorded_change(server: &str, change: ImportedChange) -> RecordedChange {
         was: None,
         severity: change.rules[0].severity,
         rules: change.rules.iter().map(|rule| rule.id.to_owned()).collect(),
+        impacts: change.rules.iter().map(|rule| rule.impact).collect(),
         cause: change.cause,
         before: None,
         after: None,

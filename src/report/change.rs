@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::drift::{Cause, Change, Diff, Op, Severity, Span, word_diff};
+use crate::drift::{Cause, Change, Diff, Impact, Impacts, Op, Severity, Span, Witness, word_diff};
 use crate::history::Revision;
 use crate::surface::Kind;
 use crate::text::{inert, label, shorten};
@@ -33,6 +33,9 @@ pub struct ChangeJson<'a> {
     severity: Severity,
     rule: &'static str,
     rules: Vec<&'static str>,
+    impacts: Impacts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    witness: Option<&'a Witness>,
     cause: Option<Cause>,
     reasons: Vec<ReasonJson<'a>>,
     diffs: &'a [Diff],
@@ -43,6 +46,7 @@ struct ReasonJson<'a> {
     rule: &'static str,
     path: &'a str,
     detail: &'a str,
+    impact: Impact,
 }
 
 impl<'a> ChangeJson<'a> {
@@ -51,6 +55,7 @@ impl<'a> ChangeJson<'a> {
             rule: hit.rule.id,
             path: &hit.path,
             detail: &hit.detail,
+            impact: hit.impact,
         });
         Self {
             server,
@@ -62,6 +67,8 @@ impl<'a> ChangeJson<'a> {
             severity: change.severity(),
             rule: change.rule().id,
             rules: change.rules(),
+            impacts: change.impacts(),
+            witness: change.witness(),
             cause,
             reasons: reasons.collect(),
             diffs: &change.diffs,

@@ -87,7 +87,9 @@ fn filters_narrow_the_days_and_the_changes() {
         pick(&first_day, "rate servers/s/interval"),
         json!([null, null])
     );
-    watch.exits(2, "analyse --tier vendr").says("\"vendor\"");
+    watch
+        .exits(2, "analyse --tier vendr")
+        .says("The tiers are: frozen-control, vendor");
     assert_four_days(&watch.ok("analyze --format json").json());
 }
 

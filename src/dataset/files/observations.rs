@@ -10,7 +10,7 @@ use super::day::DayRecord;
 use crate::assess::Severity;
 use crate::capture::Status;
 use crate::dataset::layout;
-use crate::drift::{Cause, Change, Op};
+use crate::drift::{Cause, Change, Impacts, Op};
 use crate::surface::{Digest, Item, Kind};
 use crate::text::shorten;
 
@@ -105,6 +105,9 @@ pub struct RecordedChange {
     pub severity: Severity,
     /// The most severe first.
     pub rules: Vec<String>,
+    /// Early records have none. `history` works those out from the stored surfaces.
+    #[serde(default, skip_serializing_if = "Impacts::is_empty")]
+    pub impacts: Impacts,
     pub cause: Cause,
     pub before: Option<Digest>,
     pub after: Option<Digest>,
@@ -121,6 +124,7 @@ impl RecordedChange {
             was: change.was.clone(),
             severity: change.severity(),
             rules: change.rules().into_iter().map(str::to_owned).collect(),
+            impacts: change.impacts(),
             cause,
             before: change.before.as_ref().map(Item::digest),
             after: change.after.as_ref().map(Item::digest),
