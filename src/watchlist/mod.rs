@@ -40,6 +40,16 @@ pub struct Watchlist {
     pub entries: Vec<Entry>,
     /// Where the operator of a hosted endpoint can reach the maintainer.
     pub contact: Option<String>,
+    /// What makes `check` fail, as the config spells it.
+    pub fail_on: Option<ListSetting>,
+}
+
+/// A setting that is a list of words. The module that uses it checks them.
+#[derive(Clone, Debug)]
+pub struct ListSetting {
+    /// The words, joined with commas.
+    pub text: String,
+    pub location: SourceLocation,
 }
 
 impl Watchlist {
@@ -59,13 +69,15 @@ impl Watchlist {
         Self::parse(&sources)
     }
 
-    /// Reads the entries as they are, literal credentials included. The first contact wins.
+    /// Reads the entries as they are, literal credentials included.
+    /// A top-level `watch` setting comes from the first config that has it.
     pub fn parse(sources: &[Source]) -> Result<Self, WatchlistError> {
         let mut merged = Self::default();
         for source in sources {
             let watchlist = forms::read(source)?;
             merged.entries.extend(watchlist.entries);
             merged.contact = merged.contact.or(watchlist.contact);
+            merged.fail_on = merged.fail_on.or(watchlist.fail_on);
         }
         merged.refuse_repeated_names()?;
         merged.refuse_shared_histories()?;

@@ -15,6 +15,7 @@ use jsonc_parser::ast::{Object, ObjectProp, Value};
 
 use super::{Source, Watchlist, WatchlistError};
 use keys::{field, normalise, without_comments};
+use server::LIST_WIDE_SETTINGS;
 use values::ValueReader;
 
 /// The keys under which clients list their servers, normalised.
@@ -38,8 +39,9 @@ pub(super) fn read(source: &Source) -> Result<Watchlist, WatchlistError> {
     }
 
     if let Some(watch) = field(root, &["watch"]) {
-        let watch = reader.watch_object(watch, &["contact"])?;
+        let watch = reader.watch_object(watch, &LIST_WIDE_SETTINGS)?;
         watchlist.contact = reader.optional_text(watch, &["contact"])?;
+        watchlist.fail_on = reader.list_setting(watch, "fail_on")?;
     }
     Ok(watchlist)
 }

@@ -11,6 +11,8 @@ use super::values::ValueReader;
 use crate::watchlist::{Entry, WatchlistError};
 
 const WATCH_SETTINGS: [&str; 6] = ["tier", "was", "network", "mounts", "timeout", "source"];
+/// The settings of the `watch` object at the top of a file.
+pub const LIST_WIDE_SETTINGS: [&str; 2] = ["contact", "fail_on"];
 const MAX_NAME_BYTES: usize = 16 << 10;
 const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 
@@ -59,6 +61,7 @@ fn read_watch_settings(
     value: &Value,
     entry: &mut Entry,
 ) -> Result<(), WatchlistError> {
+    refuse_list_wide_settings(reader, reader.object(value, "watch")?)?;
     let watch = reader.watch_object(value, &WATCH_SETTINGS)?;
     entry.tier = reader.optional_text(watch, &["tier"])?;
     entry.was = reader.optional_text(watch, &["was"])?;
@@ -72,6 +75,19 @@ fn read_watch_settings(
             return Err(reader.invalid(source, r#"source must be "registry", or left out"#));
         }
         entry.from_registry = true;
+    }
+    Ok(())
+}
+
+fn refuse_list_wide_settings(reader: ValueReader, watch: &Object) -> Result<(), WatchlistError> {
+    for property in &watch.properties {
+        let key = property.name.as_str();
+        if LIST_WIDE_SETTINGS.contains(&key) {
+            let problem = format!(
+                r#"watch.{key} applies to every server. Move it to the top of the file, beside the list of servers: "watch": {{"{key}": …}}"#
+            );
+            return Err(reader.invalid(property, problem));
+        }
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use jsonc_parser::common::Ranged;
 use strsim::damerau_levenshtein;
 
 use super::keys::{field, is_null, without_comments};
-use crate::watchlist::{Source, SourceLocation, WatchlistError};
+use crate::watchlist::{ListSetting, Source, SourceLocation, WatchlistError};
 
 #[derive(Clone, Copy)]
 pub struct ValueReader<'s> {
@@ -98,6 +98,23 @@ impl<'s> ValueReader<'s> {
             .iter()
             .map(|element| self.text(element, key))
             .collect()
+    }
+
+    /// Reads a string, or an array of strings.
+    pub fn list_setting(
+        &self,
+        object: &Object,
+        key: &str,
+    ) -> Result<Option<ListSetting>, WatchlistError> {
+        let Some(value) = field(object, &[key]) else {
+            return Ok(None);
+        };
+        let text = match value {
+            Value::Array(_) => self.text_list(object, key)?.join(","),
+            _ => self.text(value, key)?,
+        };
+        let location = self.location(value);
+        Ok(Some(ListSetting { text, location }))
     }
 
     /// Reads variables or headers. One that is null is left out.
