@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::passed_over::PassedOver;
 use crate::surface::Digest;
 use crate::watchlist::launcher::Ecosystem;
 
@@ -43,6 +44,8 @@ pub struct Package {
     pub installer: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deprecated: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passed_over: Option<PassedOver>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,10 +1,12 @@
 //! What a probe saw, as a value: all that recording a day needs, with no server left to run.
 //!
 //! `status` says how a probe ended, `block` under what conditions, and `shard` which part of the
-//! list it covered. `intake` checks captures that come from files.
+//! list it covered. `passed_over` notes a newer release that was not taken.
+//! `intake` checks captures that come from files.
 
 mod block;
 pub mod intake;
+mod passed_over;
 mod shard;
 mod status;
 
@@ -15,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use block::{CaptureBlock, Dependencies, Era, Package, SandboxKind, Session, SessionTransport};
+pub use passed_over::{PassedOver, PassedOverReason};
 pub use shard::Shard;
 pub use status::{Failure, Status};
 

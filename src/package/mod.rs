@@ -111,30 +111,53 @@ impl Installer {
         } else {
             let installer = manager.find_installer().await?;
             let task = InstallTask::new(&self.workspace, spec, as_of, &runtime, installer)?;
-            let cached = self.resolve_and_install(manager, &task).await?;
+            let cached = self.resolve_and_install(manager, task).await?;
             self.cache.set_latest(request_key, cached.key);
             cached
         };
+        let newer_runtime = self.newer_runtime(spec, &cached.resolution).await?;
         Ok(Installed {
-            runtime,
+            runtime: newer_runtime.unwrap_or(runtime),
             bin_folder: manager.bin_folder(),
             cached,
         })
+    }
+
+    /// The runtime that a resolution is for, if that is not the default one.
+    async fn newer_runtime(
+        &self,
+        spec: &PackageSpec,
+        resolution: &Resolution,
+    ) -> Result<Option<Executable>, Failure> {
+        let Some(version) = &resolution.newer_runtime else {
+            return Ok(None);
+        };
+        let spec = PackageSpec {
+            python: Some(version.clone()),
+            ..spec.clone()
+        };
+        let manager = self.manager(spec.ecosystem);
+        Ok(Some(manager.find_runtime(&spec, &self.workspace).await?))
     }
 
     /// Always resolves, because a dependency can move under an unchanged package.
     async fn resolve_and_install(
         &self,
         manager: &dyn PackageManager,
-        task: &InstallTask<'_>,
+        task: InstallTask<'_>,
     ) -> Result<CachedInstall, Failure> {
-        let locked = manager.resolve(task).await?;
+        let locked = manager.resolve(&task).await?;
+        let newer_runtime = self.newer_runtime(task.spec, &locked.resolution).await?;
+        let mut task = task;
+        if let Some(runtime) = &newer_runtime {
+            task.runtime = runtime;
+        }
         let runtime_key = runtime_key(manager, task.runtime);
         let key = Digest::of_json(&json!([locked.lock_file, locked.resolution, runtime_key]));
         if let Some(cached) = self.cache.get(key) {
             return Ok(cached);
         }
-        manager.install(task, &locked.lock_file).await?;
+        manager.install(&task, &locked.lock_file).await?;
         self.cache
             .put(key, task.staging_folder(), &locked.resolution)
             .map_err(cache_failure)

@@ -17,6 +17,9 @@ pub struct Resolution {
     pub skipped_scripts: Vec<String>,
     /// The versions of its runtime that the package asks for, as an npm range.
     pub engines: Option<String>,
+    /// The version of the Python that was taken because the default one is too old.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub newer_runtime: Option<String>,
 }
 
 impl Resolution {

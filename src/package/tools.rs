@@ -126,7 +126,7 @@ impl RequiredTool {
 }
 
 /// Where `./watch` installs the tools that the machine lacks.
-fn private_tools_folder() -> Option<PathBuf> {
+pub fn private_tools_folder() -> Option<PathBuf> {
     let data_folder = match env::var_os("XDG_DATA_HOME") {
         Some(folder) if !folder.is_empty() => PathBuf::from(folder),
         _ => env::home_dir()?.join(".local/share"),

@@ -101,7 +101,13 @@ impl Prober {
     /// Any number of these may be awaited together: each waits for its turn.
     pub async fn probe(&self, entry: &Entry, plan: ProbePlan<'_>) -> ProbeResult {
         // Boxed because the future is large.
-        Box::pin(ServerProbe::new(self, entry, plan).run()).await
+        let mut result = Box::pin(ServerProbe::new(self, entry, plan).run()).await;
+        if let Some(package) = &result.capture.package
+            && let Some(passed_over) = &package.passed_over
+        {
+            result.warnings.push(passed_over.to_string());
+        }
+        result
     }
 
     pub fn installer(&self) -> Result<&Installer, Failure> {

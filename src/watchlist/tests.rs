@@ -295,7 +295,7 @@ fn launch(line: &str) -> Result<String, LaunchError> {
 #[test]
 fn launchers_are_recognised() {
     for line in [
-        "npx -y @s/p@latest --port 1",
+        "npx -y @s/p --port 1",
         "cmd /c npx --yes -q @s/p --port 1",
         "cmd.exe /d /s /c 'npx -y @s/p --port 1'",
         r"'C:\Program Files\nodejs\npx.cmd' @s/p --port 1",
@@ -315,6 +315,7 @@ fn launchers_are_recognised() {
             "npx -p a@^1.2 --package=b@next bin -p",
             r#"["a@^1.2", "b@next"] bin ["-p"]"#,
         ),
+        ("npx p@latest", r#"["p@latest"] - []"#),
         ("uvx p@1.2 x", r#"["p==1.2"] p ["x"]"#),
         (
             "uvx --python 3.12 --with 'a[x,y]>=1,<2,b' p[e]@latest",

@@ -9,6 +9,7 @@ mod formats;
 mod history;
 mod hosted;
 mod init;
+mod latest;
 mod manual;
 mod packages;
 mod project;

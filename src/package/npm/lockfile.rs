@@ -66,6 +66,7 @@ pub fn read(task: &InstallTask<'_>) -> Result<Locked, Failure> {
         executable: main.default_executable(name),
         engines: main.engines["node"].as_str().map(str::to_owned),
         skipped_scripts,
+        newer_runtime: None,
         package: Package {
             ecosystem: Ecosystem::Npm,
             name: name.clone(),
@@ -73,6 +74,7 @@ pub fn read(task: &InstallTask<'_>) -> Result<Locked, Failure> {
             integrity: main.integrity,
             installer: task.installer.label(),
             deprecated: deprecation.map(|message| shorten(message, 200).into_owned()),
+            passed_over: None,
         },
     };
     Ok(Locked {

@@ -1,10 +1,12 @@
 //! npm packages: `npm install --package-lock-only` resolves, and `npm ci` installs exactly that.
 //!
 //! `command` runs npm, `failure` explains its errors, and `lockfile` reads what it resolved.
-//! `resolver` is a faster way to the same lock file.
+//! `resolver` is a faster way to the same lock file, and `latest` notices a release that npm
+//! passed over.
 
 mod command;
 mod failure;
+mod latest;
 mod lockfile;
 mod resolver;
 
@@ -71,8 +73,17 @@ impl PackageManager for Npm {
 
     fn resolve<'a>(&'a self, task: &'a InstallTask<'_>) -> ManagerFuture<'a, Locked> {
         Box::pin(async move {
-            self.write_lock_file(task).await?;
-            lockfile::read(task)
+            let known_latest = self.write_lock_file(task).await?;
+            let mut locked = lockfile::read(task)?;
+            if task.spec.main.is_bare() && task.as_of.is_none() {
+                let manifest = match known_latest {
+                    Some(manifest) => manifest,
+                    None => latest::view(task).await,
+                };
+                let package = &mut locked.resolution.package;
+                package.passed_over = latest::passed_over(task, &manifest, &package.version);
+            }
+            Ok(locked)
         })
     }
 
@@ -110,7 +121,8 @@ impl Npm {
         self.npm.get_or_init(|| NPM.find(Some(&node))).await.clone()
     }
 
-    async fn write_lock_file(&self, task: &InstallTask<'_>) -> Result<(), Failure> {
+    /// Returns the manifest of the main package's `latest` release, if it was read along the way.
+    async fn write_lock_file(&self, task: &InstallTask<'_>) -> Result<Option<Value>, Failure> {
         let mut words = vec!["install".to_owned(), "--package-lock-only".to_owned()];
         words.extend(task.spec.requirements());
 
@@ -120,13 +132,13 @@ impl Npm {
         if let Some(resolver) = resolver {
             create_empty_project(task)?;
             let arguments = full_arguments(task, &words);
-            if resolver.resolve(&task.files(), arguments).await {
-                return Ok(());
+            if let Some(latest) = resolver.resolve(&task.files(), arguments).await {
+                return Ok(Some(latest));
             }
         }
         create_empty_project(task)?;
         run_npm(task, &words).await?;
-        Ok(())
+        Ok(None)
     }
 }
 

@@ -3,7 +3,7 @@
 // list of a package's versions) is fetched once.
 //
 // Its argument is npm's folder. Each line of stdin is {id, folder, words}, where the words are npm's
-// command line, and each line of stdout is [id, whether it worked].
+// command line, and each line of stdout is [id, the first package's latest release], or [id, null] if it failed.
 "use strict";
 
 const { createRequire, enableCompileCache } = require("node:module");
@@ -89,6 +89,17 @@ async function prefetch(wanted, options, budget) {
 }
 
 /**
+ * Costs no request, because resolving has put the packument in the cache.
+ * @param {string} wanted
+ * @param {object} options
+ */
+async function latestRelease(wanted, options) {
+  const packument = await pacote.packument(parseSpec(wanted).name, { ...options, fullMetadata: true });
+  const { version, deprecated, engines } = packument.versions?.[packument["dist-tags"]?.latest] ?? {};
+  return { version, deprecated, engines };
+}
+
+/**
  * @param {string} folder
  * @param {string[]} words
  */
@@ -118,16 +129,16 @@ async function resolve(folder, words) {
     // Stops the prefetches that are still going.
     budget.left = 0;
   }
+  return latestRelease(options.add[0], options);
 }
 
 /** @param {string} line */
 async function handleRequest(line) {
   const { id, folder, words } = JSON.parse(line);
   try {
-    await resolve(folder, words);
-    console.log(JSON.stringify([id, true]));
+    console.log(JSON.stringify([id, await resolve(folder, words)]));
   } catch {
-    console.log(JSON.stringify([id, false]));
+    console.log(JSON.stringify([id, null]));
   }
 }
 

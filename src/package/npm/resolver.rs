@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::ChildStdin;
 use tokio::sync::{Semaphore, mpsc, oneshot};
@@ -32,8 +32,8 @@ pub struct SharedResolver {
 struct ResolveRequest {
     folder: String,
     arguments: Vec<String>,
-    /// Is sent whether the lock file was written.
-    reply: oneshot::Sender<bool>,
+    /// Is sent what [`SharedResolver::resolve`] returns.
+    reply: oneshot::Sender<Option<Value>>,
 }
 
 impl SharedResolver {
@@ -64,11 +64,10 @@ impl SharedResolver {
         })
     }
 
-    /// Returns whether it wrote the lock file that `npm ARGUMENTS` would write in this folder.
-    pub async fn resolve(&self, folder: &Path, arguments: Vec<String>) -> bool {
-        let Some(folder) = folder.to_str() else {
-            return false;
-        };
+    /// Writes the lock file that `npm ARGUMENTS` would write in this folder, and returns a part of
+    /// the manifest of the first package's `latest` release. `None` if it failed.
+    pub async fn resolve(&self, folder: &Path, arguments: Vec<String>) -> Option<Value> {
+        let folder = folder.to_str()?;
         let _slot = self.request_slots.acquire().await;
         let (reply, answer) = oneshot::channel();
         let request = ResolveRequest {
@@ -76,10 +75,8 @@ impl SharedResolver {
             arguments,
             reply,
         };
-        if self.requests.send(request).is_err() {
-            return false;
-        }
-        answer.await.unwrap_or(false)
+        self.requests.send(request).ok()?;
+        answer.await.ok()?
     }
 }
 
@@ -105,9 +102,9 @@ async fn relay(
             }
             line = answers.next_line() => {
                 let line = line.ok().flatten()?;
-                let (id, succeeded): (u64, bool) = serde_json::from_str(&line).ok()?;
+                let (id, latest): (u64, Option<Value>) = serde_json::from_str(&line).ok()?;
                 let reply = open_requests.remove(&id)?;
-                let _ = reply.send(succeeded);
+                let _ = reply.send(latest);
             }
             // Draining stderr keeps the process from blocking, and finishes when the process does.
             _ = tokio::io::copy(&mut stderr, &mut discarded) => return None,

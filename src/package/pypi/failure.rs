@@ -3,40 +3,92 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use semver::Version;
 
 use super::name::normalise;
 use crate::capture::{Failure, Status};
-use crate::package::manager::InstallTask;
+use crate::package::tools::Executable;
 use crate::text::{pattern, shorten};
+use crate::watchlist::launcher::PackageSpec;
 
 static URL_OR_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[a-z]+://[^ )`]+|/[^ )`]+/[^ )`]+"));
+/// The lower end of the Python versions that a package asks for.
+static LOWEST_PYTHON: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"Python ?(?<operator>>=|>|==|~=)3\.(?<minor>[0-9]{1,3})(?:\.(?<patch>[0-9]{1,3}))?")
+});
 
-pub fn explain(task: &InstallTask<'_>, stderr: &str) -> Failure {
-    let words: Vec<&str> = stderr.split_whitespace().collect();
-    let message = words.join(" ");
+pub struct UvError {
+    /// On one line.
+    message: String,
+}
 
-    if says_package_is_missing(&message, &normalise(&task.spec.main.name)) {
-        let detail = format!("PyPI has no {}", task.spec.main_requirement());
-        return Failure::new(Status::PackageMissing, detail);
-    }
-    if message.contains("requires Python") || message.contains("does not satisfy Python") {
-        let version = &task.runtime.version;
-        let detail = format!("it needs a newer Python than {version}; add --python to its args");
-        return Failure::new(Status::RuntimeTooOld, detail);
+impl UvError {
+    pub fn from_stderr(stderr: &str) -> Self {
+        let words: Vec<&str> = stderr.split_whitespace().collect();
+        Self {
+            message: words.join(" "),
+        }
     }
 
-    let reason = public_reason(&message);
-    if message.contains("no usable wheels") || message.contains("building from source is disabled")
-    {
-        let detail = format!("it has to be built from source: {reason}");
-        return Failure::new(Status::NeedsInstallScript, detail);
+    /// The newest Python that a package asks for, if the one that was tried is too old. Older
+    /// releases may ask for less, but the newest release is the one that is wanted.
+    pub fn python_needed(&self, tried: &Version) -> Option<Version> {
+        if !self.is_about_python() {
+            return None;
+        }
+        let mut needed = Vec::new();
+        for found in LOWEST_PYTHON.captures_iter(&self.message) {
+            let number = |group| found.name(group)?.as_str().parse::<u64>().ok();
+            let mut lowest = Version::new(3, number("minor")?, number("patch").unwrap_or(0));
+            if &found["operator"] == ">" {
+                lowest.patch += 1;
+            }
+            needed.push(lowest);
+        }
+        needed.into_iter().max().filter(|lowest| lowest > tried)
     }
-    if message.contains("No solution found") {
-        let detail = format!("uv found no solution: {reason}");
-        return Failure::new(Status::InstallFailed, detail);
+
+    fn is_about_python(&self) -> bool {
+        self.message.contains("requires Python") || self.message.contains("does not satisfy Python")
     }
-    Failure::transient(Status::InstallFailed, format!("uv failed: {reason}"))
+
+    pub fn explain(&self, spec: &PackageSpec, python: &Executable) -> Failure {
+        let message = &self.message;
+        if says_package_is_missing(message, &normalise(&spec.main.name)) {
+            let detail = format!("PyPI has no {}", spec.main_requirement());
+            return Failure::new(Status::PackageMissing, detail);
+        }
+        if self.is_about_python() {
+            return Failure::new(Status::RuntimeTooOld, self.python_advice(spec, python));
+        }
+
+        let reason = public_reason(message);
+        if message.contains("no usable wheels")
+            || message.contains("building from source is disabled")
+        {
+            let detail = format!("it has to be built from source: {reason}");
+            return Failure::new(Status::NeedsInstallScript, detail);
+        }
+        if message.contains("No solution found") {
+            let detail = format!("uv found no solution: {reason}");
+            return Failure::new(Status::InstallFailed, detail);
+        }
+        Failure::transient(Status::InstallFailed, format!("uv failed: {reason}"))
+    }
+
+    fn python_advice(&self, spec: &PackageSpec, python: &Executable) -> String {
+        let tried = &python.version;
+        let Some(needed) = self.python_needed(tried) else {
+            return format!("it needs another Python than {tried}; set --python in its args");
+        };
+        if spec.python.is_some() {
+            return format!("it needs Python {needed} or later; change --python in its args");
+        }
+        format!(
+            "it needs Python {needed} or later, which is not installed and cannot be downloaded"
+        )
+    }
 }
 
 /// Whether the package itself is missing, and not one of its dependencies.

@@ -15,12 +15,43 @@ use crate::watchlist::launcher::PackageSpec;
 
 const DEFAULT_INDEX: &str = "https://pypi.org/simple";
 const INDEX_TIMEOUT: Duration = Duration::from_secs(120);
+/// Short, because every run asks, and uv can stand in.
+const NEWEST_RELEASE_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A package's highest version that is neither a pre-release nor yanked.
+pub struct NewestRelease {
+    pub version: Version,
+    pub requires_python: Option<String>,
+    pub has_wheel: bool,
+}
+
+/// `None` if the index cannot be read.
+pub async fn newest_release(index: &str, name: &str) -> Option<NewestRelease> {
+    let page = fetch_project_page(index, name, NEWEST_RELEASE_TIMEOUT).await;
+    let page = page.ok()?;
+    let mut files: Vec<(Version, &Value)> = Vec::new();
+    for file in page["files"].as_array()? {
+        if !is_yanked(file)
+            && let Some(version) = file_version(file)
+            && is_final_release(version)
+        {
+            files.push((version.parse().ok()?, file));
+        }
+    }
+    let newest = files.iter().map(|(version, _)| version).max()?.clone();
+    files.retain(|(version, _)| *version == newest);
+    let requires_python = files
+        .iter()
+        .find_map(|(_, file)| file["requires-python"].as_str());
+    Some(NewestRelease {
+        version: newest,
+        requires_python: requires_python.map(str::to_owned),
+        has_wheel: files.iter().any(|(_, file)| is_wheel(file)),
+    })
+}
 
 pub async fn release_dates(spec: &PackageSpec) -> Result<ReleaseDates, Failure> {
-    let index = index_url(spec);
-    let name = normalise(&spec.main.name);
-    let url = format!("{}/{name}/", index.trim_end_matches('/'));
-    match fetch_project_page(&url).await {
+    match fetch_project_page(&index_url(spec), &spec.main.name, INDEX_TIMEOUT).await {
         Ok(page) => Ok(read_release_dates(&page)),
         Err(error) => Err(Failure::new(
             Status::PackageMissing,
@@ -48,10 +79,11 @@ fn index_url(spec: &PackageSpec) -> String {
 }
 
 /// A page that is not JSON reads as null.
-async fn fetch_project_page(url: &str) -> reqwest::Result<Value> {
+async fn fetch_project_page(index: &str, name: &str, limit: Duration) -> reqwest::Result<Value> {
+    let url = format!("{}/{}/", index.trim_end_matches('/'), normalise(name));
     let client = web::client_builder(None)
         .redirect(Policy::default())
-        .timeout(INDEX_TIMEOUT)
+        .timeout(limit)
         .build()?;
     let request = client
         .get(url)
@@ -83,6 +115,11 @@ fn read_release_dates(page: &Value) -> ReleaseDates {
 /// The field is `true`, or the reason as a string.
 fn is_yanked(file: &Value) -> bool {
     !matches!(file["yanked"], Value::Null | Value::Bool(false))
+}
+
+fn is_wheel(file: &Value) -> bool {
+    let file_name = file["filename"].as_str();
+    file_name.is_some_and(|name| name.ends_with(".whl"))
 }
 
 /// A wheel is named `NAME-VERSION-TAGS.whl`, and a source archive `NAME-VERSION.tar.gz`.

@@ -14,18 +14,28 @@ use crate::watchlist::launcher::Ecosystem;
 static PIN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?<name>[A-Za-z0-9][A-Za-z0-9._-]*)==(?<version>[^ ;]+)"));
 
+/// The comment below a pin that names its index.
+const INDEX_COMMENT: &str = "# from ";
+
+pub struct UvLock {
+    pub locked: Locked,
+    /// The index that has the main package, without any password.
+    pub index_url: Option<String>,
+}
+
 /// One line of the form `name==version --hash=… --hash=…`.
 struct PinnedPackage {
     name: String,
     version: String,
     hashes: Vec<String>,
+    index_url: Option<String>,
 }
 
-pub fn read(task: &InstallTask<'_>, lock_file: String) -> Result<Locked, Failure> {
+pub fn read(task: &InstallTask<'_>, printed: &str) -> Result<UvLock, Failure> {
     let name = normalise(&task.spec.main.name);
     let mut main = None;
     let mut dependencies = Vec::new();
-    for pin in read_pins(&lock_file)? {
+    for pin in read_pins(printed)? {
         if normalise(&pin.name) == name {
             main = Some(pin);
         } else {
@@ -45,24 +55,39 @@ pub fn read(task: &InstallTask<'_>, lock_file: String) -> Result<Locked, Failure
             integrity: main.hashes.join(" "),
             installer: task.installer.label(),
             deprecated: None,
+            passed_over: None,
         },
         dependencies: Dependencies::of(dependencies),
         executable: None,
         skipped_scripts: Vec::new(),
         engines: None,
+        newer_runtime: None,
     };
-    Ok(Locked {
-        resolution,
-        lock_file,
+    // The same files from another index are the same install.
+    let lock_file = printed
+        .split_inclusive('\n')
+        .filter(|line| !line.trim_start().starts_with(INDEX_COMMENT))
+        .collect();
+    Ok(UvLock {
+        locked: Locked {
+            resolution,
+            lock_file,
+        },
+        index_url: main.index_url,
     })
 }
 
 /// Fails on any requirement that is not a pin, since only a registry's packages are pinned.
 fn read_pins(lock_file: &str) -> Result<Vec<PinnedPackage>, Failure> {
     let without_continuations = lock_file.replace("\\\n", " ");
-    let mut pins = Vec::new();
-    for line in without_continuations.lines() {
-        if line.trim().is_empty() || line.starts_with('#') {
+    let mut pins: Vec<PinnedPackage> = Vec::new();
+    for line in without_continuations.lines().map(str::trim) {
+        if let Some(url) = line.strip_prefix(INDEX_COMMENT)
+            && let Some(pin) = pins.last_mut()
+        {
+            pin.index_url = Some(url.to_owned());
+        }
+        if line.is_empty() || line.starts_with('#') {
             continue;
         }
         let Some(pin) = PIN.captures(line) else {
@@ -76,6 +101,7 @@ fn read_pins(lock_file: &str) -> Result<Vec<PinnedPackage>, Failure> {
             name: pin["name"].to_owned(),
             version: pin["version"].to_owned(),
             hashes: hashes.map(str::to_owned).collect(),
+            index_url: None,
         });
     }
     Ok(pins)

@@ -1,24 +1,26 @@
 //! PyPI packages, installed by uv from wheels only: building anything else runs its code.
 //!
-//! `python` finds the interpreter, `uv` resolves and installs, `lockfile` reads what uv resolved,
-//! and `failure` explains its errors. `index` lists releases, and `name` normalises names.
+//! `resolve` chooses the release and the interpreter, which `python` finds. `uv` runs uv,
+//! `lockfile` reads what it resolved, and `failure` explains its errors. `index` lists releases,
+//! and `name` normalises names.
 
 mod failure;
 mod index;
 mod lockfile;
 mod name;
 mod python;
+mod resolve;
 mod uv;
 
-use std::collections::HashMap;
-
 use semver::Version;
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::OnceCell;
 
 use super::manager::{InstallTask, Locked, ManagerFuture, PackageManager, ReleaseDates, Workspace};
 use super::tools::{Executable, RequiredTool};
 use crate::capture::Failure;
 use crate::watchlist::launcher::PackageSpec;
+use python::{PythonSearch, Pythons};
+use resolve::PypiResolver;
 
 static UV: RequiredTool = RequiredTool {
     name: "uv",
@@ -32,8 +34,7 @@ static UV: RequiredTool = RequiredTool {
 #[derive(Default)]
 pub struct Pypi {
     uv: OnceCell<Result<Executable, Failure>>,
-    /// By the version that an entry asks for.
-    pythons: Mutex<HashMap<Option<String>, Result<Executable, Failure>>>,
+    pythons: Pythons,
 }
 
 impl PackageManager for Pypi {
@@ -60,8 +61,8 @@ impl PackageManager for Pypi {
 
     fn resolve<'a>(&'a self, task: &'a InstallTask<'_>) -> ManagerFuture<'a, Locked> {
         Box::pin(async move {
-            let lock_file = uv::resolve(task).await?;
-            lockfile::read(task, lock_file)
+            let pythons = &self.pythons;
+            PypiResolver { task, pythons }.resolve().await
         })
     }
 
@@ -92,14 +93,10 @@ impl Pypi {
         spec: &PackageSpec,
         workspace: &Workspace,
     ) -> Result<Executable, Failure> {
-        // The lock is held during the search, so that no interpreter is downloaded twice.
-        let mut pythons = self.pythons.lock().await;
-        if let Some(known) = pythons.get(&spec.python) {
-            return known.clone();
-        }
-        let uv = self.uv().await?;
-        let found = python::find(&uv, spec.python.as_deref(), workspace).await;
-        pythons.insert(spec.python.clone(), found.clone());
-        found
+        let uv = &self.uv().await?;
+        let search = PythonSearch { uv, workspace };
+        self.pythons
+            .requested(&search, spec.python.as_deref())
+            .await
     }
 }

@@ -2,22 +2,43 @@
 
 use tokio::process::Command;
 
-use super::failure::explain;
+use super::failure::UvError;
 use crate::capture::Failure;
 use crate::package::manager::InstallTask;
+use crate::package::tools::Executable;
+use crate::watchlist::launcher::PackageSpec;
 
-/// Returns the lock file: a requirements file with a pin and hashes for each package.
-pub async fn resolve(task: &InstallTask<'_>) -> Result<String, Failure> {
-    let mut command = uv_command(
-        task,
-        "pip compile - --no-build --generate-hashes --no-header --no-annotate",
-    );
-    command.arg("--python").arg(&task.runtime.path);
-    command.args(&task.spec.options);
+const COMPILE: &str = "pip compile - --no-build --no-header --no-annotate";
+/// Later than any that a package asks for.
+const FUTURE_PYTHON: &str = "3.99";
+
+/// What uv printed on stdout, or its error.
+pub type UvOutcome = Result<String, UvError>;
+
+/// uv prints a requirements file, with a pin, hashes and the index of each package.
+pub async fn resolve(
+    task: &InstallTask<'_>,
+    spec: &PackageSpec,
+    python: &Executable,
+) -> Result<UvOutcome, Failure> {
+    let mut command = uv_command(task, COMPILE);
+    command.args(["--generate-hashes", "--emit-index-annotation"]);
+    command.arg("--python").arg(&python.path);
+    command.args(&spec.options);
     if let Some(time) = task.as_of {
         command.arg(format!("--exclude-newer={}", time.to_rfc3339()));
     }
-    run_uv(task, command, &task.spec.requirements().join("\n")).await
+    try_uv(task, command, &spec.requirements().join("\n")).await
+}
+
+/// Pins the main package alone, whatever Python and dependencies it needs.
+pub async fn resolve_for_any_python(task: &InstallTask<'_>) -> Option<String> {
+    let mut command = uv_command(task, COMPILE);
+    command.args(["--no-deps", "--python-version", FUTURE_PYTHON]);
+    command.arg("--python").arg(&task.runtime.path);
+    command.args(&task.spec.options);
+    let outcome = try_uv(task, command, &task.spec.main.name).await.ok()?;
+    outcome.ok()
 }
 
 /// Once the packages are in the environment, its interpreter runs their `.pth` files, so it must
@@ -63,11 +84,23 @@ fn uv_command(task: &InstallTask<'_>, words: &str) -> Command {
     command
 }
 
-/// Returns what uv printed on stdout.
-async fn run_uv(task: &InstallTask<'_>, command: Command, input: &str) -> Result<String, Failure> {
+async fn run_uv(task: &InstallTask<'_>, command: Command, input: &str) -> Result<(), Failure> {
+    match try_uv(task, command, input).await? {
+        Ok(_) => Ok(()),
+        Err(error) => Err(error.explain(task.spec, task.runtime)),
+    }
+}
+
+/// Fails only where uv cannot be run at all.
+async fn try_uv(
+    task: &InstallTask<'_>,
+    command: Command,
+    input: &str,
+) -> Result<UvOutcome, Failure> {
     let output = task.run(command, input).await?;
     if !output.status.success() {
-        return Err(explain(task, &String::from_utf8_lossy(&output.stderr)));
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        return Ok(Err(UvError::from_stderr(&stderr)));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(Ok(String::from_utf8_lossy(&output.stdout).into_owned()))
 }

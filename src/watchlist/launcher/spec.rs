@@ -8,6 +8,9 @@ use super::error::LaunchError;
 /// A name with one of these endings is a file to the installer, and not a registry's package.
 const ARCHIVE_ENDINGS: [&str; 5] = [".tgz", ".tar", ".tar.gz", ".whl", ".zip"];
 
+/// Unlike a bare name, it takes the newest release even if that is deprecated or needs a newer runtime.
+const LATEST: &str = "latest";
+
 /// Everything that decides what is installed. Its JSON is part of a key in the package cache.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct PackageSpec {
@@ -25,7 +28,7 @@ pub struct Requirement {
     pub name: String,
     /// Python extras with their brackets, or empty.
     pub extras: String,
-    /// An npm tag or range, or Python specifiers. Empty for the latest.
+    /// An npm tag or range, or Python specifiers. Empty for a bare name, and `latest` for `@latest`.
     pub versions: String,
 }
 
@@ -64,8 +67,8 @@ impl Requirement {
         let part = |group| parts.name(group).map_or("", |found| found.as_str());
         let pin = part("pin");
         let range = part("versions");
-        let versions = if pin == "latest" || range == "latest" {
-            String::new()
+        let versions = if pin == LATEST {
+            LATEST.to_owned()
         } else if pin.is_empty() {
             range.to_owned()
         } else {
@@ -78,9 +81,20 @@ impl Requirement {
         })
     }
 
+    /// Whether the installer is free to choose the version.
+    pub fn is_bare(&self) -> bool {
+        self.versions.is_empty() || self.versions == "*"
+    }
+
+    pub fn is_latest(&self) -> bool {
+        self.versions == LATEST
+    }
+
     fn for_installer(&self, ecosystem: Ecosystem) -> String {
         let mut text = format!("{}{}", self.name, self.extras);
-        if !self.versions.is_empty() {
+        // `@latest` is uvx's own notation, which uv's resolver does not take.
+        let is_uvx_latest = ecosystem == Ecosystem::Pypi && self.is_latest();
+        if !self.versions.is_empty() && !is_uvx_latest {
             text += ecosystem.syntax().version_separator;
             text += &self.versions;
         }

@@ -3,10 +3,12 @@
 //! - `watch`: a dataset in a temporary git repository, driven through the real binary.
 //! - `ran`: a finished command, and assertions about it.
 //! - `listener`: servers of the tests' own, on loopback.
+//! - `published`: packages for the loopback registry.
 //! - `values`: builds and picks apart JSON.
 //! - `mock.py`, `packages.py` and `registry.py`: an MCP server, a package registry and an MCP registry.
 
 mod listener;
+mod published;
 mod ran;
 mod values;
 mod watch;
@@ -14,6 +16,7 @@ mod watch;
 use std::path::{Path, PathBuf};
 
 pub use listener::{Hosted, Registry};
+pub use published::{npm_package, pypi_package};
 pub use ran::Ran;
 pub use values::{crashing, pick, pluck, read_json, saying, tool};
 pub use watch::Watch;

@@ -1,7 +1,8 @@
 """An npm registry and a PyPI index on loopback, serving the packages that a JSON file describes.
 
 The file is a list of {ecosystem, name, version, published?, manifest?, files}. It is read anew for
-each request, so a test publishes by rewriting it.
+each request, so a test publishes by rewriting it. The manifest of a PyPI package may give
+requires_python, dependencies, scripts, readme and yanked.
 """
 
 import base64
@@ -38,6 +39,15 @@ def tarball(top: str, files: dict[str, str]) -> bytes:
     return gzip.compress(buffer.getvalue(), mtime=0)
 
 
+def wheel_metadata(package: Json) -> str:
+    described = manifest(package)
+    lines = ["Metadata-Version: 2.1", f"Name: {package['name']}", f"Version: {package['version']}"]
+    if "requires_python" in described:
+        lines.append(f"Requires-Python: {described['requires_python']}")
+    lines += [f"Requires-Dist: {dependency}" for dependency in described.get("dependencies", [])]
+    return "\n".join([*lines, "", described.get("readme", "")])
+
+
 def artifact(package: Json) -> tuple[str, bytes]:
     """The name and the content of the file that a version is published as."""
     name = package["name"]
@@ -49,10 +59,11 @@ def artifact(package: Json) -> tuple[str, bytes]:
         return f"{stem}.tgz", tarball("package", described)
     if "setup.py" in files:
         return f"{stem}.tar.gz", tarball(stem, files)
+    scripts = manifest(package).get("scripts", {name: f"{name}:main"})
     metadata = {
-        "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
+        "METADATA": wheel_metadata(package),
         "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        "entry_points.txt": f"[console_scripts]\n{name} = {name}:main\n",
+        "entry_points.txt": "[console_scripts]\n" + "".join(f"{key} = {scripts[key]}\n" for key in scripts),
         "RECORD": "",
     }
     dist_info = {f"{stem}.dist-info/{file}": text for file, text in metadata.items()}
@@ -86,7 +97,16 @@ def project(versions: list[Json], base: str) -> Json:
         file, content = artifact(package)
         hashes = {"sha256": hashlib.sha256(content).hexdigest()}
         url = f"{base}/files/{file}"
-        files.append({"filename": file, "url": url, "hashes": hashes, "upload-time": published(package)})
+        files.append(
+            {
+                "filename": file,
+                "url": url,
+                "hashes": hashes,
+                "upload-time": published(package),
+                "requires-python": manifest(package).get("requires_python"),
+                "yanked": manifest(package).get("yanked", False),
+            }
+        )
     numbers = [package["version"] for package in versions]
     return {"meta": {"api-version": "1.1"}, "name": versions[0]["name"], "files": files, "versions": numbers}
 
