@@ -11,13 +11,14 @@
 //!
 //! `files` holds the formats, `layout` their paths, and `reader` reads them from disk or from git.
 //! `identity` follows a server through renames, and `counting` adds up a date's row in the CSV.
-//! `verify` checks the files against each other, and
-//! `saved` reads a tool list from outside the dataset.
+//! `exceptions` says which exceptions are in force, `verify` checks the files against each other,
+//! and `saved` reads a tool list from outside the dataset.
 
 pub mod approve;
 mod causes;
 pub mod commit;
 mod counting;
+mod exceptions;
 pub mod files;
 pub mod identity;
 pub mod intake;
@@ -36,7 +37,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use chrono::NaiveDate;
-use serde_json::Value;
 
 pub use causes::PendingChange;
 pub use journal::Lock;
@@ -44,10 +44,8 @@ pub use last_seen::LastSeenIndex;
 pub use reader::{DatasetFile, DatasetReader};
 pub use record::Recording;
 
-use crate::drift::Exception;
 use crate::toolprint;
-use crate::watchlist::Source;
-use files::{Baseline, Damage};
+use files::Damage;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DatasetError {
@@ -135,17 +133,6 @@ impl Dataset {
         files
     }
 
-    /// Those in `exceptions.json`, and then those that the baseline inherited.
-    pub fn exceptions(&self, baseline: &Baseline) -> Result<Vec<Exception>> {
-        let file = DatasetFile::Record(layout::EXCEPTIONS);
-        let mut exceptions = self.load(file, parse_exceptions)?.unwrap_or_default();
-        exceptions.extend_from_slice(baseline.inherited.exceptions());
-        for exception in &mut exceptions {
-            exception.server_alias = Some(toolprint::server_name(&exception.server).to_owned());
-        }
-        Ok(exceptions)
-    }
-
     fn path_of(&self, file: DatasetFile) -> PathBuf {
         match file {
             DatasetFile::Baseline => self.baseline_path.clone(),
@@ -162,16 +149,6 @@ fn default_baseline_path(folder: &Path) -> PathBuf {
     } else {
         usual
     }
-}
-
-/// The file is written by hand: a list, either bare or under the key `exceptions`.
-fn parse_exceptions(bytes: &[u8]) -> std::result::Result<Vec<Exception>, Damage> {
-    let mut file: Value = files::parse(Source::decode(bytes).as_bytes())?;
-    let list = match file.get_mut("exceptions") {
-        Some(list) => list.take(),
-        None => file,
-    };
-    serde_json::from_value(list).map_err(Damage::Json)
 }
 
 impl DatasetReader for Dataset {
