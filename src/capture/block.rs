@@ -1,6 +1,7 @@
 //! The capture block: the conditions under which a server answered.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -55,6 +56,9 @@ pub struct Session {
     pub client_capabilities: Map<String, Value>,
     pub protocol_asked: String,
     pub protocol: String,
+    /// `server/discover` failed in a way that may pass, so the server may speak a newer revision.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub protocol_is_fallback: bool,
     pub pages: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server_name: Option<String>,
@@ -118,6 +122,15 @@ impl CaptureBlock {
             Some(package) => Some(&package.version),
             None => self.session.as_ref()?.server_version.as_deref(),
         }
+    }
+
+    /// Whether the two answers have different revisions only because one of them is a fallback.
+    pub fn differs_by_fallback(&self, other: &Self) -> bool {
+        let (Some(first), Some(second)) = (&self.session, &other.session) else {
+            return false;
+        };
+        let has_fallback = first.protocol_is_fallback || second.protocol_is_fallback;
+        has_fallback && first.era() != second.era()
     }
 
     pub fn is_hosted(&self) -> bool {

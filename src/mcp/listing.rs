@@ -145,6 +145,7 @@ fn session_record(transport: SessionTransport, server: &ServerDescription) -> ca
         client_capabilities: Map::new(),
         protocol_asked: MODERN_REVISION.to_owned(),
         protocol: server.revision.clone(),
+        protocol_is_fallback: false,
         pages: 0,
         server_name: short_text(&server.info["name"]),
         server_version: short_text(&server.info["version"]),

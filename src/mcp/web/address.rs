@@ -72,7 +72,7 @@ pub fn is_plainly_private(url: &Url) -> bool {
 }
 
 /// Whether the host is private, or its name resolves to any private address.
-pub(super) async fn is_private(url: &Url) -> bool {
+pub async fn is_private(url: &Url) -> bool {
     if is_plainly_private(url) {
         return true;
     }
@@ -131,7 +131,7 @@ fn is_public_v6(address: Ipv6Addr) -> bool {
 
 /// Drops private addresses as the connection is made, since a name that was checked before can
 /// resolve differently the second time.
-pub(super) struct PublicOnlyResolver;
+pub struct PublicOnlyResolver;
 
 impl Resolve for PublicOnlyResolver {
     fn resolve(&self, name: Name) -> Resolving {

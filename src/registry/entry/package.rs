@@ -94,9 +94,10 @@ fn package_spec(
 }
 
 fn is_exact_version(ecosystem: Ecosystem, version: &str) -> bool {
-    match ecosystem {
-        Ecosystem::Npm => semver::Version::parse(version).is_ok(),
-        Ecosystem::Pypi => PYPI_VERSION.is_match(version),
+    if ecosystem == Ecosystem::Npm {
+        semver::Version::parse(version).is_ok()
+    } else {
+        PYPI_VERSION.is_match(version)
     }
 }
 
