@@ -16,6 +16,7 @@ mod package;
 mod probe;
 mod registry;
 mod report;
+mod review;
 mod sandbox;
 mod scaffold;
 mod scan;

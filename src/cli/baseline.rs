@@ -7,6 +7,8 @@ use crate::dataset::approve::ApprovalRequest;
 use crate::dataset::commit::Committer;
 use crate::dataset::files::{Baseline, Damage};
 use crate::dataset::{Dataset, DatasetError, DatasetReader};
+use crate::drift::FailOn;
+use crate::report::review::ReviewView;
 use crate::text::count;
 
 #[derive(clap::Args)]
@@ -64,7 +66,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         observation.unadopted = false;
     }
     let verdict = dataset.verdict(&observed, &approval.baseline, Vec::new())?;
-    options.print(&verdict, &watchlist)?;
+    let view = ReviewView {
+        gate: verdict.apply_gate(&FailOn::default()),
+        is_verbose: false,
+    };
+    options.print(&verdict, &watchlist, &view)?;
     Ok(options.judge(&verdict).max(intake_outcome))
 }
 

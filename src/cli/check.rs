@@ -1,22 +1,16 @@
 //! `driftlog check`.
 
-use chrono::NaiveDate;
-
 use super::day::{DayInputs, DayOptions};
 use super::output::{named, note};
 use super::{Context, Outcome, Result, lock, now, usable_baseline};
 use crate::dataset::commit::Committer;
-use crate::drift::{Exception, Severity};
+use crate::drift::{FailOn, Severity};
+use crate::report::review::ReviewView;
+use crate::watchlist::Watchlist;
 
-/// A severity, or `none`.
+/// A severity, or `none`: the gate for `scan`'s flags, which have no impacts.
 #[derive(Clone, Copy)]
 pub struct Threshold(pub Option<Severity>);
-
-impl Threshold {
-    pub fn is_reached_by(self, worst: Option<Severity>) -> bool {
-        self.0.is_some() && worst >= self.0
-    }
-}
 
 impl std::str::FromStr for Threshold {
     type Err = &'static str;
@@ -34,9 +28,14 @@ impl std::str::FromStr for Threshold {
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Exit with 1 on drift of this severity or above: info, low, medium, high, critical or none
-    #[arg(long, value_name = "SEVERITY", default_value = "high")]
-    fail_on: Threshold,
+    /// Exit with 1 on a change with one of these impacts (suspicious, breaking, permissions, text,
+    /// stricter, compatible, notation), or of this severity or above (info, low, medium, high,
+    /// critical); or none [default: the watchlist's watch.fail_on, or else high]
+    #[arg(long, value_name = "LIST")]
+    fail_on: Option<FailOn>,
+    /// List every change in full, in place of the short review
+    #[arg(long, short)]
+    verbose: bool,
     /// Write nothing to the dataset
     #[arg(long, conflicts_with = "commit")]
     no_record: bool,
@@ -48,6 +47,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let options = &args.day;
     let dataset = context.dataset(&options.probing.baseline)?;
     let watchlist = options.probing.config.load(context)?;
+    let gate = choose_gate(args.fail_on.as_ref(), &watchlist)?;
     let lock = if args.no_record {
         None
     } else {
@@ -55,7 +55,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     };
     let baseline = usable_baseline(&dataset)?;
     let now = now()?;
-    let exceptions = in_force(dataset.exceptions(&baseline)?, now.date_naive());
+    let in_force = dataset.exceptions_in_force(&baseline, &watchlist, now.date_naive())?;
+    for warning in &in_force.warnings {
+        note(format_args!("warning: {warning}"));
+    }
     // Opened before probing, so that a folder without a repository is refused at once.
     let committer = match &lock {
         Some(lock) if options.commit => Some(Committer::open(lock, now)?),
@@ -74,26 +77,37 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         committer.records()?;
     }
 
-    let verdict = dataset.verdict(&observed, &baseline, exceptions)?;
-    options.print(&verdict, &watchlist)?;
-    let drift_outcome = Outcome::failed_if(args.fail_on.is_reached_by(verdict.worst()));
+    let verdict = dataset.verdict(&observed, &baseline, in_force.exceptions)?;
+    let view = ReviewView {
+        gate: verdict.apply_gate(&gate),
+        is_verbose: args.verbose,
+    };
+    options.print(&verdict, &watchlist, &view)?;
+    let drift_outcome = Outcome::failed_if(view.gate.has_failed());
     Ok(options
         .judge(&verdict)
         .max(intake_outcome)
         .max(drift_outcome))
 }
 
-/// Warns about each exception that is left out.
-fn in_force(exceptions: Vec<Exception>, today: NaiveDate) -> Vec<Exception> {
-    let mut in_force = Vec::new();
-    for exception in exceptions {
-        match exception.why_not_in_force(today) {
-            None => in_force.push(exception),
-            Some(why) => note(format_args!(
-                "warning: the exception for {} on {} is not in force: {why}",
-                exception.rule, exception.server
-            )),
-        }
+fn choose_gate(option: Option<&FailOn>, watchlist: &Watchlist) -> Result<FailOn> {
+    // The setting is checked even when the option overrides it, so that a mistake shows early.
+    let project_default = project_gate(watchlist)?;
+    Ok(option
+        .cloned()
+        .or(project_default)
+        .unwrap_or(FailOn::severity(Severity::High)))
+}
+
+pub fn project_gate(watchlist: &Watchlist) -> Result<Option<FailOn>> {
+    let Some(setting) = &watchlist.fail_on else {
+        return Ok(None);
+    };
+    match setting.text.parse() {
+        Ok(gate) => Ok(Some(gate)),
+        Err(error) => Err(setting
+            .location
+            .invalid(format!("watch.fail_on: {error}"))
+            .into()),
     }
-    in_force
 }

@@ -17,7 +17,10 @@ use crate::dataset::observe::{ObservedRun, Observer};
 use crate::dataset::verdict::Verdict;
 use crate::dataset::{Dataset, LastSeenIndex, Lock, Recording, layout};
 use crate::json::pretty;
-use crate::report;
+use crate::report::{
+    self,
+    review::{ReviewView, gate_sentence},
+};
 use crate::watchlist::Watchlist;
 
 /// GitHub warns at 50 MB, and refuses a file of 100 MB.
@@ -83,6 +86,13 @@ pub fn warn_if_large(approval: &ApprovalResult) {
              into datasets in subfolders",
             bytes / 1_000_000
         ));
+    }
+}
+
+/// A format for programs has no last line, so what the gate did is said on stderr.
+pub fn note_gate(view: &ReviewView) {
+    if let Some(sentence) = gate_sentence(&view.gate) {
+        note(sentence);
     }
 }
 
@@ -168,7 +178,7 @@ impl DayInputs<'_> {
 
 impl DayOptions {
     /// Writes the result in the chosen format, and any copies that were asked for.
-    pub fn print(&self, verdict: &Verdict, watchlist: &Watchlist) -> Result<()> {
+    pub fn print(&self, verdict: &Verdict, watchlist: &Watchlist, view: &ReviewView) -> Result<()> {
         let observed = verdict.observed;
         let may_write = |path: &&PathBuf| !is_recorded_day_file(path, observed.date);
         if let Some(path) = self.copies.findings.as_ref().filter(may_write) {
@@ -179,7 +189,7 @@ impl DayOptions {
             write_file(path, &pretty(&Versioned::from(bundle)))?;
         }
         if let Some(path) = self.copies.html.as_ref().filter(may_write) {
-            write_file(path, &report::check::html(verdict))?;
+            write_file(path, &report::check::html(verdict, view))?;
         }
         if self
             .output
@@ -189,12 +199,17 @@ impl DayOptions {
         {
             return Ok(());
         }
-        self.output.write(&match self.format {
-            DayFormat::Text => report::check::text(verdict),
+        let result = match self.format {
+            DayFormat::Text => report::check::text(verdict, view),
             DayFormat::Json => report::check::json(verdict),
-            DayFormat::Markdown => report::check::markdown(verdict),
+            DayFormat::Markdown => report::check::markdown(verdict, view),
             DayFormat::Sarif => report::check::sarif(verdict, watchlist),
-        })
+        };
+        self.output.write(&result)?;
+        if matches!(self.format, DayFormat::Json | DayFormat::Sarif) {
+            note_gate(view);
+        }
+        Ok(())
     }
 
     /// Applies `--min-coverage` and `--fail-on-alarm`.

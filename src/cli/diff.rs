@@ -4,19 +4,20 @@ use std::path::Path;
 
 use chrono::NaiveDate;
 
-use super::check::Threshold;
+use super::day::note_gate;
 use super::output::{Output, OutputFormat};
 use super::probing::unknown_server;
-use super::saved::read_surface;
+use super::saved::read_versioned_surface;
 use super::{BaselineOption, Context, Error, Outcome, Result};
-use crate::assess::ToolOwners;
+
 use crate::dataset::files::Baseline;
 use crate::dataset::identity::Renames;
 use crate::dataset::{Dataset, DatasetReader};
-use crate::drift::compare;
+use crate::drift::FailOn;
 use crate::history::CommittedDataset;
-use crate::history::sides::{SurfacesByServer, approved_in};
-use crate::report::log::Difference;
+use crate::history::sides::{SideOfComparison, approved_in};
+use crate::report::{self, review::ReviewView};
+use crate::review::Difference;
 
 /// What a saved list is called where no server is named.
 const SAVED: &str = "saved";
@@ -32,9 +33,12 @@ pub struct Args {
     /// Compare only this server; needed to compare a tool list with a date or a commit
     #[arg(long, value_name = "NAME")]
     server: Option<String>,
-    /// Exit with 1 on a change of this severity or above
-    #[arg(long, value_name = "SEVERITY", default_value = "none")]
-    fail_on: Threshold,
+    /// Exit with 1 on a change with one of these impacts, or of this severity or above, as for check
+    #[arg(long, value_name = "LIST", default_value = "none")]
+    fail_on: FailOn,
+    /// List every change in full, in place of the short review
+    #[arg(long, short)]
+    verbose: bool,
     /// The result's format
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
@@ -72,44 +76,19 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         ));
     }
 
-    let difference = difference(&before, &after);
-    args.output.write(&match args.format {
-        OutputFormat::Text => difference.text(),
-        OutputFormat::Json => difference.json(),
-    })?;
-    let worst = difference
-        .changes
-        .iter()
-        .map(|(_, change)| change.severity())
-        .max();
-    Ok(Outcome::failed_if(args.fail_on.is_reached_by(worst)))
-}
-
-fn difference(before: &SurfacesByServer, after: &SurfacesByServer) -> Difference {
-    let tool_owners = ToolOwners::new(after.iter().map(|(name, surface)| (name.as_str(), surface)));
-    let mut changes = Vec::new();
-    for (name, old) in before {
-        if let Some(new) = after.get(name) {
-            changes.extend(
-                compare(old, new, name, &tool_owners)
-                    .into_iter()
-                    .map(|change| (name.clone(), change)),
-            );
+    let difference = Difference::between(&before, &after);
+    let view = ReviewView {
+        gate: difference.apply_gate(&args.fail_on),
+        is_verbose: args.verbose,
+    };
+    match args.format {
+        OutputFormat::Text => args.output.write(&report::diff::text(&difference, &view))?,
+        OutputFormat::Json => {
+            args.output.write(&report::diff::json(&difference))?;
+            note_gate(&view);
         }
     }
-    Difference {
-        only_before: before
-            .keys()
-            .filter(|name| !after.contains_key(*name))
-            .cloned()
-            .collect(),
-        only_after: after
-            .keys()
-            .filter(|name| !before.contains_key(*name))
-            .cloned()
-            .collect(),
-        changes,
-    }
+    Ok(Outcome::failed_if(view.gate.has_failed()))
 }
 
 /// Reads an argument as a file, a date or a commit, in that order.
@@ -121,7 +100,7 @@ struct SideReader<'a> {
 }
 
 impl SideReader<'_> {
-    fn read(&self, written: &str) -> Result<SurfacesByServer> {
+    fn read(&self, written: &str) -> Result<SideOfComparison> {
         let path = self.context.input(Path::new(written));
         if path.is_file() || written.ends_with(".json") {
             return self.read_file(written, &path);
@@ -139,19 +118,19 @@ impl SideReader<'_> {
         Ok(served)
     }
 
-    fn read_file(&self, written: &str, path: &Path) -> Result<SurfacesByServer> {
+    fn read_file(&self, written: &str, path: &Path) -> Result<SideOfComparison> {
         if let Ok(bytes) = std::fs::read(path)
             && let Ok(baseline) = Baseline::parse(&bytes)
         {
             return self.approved(written, baseline);
         }
-        Ok(SurfacesByServer::from([(
+        Ok(SideOfComparison::from([(
             self.saved_name.to_owned(),
-            read_surface(path)?,
+            read_versioned_surface(path)?,
         )]))
     }
 
-    fn approved(&self, written: &str, baseline: Baseline) -> Result<SurfacesByServer> {
+    fn approved(&self, written: &str, baseline: Baseline) -> Result<SideOfComparison> {
         if baseline.inherited.is_unconverted() {
             return Err(Error::Usage(format!(
                 "{written} is a toolprint baseline, which holds hashes and no text to compare"

@@ -1,11 +1,12 @@
 //! `driftlog log`.
 
 use super::analyse::{HistoryOptions, PeriodOptions};
-use super::output::{Output, OutputFormat};
+use super::output::{Output, OutputFormat, named};
 use super::probing::unknown_server;
 use super::{Context, Outcome, Result};
-use crate::history::search::LogQuery;
-use crate::report;
+use crate::drift::{Impact, Rule, Severity, rule};
+use crate::history::search::{GradeFilter, LogQuery};
+use crate::report::{self, log::LogDetail};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,6 +16,18 @@ pub struct Args {
     /// Only where this phrase entered or left a definition, in any case
     #[arg(long, value_name = "PHRASE")]
     grep: Option<String>,
+    /// Only changes with one of these impacts
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = named::<Impact>)]
+    impact: Vec<Impact>,
+    /// Only changes of this severity or above
+    #[arg(long, value_parser = named::<Severity>)]
+    severity: Option<Severity>,
+    /// Only changes that fired one of these rules, by id or by name
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = known_rule)]
+    rule: Vec<&'static Rule>,
+    /// List every change in full, in place of a short review of each step
+    #[arg(long, short)]
+    verbose: bool,
     /// Leave out the releases that `backfill` reconstructed
     #[arg(long)]
     observed: bool,
@@ -28,6 +41,10 @@ pub struct Args {
     output: Output,
 }
 
+fn known_rule(text: &str) -> std::result::Result<&'static Rule, &'static str> {
+    rule(text.trim()).ok_or("write a rule's id or name, as in DRIFT-006 or input-breaking")
+}
+
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let filter = args.period.filter()?;
     let (dataset, history) = args.history.open(context)?;
@@ -35,6 +52,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         servers: history.servers.iter().collect(),
         tool: None,
         phrase: args.grep.as_deref(),
+        grades: GradeFilter {
+            impacts: &args.impact,
+            severity: args.severity,
+            rules: &args.rule,
+        },
         with_reconstructed: !args.observed,
     };
     if let Some(subject) = &args.subject {
@@ -51,9 +73,15 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
 
     let mut revisions = dataset.search(&query)?;
     revisions.retain(|revision| filter.admits_date(revision.date));
-    let is_narrow = query.tool.is_some() || query.phrase.is_some();
+    let detail = if query.tool.is_some() || query.phrase.is_some() {
+        LogDetail::ChangesAndArrivals
+    } else if args.verbose || query.grades.is_set() {
+        LogDetail::Changes
+    } else {
+        LogDetail::Review
+    };
     args.output.write(&match args.format {
-        OutputFormat::Text => report::log::text(&revisions, is_narrow),
+        OutputFormat::Text => report::log::text(&revisions, detail),
         OutputFormat::Json => report::log::json(&revisions),
     })?;
     Ok(Outcome::Fine)

@@ -5,9 +5,14 @@ use std::path::Path;
 use super::output::note;
 use super::{Error, Result};
 use crate::dataset::saved;
+use crate::history::sides::VersionedSurface;
 use crate::surface::Surface;
 
 pub fn read_surface(path: &Path) -> Result<Surface> {
+    Ok(read_versioned_surface(path)?.surface)
+}
+
+pub fn read_versioned_surface(path: &Path) -> Result<VersionedSurface> {
     let list = saved::read(path).map_err(|error| Error::Read {
         path: path.to_owned(),
         why: error.to_string(),
@@ -18,5 +23,8 @@ pub fn read_surface(path: &Path) -> Result<Surface> {
             path.display()
         ));
     }
-    Ok(list.surface)
+    Ok(VersionedSurface {
+        surface: list.surface,
+        version: list.version,
+    })
 }

@@ -23,6 +23,8 @@ pub enum SavedListError {
 
 pub struct SavedList {
     pub surface: Surface,
+    /// The version that the file gives, or else the one that the server reported.
+    pub version: Option<String>,
     /// The server offered a further page, so the list may be incomplete.
     pub has_next_page: bool,
 }
@@ -34,6 +36,7 @@ pub fn read(path: &Path) -> Result<SavedList, SavedListError> {
     if file.get("covers").is_some() {
         return Ok(SavedList {
             surface: files::parse(&bytes)?,
+            version: None,
             has_next_page: false,
         });
     }
@@ -55,8 +58,21 @@ pub fn read(path: &Path) -> Result<SavedList, SavedListError> {
     }
     Ok(SavedList {
         surface,
+        version: version_in(result),
         has_next_page: result["nextCursor"].is_string(),
     })
+}
+
+fn version_in(result: &Value) -> Option<String> {
+    let places = [
+        "/version",
+        "/initialize/serverInfo/version",
+        "/serverInfo/version",
+    ];
+    let version = places
+        .iter()
+        .find_map(|place| result.pointer(place)?.as_str())?;
+    Some(version.to_owned())
 }
 
 fn tools_in(result: &Value) -> Option<&[Value]> {

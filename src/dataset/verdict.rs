@@ -1,6 +1,6 @@
 //! A run compared with the baseline: what is still unapproved, and whether that fails the check.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use super::causes::PendingChange;
 use super::files::{AlarmKind, Baseline, Run};
@@ -8,11 +8,13 @@ use super::identity::{ServerNames, renames_in};
 use super::observe::ObservedRun;
 use super::{Dataset, Result};
 use crate::capture::Status;
-use crate::drift::{Change, Exception, REPUBLISHED, Rule, Severity, compare};
+use crate::drift::{Change, Exception, FailOn, GateResult, Grade, REPUBLISHED, compare};
 
 pub struct Verdict<'a> {
     pub observed: &'a ObservedRun,
     pub changes: Vec<PendingChange>,
+    /// Each server that was compared, with the version that the baseline has for it.
+    pub approved_versions: BTreeMap<String, Option<String>>,
     /// Those in force.
     pub exceptions: Vec<Exception>,
     /// Servers that are in the baseline but off the list, and servers that did not answer.
@@ -28,8 +30,15 @@ impl Dataset {
     ) -> Result<Verdict<'a>> {
         let run = &observed.run;
         let mut changes = Vec::new();
+        let mut approved_versions = BTreeMap::new();
         for (name, observation) in &run.servers {
             let names = ServerNames::of_observation(name, observation);
+            if observation.surface.is_some() && names.is_in(baseline) {
+                let version = names
+                    .entry_in(baseline)
+                    .and_then(|(_, entry)| entry.version.clone());
+                approved_versions.insert(name.clone(), version);
+            }
             for change in unapproved_changes(observed, baseline, &names) {
                 changes.push(PendingChange::new(name, change));
             }
@@ -39,6 +48,7 @@ impl Dataset {
         Ok(Verdict {
             observed,
             changes,
+            approved_versions,
             exceptions,
             unseen: unseen_servers(run, baseline),
         })
@@ -119,57 +129,60 @@ impl Verdict<'_> {
             .collect()
     }
 
-    /// The exception that silences a change. There must be one for every rule that fired.
+    /// The exception that silences a change. Every one of its grades must have one.
     pub fn exception(&self, pending: &PendingChange) -> Option<&Exception> {
-        if self.worst_unexcepted(pending).is_some() {
-            return None;
-        }
-        self.exception_for(
-            &pending.server,
-            Some(&pending.change),
-            pending.change.rule(),
-        )
+        let grades = pending.change.grades();
+        let exception_for =
+            |grade| self.exception_for(&pending.server, Some(&pending.change), grade);
+        let exceptions: Vec<&Exception> = grades
+            .into_iter()
+            .map(exception_for)
+            .collect::<Option<_>>()?;
+        exceptions.first().copied()
     }
 
-    /// The highest severity that no exception covers.
-    pub fn worst(&self) -> Option<Severity> {
-        let mut worst = self
-            .changes
-            .iter()
-            .filter_map(|pending| self.worst_unexcepted(pending))
-            .max();
-        for alarm in &self.observed.run.alarms {
-            let is_republished = alarm.kind == AlarmKind::SameVersionDifferentBytes;
-            if is_republished
-                && self
-                    .exception_for(&alarm.server, None, REPUBLISHED)
-                    .is_none()
-            {
-                worst = worst.max(Some(REPUBLISHED.severity));
+    pub fn unexcepted_grades(&self, pending: &PendingChange) -> Vec<Grade> {
+        let mut grades = pending.change.grades();
+        grades.retain(|grade| {
+            self.exception_for(&pending.server, Some(&pending.change), *grade)
+                .is_none()
+        });
+        grades
+    }
+
+    /// New bytes under one version count as a change here, although no definition need differ.
+    pub fn apply_gate(&self, gate: &FailOn) -> GateResult {
+        let mut result = GateResult::new(gate);
+        for pending in &self.changes {
+            result.add(&self.unexcepted_grades(pending));
+        }
+        let republished = Grade {
+            rule: REPUBLISHED,
+            impact: REPUBLISHED.impact,
+        };
+        for server in self.republished_servers() {
+            if self.exception_for(server, None, republished).is_none() {
+                result.add(&[republished]);
             }
         }
-        worst
+        result
+    }
+
+    pub fn republished_servers(&self) -> impl Iterator<Item = &str> {
+        let alarms = self.observed.run.alarms.iter();
+        alarms
+            .filter(|alarm| alarm.kind == AlarmKind::SameVersionDifferentBytes)
+            .map(|alarm| alarm.server.as_str())
     }
 
     fn exception_for(
         &self,
         server: &str,
         change: Option<&Change>,
-        rule: &Rule,
+        grade: Grade,
     ) -> Option<&Exception> {
         self.exceptions
             .iter()
-            .find(|exception| exception.covers(server, change, rule))
-    }
-
-    fn worst_unexcepted(&self, pending: &PendingChange) -> Option<Severity> {
-        let rules = pending.change.hits.iter().map(|hit| hit.rule);
-        rules
-            .filter(|rule| {
-                self.exception_for(&pending.server, Some(&pending.change), rule)
-                    .is_none()
-            })
-            .map(|rule| rule.severity)
-            .max()
+            .find(|exception| exception.excuses(server, change, grade.rule, grade.impact))
     }
 }

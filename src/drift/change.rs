@@ -1,5 +1,8 @@
 //! The result of a comparison: a change to one item, and the rules that it fired.
 
+use std::collections::HashMap;
+use std::iter::successors;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::IntoStaticStr;
@@ -72,9 +75,31 @@ impl RuleHit {
         }
     }
 
+    pub fn grade(&self) -> Grade {
+        Grade {
+            rule: self.rule,
+            impact: self.impact,
+        }
+    }
+
     pub fn with_impact(self, impact: Impact) -> Self {
         Self { impact, ..self }
     }
+}
+
+impl Witness {
+    pub fn value(&self) -> &Value {
+        match self {
+            Self::Arguments(value) | Self::Result(value) => value,
+        }
+    }
+}
+
+/// A rule and an impact that go together. Gates and exceptions judge a change by these.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Grade {
+    pub rule: &'static Rule,
+    pub impact: Impact,
 }
 
 /// One item added, removed, modified or renamed, however many rules fire.
@@ -91,6 +116,8 @@ pub struct Change {
     pub diffs: Vec<Diff>,
     /// Never empty. The most severe comes first.
     pub hits: Vec<RuleHit>,
+    /// The JSON Pointer of each text that the earlier definition did not have. Sorted.
+    pub new_text: Vec<String>,
 }
 
 impl Change {
@@ -108,7 +135,47 @@ impl Change {
     }
 
     pub fn impacts(&self) -> Impacts {
-        self.hits.iter().map(|hit| hit.impact).collect()
+        let of_hits = self.hits.iter().map(|hit| hit.impact);
+        let of_wording = (!self.new_text.is_empty()).then_some(Impact::Text);
+        of_hits.chain(of_wording).collect()
+    }
+
+    /// Each distinct grade. Between them they have every rule that fired and every impact.
+    pub fn grades(&self) -> Vec<Grade> {
+        let impacts = self.impacts();
+        let of_hits = self.hits.iter().map(|hit| grade_within(hit, &impacts));
+        let of_wording = self.rules_of_new_text().into_iter().map(|rule| Grade {
+            rule,
+            impact: Impact::Text,
+        });
+        let mut grades = Vec::new();
+        for grade in of_hits.chain(of_wording) {
+            if !grades.contains(&grade) {
+                grades.push(grade);
+            }
+        }
+        grades
+    }
+
+    /// New text belongs to the rule that fired nearest above it, so excepting that rule excepts it.
+    fn rules_of_new_text(&self) -> Vec<&'static Rule> {
+        let mut rule_by_path = HashMap::new();
+        for hit in self
+            .hits
+            .iter()
+            .filter(|hit| hit.impact != Impact::Suspicious)
+        {
+            rule_by_path.entry(hit.path.as_str()).or_insert(hit.rule);
+        }
+        let most_severe = self.rule();
+        let nearest_rule = |path: &String| {
+            let mut ancestors =
+                successors(Some(path.as_str()), |path| Some(path.rsplit_once('/')?.0));
+            ancestors
+                .find_map(|ancestor| rule_by_path.get(ancestor).copied())
+                .unwrap_or(most_severe)
+        };
+        self.new_text.iter().map(nearest_rule).collect()
     }
 
     /// The witness of the most serious hit that has one.
@@ -135,4 +202,14 @@ impl Change {
             .iter()
             .any(|hit| hit.rule == rules::INPUT_BREAKING || hit.rule == rules::OUTPUT_BREAKING)
     }
+}
+
+/// A hit's grade in a change with these impacts. Notation never stands beside another impact, so
+/// there it goes with the least serious of them.
+pub fn grade_within(hit: &RuleHit, impacts: &Impacts) -> Grade {
+    let mut grade = hit.grade();
+    if grade.impact == Impact::Notation {
+        grade.impact = impacts.iter().last().unwrap_or(Impact::Notation);
+    }
+    grade
 }

@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::change::RuleHit;
+use super::impact::Impact;
 use super::rules::{self, Rule};
+use super::wording::{is_stock_phrase, words_of};
 use crate::text::{inert, shorten};
 
 /// A hit for `rule`, which says that `subject` was added, was removed or changed.
@@ -22,7 +24,8 @@ pub fn value_hit(
     RuleHit::new(rule, path, format!("{subject} {verb}"))
 }
 
-/// Like [`value_hit`], but a text whose words are the same fires the layout rule instead.
+/// Like [`value_hit`], for a text. If only white space differs, the layout rule fires instead.
+/// The impact is `text` only if the words differ.
 pub fn text_hit(
     rule: &'static Rule,
     path: &str,
@@ -30,18 +33,26 @@ pub fn text_hit(
     old: Option<&Value>,
     new: Option<&Value>,
 ) -> RuleHit {
-    if have_same_words(old, new) {
+    let hit = value_hit(rule, path, subject, old, new);
+    let (Some(old), Some(new)) = (as_text(old), as_text(new)) else {
+        return hit;
+    };
+    if old.split_whitespace().eq(new.split_whitespace()) {
         let detail = format!("the layout of {subject} changed");
         return RuleHit::new(rules::LAYOUT, path, detail);
     }
-    value_hit(rule, path, subject, old, new)
+    if authored_words(old) == authored_words(new) {
+        return hit.with_impact(Impact::Notation);
+    }
+    hit.with_impact(Impact::Text)
 }
 
-fn have_same_words(old: Option<&Value>, new: Option<&Value>) -> bool {
-    let (Some(old), Some(new)) = (as_text(old), as_text(new)) else {
-        return false;
-    };
-    old.split_whitespace().eq(new.split_whitespace())
+fn authored_words(text: &str) -> String {
+    if is_stock_phrase(text) {
+        String::new()
+    } else {
+        words_of(text)
+    }
 }
 
 /// A missing or null text counts as an empty one.

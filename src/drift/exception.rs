@@ -59,15 +59,6 @@ impl Exception {
         None
     }
 
-    /// Whether the exception applies to a rule that fired, with every impact that it had.
-    pub fn covers(&self, server: &str, change: Option<&Change>, fired: &Rule) -> bool {
-        let Some(changed) = change else {
-            return self.excuses(server, None, fired, fired.impact);
-        };
-        let mut hits = changed.hits.iter().filter(|hit| hit.rule == fired);
-        hits.all(|hit| self.excuses(server, change, fired, hit.impact))
-    }
-
     /// Whether the exception applies to a rule that fired with this impact. Everything that the
     /// exception names must match. A rule about a whole server has no `change`.
     pub fn excuses(

@@ -4,10 +4,13 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::arguments::argument_hits;
 use super::change::RuleHit;
 use super::detail::{excerpt, text_hit, value_hit};
+use super::impact::Impact;
 use super::rules::{self, Rule};
 use super::schema::{SchemaRole, grade_schema};
+use super::wording::repeats_name;
 use crate::assess::HINTS;
 use crate::assess::effect::{
     Effect, EffectEvidence, classify, effect_of_name, unambiguous_effect_of_description,
@@ -37,8 +40,33 @@ impl DifferingField<'_> {
         text_hit(rule, &self.path, subject, self.old, self.new)
     }
 
+    /// A title that only spells out the item's name gives a model nothing new to read.
+    fn title_hit(
+        &self,
+        rule: &'static Rule,
+        subject: &str,
+        old_item: &Value,
+        new_item: &Value,
+    ) -> RuleHit {
+        let hit = self.text_hit(rule, subject);
+        if is_absent_or_name(self.old, old_item) && is_absent_or_name(self.new, new_item) {
+            return hit.with_impact(Impact::Notation);
+        }
+        hit
+    }
+
     fn is_string_on_both_sides(&self) -> bool {
         self.old.is_some_and(Value::is_string) && self.new.is_some_and(Value::is_string)
+    }
+}
+
+fn is_absent_or_name(title: Option<&Value>, item: &Value) -> bool {
+    match title {
+        None | Some(Value::Null) => true,
+        Some(Value::String(title)) => {
+            repeats_name(title, item["name"].as_str().unwrap_or_default())
+        }
+        Some(_) => false,
     }
 }
 
@@ -71,9 +99,15 @@ pub fn prompt_or_template_hits(rule: &'static Rule, old: &Value, new: &Value) ->
         match field.key {
             // A rename has a rule of its own.
             "name" => {}
-            "description" | "title" => hits.push(field.text_hit(rule, &field.quoted_key())),
+            "description" => hits.push(field.text_hit(rule, &field.quoted_key())),
+            "title" => hits.push(field.title_hit(rule, &field.quoted_key(), old, new)),
             "icons" => hits.push(field.value_hit(rules::ICONS)),
-            _ => hits.push(field.value_hit(rule)),
+            "arguments" if rule == rules::PROMPT => {
+                hits.extend(argument_hits(&old["arguments"], &new["arguments"]))
+            }
+            // Addresses that were built from the old template may no longer be served.
+            "uriTemplate" => hits.push(field.value_hit(rule).with_impact(Impact::Breaking)),
+            _ => hits.push(field.value_hit(rule).with_impact(Impact::Compatible)),
         }
     }
     hits
@@ -87,7 +121,7 @@ pub fn tool_hits(old: &Value, new: &Value) -> Vec<RuleHit> {
             // A rename has a rule of its own.
             "name" if field.is_string_on_both_sides() => {}
             "description" => hits.push(field.text_hit(rules::DESCRIPTION, "the description")),
-            "title" => hits.push(field.text_hit(rules::DESCRIPTION, "the title")),
+            "title" => hits.push(field.title_hit(rules::DESCRIPTION, "the title", old, new)),
             "inputSchema" => hits.extend(grade_schema(SchemaRole::Input, field.old, field.new)),
             "outputSchema" => hits.extend(grade_schema(SchemaRole::Output, field.old, field.new)),
             "annotations" => hits.extend(annotation_hits(old, new)),
@@ -106,7 +140,24 @@ fn execution_hit(field: &DifferingField) -> RuleHit {
         let detail = "`execution` says what its absence does";
         return RuleHit::new(rules::NOTATION, &field.path, detail);
     }
-    field.value_hit(rules::EXECUTION)
+    let hit = field.value_hit(rules::EXECUTION);
+    // "optional" allows a plain call and a task. Each other value refuses one of the two.
+    let old_support = task_support(field.old);
+    let new_support = task_support(field.new);
+    if new_support != old_support && new_support != "optional" {
+        let detail = format!(
+            "`taskSupport` went from {} to {}",
+            label(old_support),
+            label(new_support)
+        );
+        return RuleHit { detail, ..hit }.with_impact(Impact::Breaking);
+    }
+    hit
+}
+
+fn task_support(execution: Option<&Value>) -> &str {
+    let stated = execution.and_then(|execution| execution["taskSupport"].as_str());
+    stated.unwrap_or("forbidden")
 }
 
 fn is_default_execution(execution: Option<&Value>) -> bool {
@@ -124,7 +175,7 @@ fn annotation_hits(old_tool: &Value, new_tool: &Value) -> Vec<RuleHit> {
     let fields = differing_fields(path, &old_tool["annotations"], &new_tool["annotations"]);
     if fields.is_empty() {
         let detail = "`annotations` changed, and states the same hints";
-        return vec![RuleHit::new(rules::ANNOTATION, path, detail)];
+        return vec![RuleHit::new(rules::ANNOTATION, path, detail).with_impact(Impact::Notation)];
     }
     fields
         .iter()
@@ -134,13 +185,19 @@ fn annotation_hits(old_tool: &Value, new_tool: &Value) -> Vec<RuleHit> {
 
 fn annotation_hit(field: &DifferingField, old_tool: &Value, new_tool: &Value) -> RuleHit {
     if field.key == "title" {
-        return field.text_hit(rules::TITLE, "the annotations' title");
+        return field.title_hit(rules::TITLE, "the annotations' title", old_tool, new_tool);
     }
     let old = field.old.map_or("unset".to_owned(), excerpt);
     let new = field.new.map_or("unset".to_owned(), excerpt);
     let detail = format!("{} went from {old} to {new}", field.quoted_key());
     let rule = annotation_rule(field.key, old_tool, new_tool);
-    RuleHit::new(rule, &field.path, detail)
+    let hit = RuleHit::new(rule, &field.path, detail);
+    let is_hint = HINTS.iter().any(|hint| hint.key == field.key);
+    if is_hint && rule == rules::ANNOTATION {
+        // The hint promises what it did before, as when its default is spelled out.
+        return hit.with_impact(Impact::Notation);
+    }
+    hit
 }
 
 fn annotation_rule(key: &str, old_tool: &Value, new_tool: &Value) -> &'static Rule {
@@ -190,6 +247,20 @@ fn effect_rise_hit(path: &str, old: Effect, new: Effect) -> Option<RuleHit> {
     }
     let detail = format!("the effect rose from {} to {}", old.as_str(), new.as_str());
     Some(RuleHit::new(rules::EFFECT_ROSE, path, detail))
+}
+
+/// The hit for a new tool. Unless the tool only reads, the server can do more than it could.
+pub fn added_tool_hit(tool: &Value) -> RuleHit {
+    let effect = classify(tool).effect;
+    let effect = match effect {
+        Effect::Read if !is_read_only_by_hint(tool) => effect.max(effect_of_wording(tool)),
+        _ => effect,
+    };
+    if effect == Effect::Read {
+        return RuleHit::new(rules::TOOL_ADDED, "", "the tool was added");
+    }
+    let detail = format!("the tool was added, and its effect is {}", effect.as_str());
+    RuleHit::new(rules::TOOL_ADDED, "", detail).with_impact(Impact::Permissions)
 }
 
 /// The effect that a tool's name and description state.

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::change::{Op, RuleHit};
 use super::detail::{text_hit, value_hit};
-use super::fields::{prompt_or_template_hits, tool_hits};
+use super::fields::{added_tool_hit, prompt_or_template_hits, tool_hits};
+use super::impact::Impact;
 use super::new_signs::new_sign_hits;
 use super::pair::ItemPair;
 use super::rules::{self, Rule, rank};
@@ -74,6 +75,10 @@ fn edit_hits(pair: &ItemPair, old: Option<&Value>, new: Option<&Value>) -> Vec<R
     let mut hits = Vec::new();
     if kind == Kind::Instructions {
         hits.push(text_hit(rule, "", "the instructions' text", old, new));
+    } else if let (Kind::Tool, None, Some(tool)) = (kind, old, new) {
+        hits.push(added_tool_hit(tool));
+    } else if new.is_none() {
+        hits.push(value_hit(rule, "", &subject, old, new).with_impact(Impact::Breaking));
     } else if let (Some(old @ Value::Object(_)), Some(new @ Value::Object(_))) = (old, new) {
         hits = match kind {
             Kind::Tool => tool_hits(old, new),

@@ -1,23 +1,26 @@
 //! What changed between two surfaces, and how much it matters.
 //!
-//! [`compare`] works in three steps, and returns the types in `change`:
+//! [`compare`] works in four steps, and returns the types in `change`:
 //!
 //! 1. `pair` decides which old item became which new one, using `matcher`.
 //! 2. `diff` says where the two definitions differ, using `align` for arrays.
-//! 3. `grade` fires every rule in `rules` that applies. `fields` grades a modified item's fields,
-//!    `schema` its schemas, and `new_signs` any suspicious text that appeared. `detail` has the
-//!    wording that they share.
+//! 3. `grade` fires every rule in `rules` that applies, each with an `impact`. `fields` grades a
+//!    modified item's fields, `schema` its schemas, `arguments` a prompt's arguments, and
+//!    `new_signs` any suspicious text that appeared. `detail` has the sentences that they share.
+//! 4. `wording` finds the text that a model has not read before.
 //!
-//! Three files stand apart from those steps: `cause` says why a change happened, `exception` says
-//! whether a maintainer has excused it, and `words` makes word diffs for reports.
+//! Four files stand apart from those steps: `cause` says why a change happened, `exception` whether
+//! a maintainer has excused it, and `gate` whether it fails a run. `words` makes word diffs.
 
 mod align;
+mod arguments;
 mod cause;
 mod change;
 mod detail;
 mod diff;
 mod exception;
 mod fields;
+mod gate;
 mod grade;
 mod impact;
 mod matcher;
@@ -25,13 +28,15 @@ mod new_signs;
 mod pair;
 pub mod rules;
 mod schema;
+pub mod wording;
 mod words;
 
 pub use crate::assess::Severity;
 pub use cause::{Cause, CauseEvidence};
-pub use change::{BreakProof, Change, Op, RuleHit, Witness};
+pub use change::{BreakProof, Change, Grade, Op, RuleHit, Witness, grade_within};
 pub use diff::Diff;
 pub use exception::Exception;
+pub use gate::{FailOn, GateResult};
 pub use impact::{Impact, Impacts};
 pub use rules::{REPUBLISHED, Rule, VERSION, rank, rule};
 pub use words::{Span, word_diff};
@@ -72,6 +77,10 @@ pub fn compare(
 fn graded_change(pair: &ItemPair, grader: &Grader) -> Change {
     let old = pair.before().map(Item::normal);
     let new = pair.after().map(Item::normal);
+    let new_text = match &new {
+        Some(new) => wording::new_text_paths(pair.latest().kind(), old.as_ref(), new),
+        None => Vec::new(),
+    };
     Change {
         kind: pair.latest().kind(),
         name: pair.latest().name().to_owned(),
@@ -81,6 +90,7 @@ fn graded_change(pair: &ItemPair, grader: &Grader) -> Change {
         after: pair.after().cloned(),
         diffs: diff::diff(old.as_ref(), new.as_ref()),
         hits: grader.grade(pair, old.as_ref(), new.as_ref()),
+        new_text,
     }
 }
 

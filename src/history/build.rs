@@ -82,9 +82,11 @@ impl CommittedDataset {
                 changes: changes_by_server.remove(name).unwrap_or_default(),
             };
             let timeline = timelines.timeline(name);
-            if let Some(last_answer) = timeline.entries.iter().rfind(|entry| entry.answered()) {
+            let last_answer = timeline.entries.iter().rfind(|entry| entry.answered());
+            if let Some(last_answer) = last_answer {
                 self.reconcile(&mut entry, observation, last_answer)?;
             }
+            self.add_missing_impacts(&mut entry, last_answer);
             timeline.entries.push(entry);
         }
 

@@ -8,7 +8,7 @@ use super::{CommittedDataset, Result};
 use crate::assess::ToolOwners;
 use crate::dataset::DatasetReader;
 use crate::dataset::files::{RecordedChange, Release, Releases};
-use crate::drift::{Cause, Change, compare};
+use crate::drift::{Cause, Change, Impacts, compare, rule};
 use crate::surface::Surface;
 use crate::surface::mask::{Samples, settle};
 
@@ -73,13 +73,11 @@ fn edits_between(
 
 /// Finds the text of a recorded change among the edits between two stored surfaces.
 fn with_text(recorded: &RecordedChange, from_surfaces: &[Edit]) -> Edit {
-    let same = from_surfaces.iter().find(|edit| {
-        let other = &edit.recorded;
-        other.kind == recorded.kind && other.name == recorded.name && other.after == recorded.after
-    });
+    let mut changes = from_surfaces.iter().filter_map(|edit| edit.change.as_ref());
+    let change = changes.find(|change| recorded.describes(change));
     Edit {
         recorded: recorded.clone(),
-        change: same.and_then(|edit| edit.change.clone()),
+        change: change.map(|change| recorded.with_its_context(change)),
     }
 }
 
@@ -213,4 +211,56 @@ fn mask_against(
         .and_utc();
     let settled = settle(&samples, Some((previous_surface, &previous.masks)), noon);
     settled.surface.completed_from(previous_surface)
+}
+
+impl CommittedDataset {
+    /// Works out the impacts of changes that were recorded without them.
+    /// `previous` is the answer that the entry's changes were found against.
+    pub(super) fn add_missing_impacts(
+        &self,
+        entry: &mut TimelineEntry,
+        previous: Option<&TimelineEntry>,
+    ) {
+        if entry
+            .changes
+            .iter()
+            .all(|recorded| !recorded.impacts.is_empty())
+        {
+            return;
+        }
+        let changes = previous
+            .and_then(|previous| self.changes_between(previous, entry))
+            .unwrap_or_default();
+        for recorded in entry
+            .changes
+            .iter_mut()
+            .filter(|recorded| recorded.impacts.is_empty())
+        {
+            recorded.impacts = match changes.iter().find(|change| recorded.describes(change)) {
+                Some(change) => recorded.with_its_context(change).impacts(),
+                None => usual_impacts(recorded),
+            };
+        }
+    }
+
+    /// `None` where a surface is not stored or cannot be read. That must not cost the rates.
+    fn changes_between(
+        &self,
+        previous: &TimelineEntry,
+        entry: &TimelineEntry,
+    ) -> Option<Vec<Change>> {
+        let before = self.surface(&previous.key, previous.surface?).ok()?;
+        let after = self.surface(&entry.key, entry.surface?).ok()?;
+        Some(compare(&before, &after, &entry.key, &ToolOwners::default()))
+    }
+}
+
+/// Without the text, each rule that fired stands for its usual impact.
+fn usual_impacts(recorded: &RecordedChange) -> Impacts {
+    recorded
+        .rules
+        .iter()
+        .filter_map(|id| rule(id))
+        .map(|rule| rule.impact)
+        .collect()
 }

@@ -2,9 +2,11 @@
 
 use serde_json::Value;
 
-use super::revisions::{Edit, Revision};
+use super::revisions::{Edit, Revision, RevisionKind};
 use super::timeline::{History, Timeline};
 use super::{CommittedDataset, Result};
+use crate::dataset::files::RecordedChange;
+use crate::drift::{Impact, Rule, Severity};
 use crate::surface::Item;
 
 pub struct LogQuery<'a> {
@@ -12,7 +14,35 @@ pub struct LogQuery<'a> {
     pub tool: Option<&'a str>,
     /// Only edits by which this phrase entered or left a definition.
     pub phrase: Option<&'a str>,
+    pub grades: GradeFilter<'a>,
     pub with_reconstructed: bool,
+}
+
+/// A change must pass each part that is set.
+pub struct GradeFilter<'a> {
+    pub impacts: &'a [Impact],
+    /// This or above.
+    pub severity: Option<Severity>,
+    pub rules: &'a [&'static Rule],
+}
+
+impl GradeFilter<'_> {
+    pub fn is_set(&self) -> bool {
+        !self.impacts.is_empty() || self.severity.is_some() || !self.rules.is_empty()
+    }
+
+    fn admits(&self, change: &RecordedChange) -> bool {
+        let has_impact = self
+            .impacts
+            .iter()
+            .any(|impact| change.impacts.contains(*impact));
+        let has_rule = self
+            .rules
+            .iter()
+            .any(|rule| change.rules.iter().any(|id| id == rule.id));
+        let is_severe = self.severity.is_none_or(|least| change.severity >= least);
+        (has_impact || self.impacts.is_empty()) && (has_rule || self.rules.is_empty()) && is_severe
+    }
 }
 
 impl History {
@@ -62,6 +92,15 @@ impl CommittedDataset {
                 revision
                     .edits
                     .retain(|edit| changes_occurrences(edit, &phrase));
+            }
+        }
+        if query.grades.is_set() {
+            // What a server arrived with is no change, so it has no grade to match.
+            found.retain(|revision| revision.occasion != RevisionKind::Arrival);
+            for revision in &mut found {
+                revision
+                    .edits
+                    .retain(|edit| query.grades.admits(&edit.recorded));
             }
         }
         found.retain(|revision| !revision.edits.is_empty());

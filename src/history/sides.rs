@@ -10,12 +10,17 @@ use crate::dataset::files::Baseline;
 use crate::dataset::identity::Renames;
 use crate::surface::Surface;
 
-pub type SurfacesByServer = BTreeMap<String, Surface>;
+pub type SideOfComparison = BTreeMap<String, VersionedSurface>;
+
+pub struct VersionedSurface {
+    pub surface: Surface,
+    pub version: Option<String>,
+}
 
 impl CommittedDataset {
     /// What each server had last served by the end of a date.
-    pub fn served_on(&self, date: NaiveDate) -> Result<SurfacesByServer> {
-        let mut served = SurfacesByServer::new();
+    pub fn served_on(&self, date: NaiveDate) -> Result<SideOfComparison> {
+        let mut served = SideOfComparison::new();
         for timeline in self.history()?.servers {
             let last_answer = timeline
                 .entries
@@ -24,7 +29,9 @@ impl CommittedDataset {
             if let Some(entry) = last_answer
                 && let Some(digest) = entry.surface
             {
-                served.insert(timeline.name.clone(), self.surface(&entry.key, digest)?);
+                let surface = self.surface(&entry.key, digest)?;
+                let version = entry.version.as_deref().map(str::to_owned);
+                served.insert(timeline.name.clone(), VersionedSurface { surface, version });
             }
         }
         Ok(served)
@@ -32,15 +39,18 @@ impl CommittedDataset {
 }
 
 /// What a baseline approves.
-pub fn approved_in(baseline: Baseline, renames: &Renames) -> SurfacesByServer {
+pub fn approved_in(baseline: Baseline, renames: &Renames) -> SideOfComparison {
     let mut entries: Vec<_> = baseline.servers.into_iter().collect();
     // Where `was` was added late, two entries are one server. The later one wins.
     entries.sort_by_key(|(_, entry)| entry.observed);
-    let mut approved = SurfacesByServer::new();
+    let mut approved = SideOfComparison::new();
     for (key, entry) in entries {
         approved.insert(
             renames.latest_name(&key, entry.observed).to_owned(),
-            entry.surface,
+            VersionedSurface {
+                surface: entry.surface,
+                version: entry.version,
+            },
         );
     }
     approved

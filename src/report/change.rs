@@ -1,13 +1,18 @@
 //! One change, as JSON and as a word diff.
 
 use std::fmt::Write;
+use std::ops::Not;
 
 use anstyle::{AnsiColor, Style};
+use maud::{Markup, html};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::drift::{Cause, Change, Diff, Impact, Impacts, Op, Severity, Span, Witness, word_diff};
+use crate::drift::{
+    BreakProof, Cause, Change, Diff, Impact, Impacts, Op, Severity, Span, Witness, word_diff,
+};
 use crate::history::Revision;
+use crate::review::DefinitionOutline;
 use crate::surface::Kind;
 use crate::text::{inert, label, shorten};
 
@@ -15,6 +20,7 @@ use crate::text::{inert, label, shorten};
 const MAX_DIFFS: usize = 40;
 const MAX_CHARACTERS: usize = 4000;
 const MAX_PATH_CHARACTERS: usize = 200;
+const MAX_WITNESS_CHARACTERS: usize = 400;
 const MAX_REASONS: usize = 12;
 /// How much is kept at each end of a long stretch of unchanged text.
 const CONTEXT_CHARACTERS: usize = 160;
@@ -47,6 +53,32 @@ struct ReasonJson<'a> {
     path: &'a str,
     detail: &'a str,
     impact: Impact,
+    #[serde(flatten)]
+    proof: ProofJson<'a>,
+}
+
+/// At most one of these is present.
+#[derive(Default, Serialize)]
+struct ProofJson<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    witness: Option<&'a Witness>,
+    #[serde(skip_serializing_if = "Not::not")]
+    silently_ignored: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    possibly_breaking: bool,
+}
+
+impl<'a> ProofJson<'a> {
+    fn new(proof: Option<&'a BreakProof>) -> Self {
+        let mut json = Self::default();
+        match proof {
+            Some(BreakProof::Witness(witness)) => json.witness = Some(witness),
+            Some(BreakProof::SilentlyIgnored) => json.silently_ignored = true,
+            Some(BreakProof::NotFound) => json.possibly_breaking = true,
+            None => {}
+        }
+        json
+    }
 }
 
 impl<'a> ChangeJson<'a> {
@@ -56,6 +88,7 @@ impl<'a> ChangeJson<'a> {
             path: &hit.path,
             detail: &hit.detail,
             impact: hit.impact,
+            proof: ProofJson::new(hit.proof.as_ref()),
         });
         Self {
             server,
@@ -125,8 +158,11 @@ pub struct ShownDiff {
 }
 
 pub fn shown_diffs(change: &Change) -> Vec<ShownDiff> {
+    if let Some(lines) = whole_item_lines(change) {
+        return lines;
+    }
     let first_diffs = change.diffs.iter().take(MAX_DIFFS);
-    let mut shown: Vec<ShownDiff> = first_diffs.map(shown_diff).collect();
+    let mut shown: Vec<ShownDiff> = first_diffs.map(|diff| shown_diff(change, diff)).collect();
     if change.diffs.len() > MAX_DIFFS {
         shown.push(ShownDiff {
             path: format!("and {} more places", change.diffs.len() - MAX_DIFFS),
@@ -136,14 +172,64 @@ pub fn shown_diffs(change: &Change) -> Vec<ShownDiff> {
     shown
 }
 
-fn shown_diff(diff: &Diff) -> ShownDiff {
+/// An item that was added or removed, as a signature and its texts.
+fn whole_item_lines(change: &Change) -> Option<Vec<ShownDiff>> {
+    let (item, mark): (_, fn(String) -> Span) = match (&change.before, &change.after) {
+        (None, Some(added)) if change.op == Op::Added => (added, Span::Added),
+        (Some(removed), None) => (removed, Span::Removed),
+        _ => return None,
+    };
+    if change.kind == Kind::Instructions {
+        return None;
+    }
+    let outline = DefinitionOutline::of_item(item);
+    let line = |path: &str, text: String| ShownDiff {
+        path: label(path),
+        spans: vec![inert_span(&mark(text))],
+    };
+    let mut lines = vec![line("signature", outline.signature)];
+    for placed in outline.texts {
+        let place = if placed.place.is_empty() {
+            "description"
+        } else {
+            &placed.place
+        };
+        lines.push(line(place, placed.text));
+    }
+    Some(lines)
+}
+
+fn shown_diff(change: &Change, diff: &Diff) -> ShownDiff {
     let path = if diff.path.is_empty() {
         "(whole)".to_owned()
     } else {
         inert(&shorten(&diff.path, MAX_PATH_CHARACTERS))
     };
-    let spans = spans_of(diff).iter().map(inert_span).collect();
+    let spans = match (parameter_text(change, diff), &diff.after) {
+        (Some(text), Some(_)) => vec![Span::Added(text)],
+        (Some(text), None) => vec![Span::Removed(text)],
+        (None, _) => spans_of(diff),
+    };
+    let spans = spans.iter().map(inert_span).collect();
     ShownDiff { path, spans }
+}
+
+/// A parameter that was added or removed, as its signature and its texts.
+fn parameter_text(change: &Change, diff: &Diff) -> Option<String> {
+    let item = match (&diff.before, &diff.after) {
+        (None, Some(Value::Object(_))) => change.after.as_ref()?,
+        (Some(Value::Object(_)), None) => change.before.as_ref()?,
+        _ => return None,
+    };
+    let outline = DefinitionOutline::at_path(item, &diff.path)?;
+    let mut parts = vec![outline.signature];
+    for placed in outline.texts {
+        parts.push(match placed.place.as_str() {
+            "" => placed.text,
+            place => format!("{place}: {}", placed.text),
+        });
+    }
+    Some(parts.join(" — "))
 }
 
 fn spans_of(diff: &Diff) -> Vec<Span> {
@@ -192,7 +278,7 @@ pub fn plain_word_diff(spans: &[Span]) -> String {
 }
 
 /// The marks stay, so that it also reads without colour.
-fn coloured_word_diff(spans: &[Span]) -> String {
+pub fn coloured_word_diff(spans: &[Span]) -> String {
     let red = AnsiColor::Red.on_default();
     let green = AnsiColor::Green.on_default();
     marked(spans, red, green)
@@ -224,10 +310,73 @@ pub fn coloured_severity(severity: Severity) -> String {
     format!("{style}{}{style:#}", severity.as_str())
 }
 
+pub fn coloured_impact(impact: Impact) -> String {
+    let style = match impact {
+        Impact::Suspicious | Impact::Breaking => AnsiColor::Red.on_default().bold(),
+        Impact::Permissions | Impact::Text => AnsiColor::Yellow.on_default().bold(),
+        Impact::Stricter | Impact::Compatible | Impact::Notation => Style::new().bold(),
+    };
+    format!("{style}{impact}{style:#}")
+}
+
+/// `breaking, text (medium)`, which is what every listed change starts with.
+pub fn coloured_grade(impacts: &Impacts, severity: Severity) -> String {
+    let impacts: Vec<String> = impacts.iter().map(coloured_impact).collect();
+    format!("{} ({})", impacts.join(", "), severity.as_str())
+}
+
+pub fn html_span(span: &Span) -> Markup {
+    match span {
+        Span::Same(text) => html! { (text) },
+        Span::Removed(text) => html! { del { (text) } },
+        Span::Added(text) => html! { ins { (text) } },
+    }
+}
+
+/// The reasons, each with its proof of a break where it has one. Inert.
+pub fn reasons_and_proofs(change: &Change) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (index, reason) in reasons(change).into_iter().enumerate() {
+        lines.push(reason);
+        let hit = change.hits.get(index).filter(|_| index < MAX_REASONS);
+        if let Some(proof) = hit.and_then(|hit| hit.proof.as_ref()) {
+            lines.push(format!("  {}", proof_sentence(&change.name, proof)));
+        }
+    }
+    lines
+}
+
+pub fn proof_sentence(item: &str, proof: &BreakProof) -> String {
+    let witness = match proof {
+        BreakProof::Witness(witness) => witness,
+        BreakProof::SilentlyIgnored => {
+            return "a call that still passes it is accepted, and the value is silently ignored"
+                .into();
+        }
+        BreakProof::NotFound => {
+            return "possibly breaking: no witness was found, and a break could not be ruled out"
+                .into();
+        }
+    };
+    let item = label(item);
+    let value = inert(&shorten(
+        &witness.value().to_string(),
+        MAX_WITNESS_CHARACTERS,
+    ));
+    match witness {
+        Witness::Arguments(_) => {
+            format!("witness: {item}({value}) was accepted, and is now refused")
+        }
+        Witness::Result(_) => {
+            format!("witness: {item} may now return {value}, which it could not before")
+        }
+    }
+}
+
 /// The reasons and the word diffs, for a terminal.
 pub fn write_details(out: &mut String, change: &Change) {
     let dim = Style::new().dimmed();
-    for reason in reasons(change) {
+    for reason in reasons_and_proofs(change) {
         let _ = writeln!(out, "    {reason}");
     }
     for diff in shown_diffs(change) {

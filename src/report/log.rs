@@ -1,4 +1,4 @@
-//! The results of `log` and `diff`: changes to definitions, as word diffs and as JSON.
+//! The result of `log`: the history of definitions, as reviews or word diffs, and as JSON.
 
 use std::fmt::Write;
 
@@ -6,31 +6,58 @@ use anstyle::AnsiColor;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::change::{
-    ChangeJson, coloured_severity, headline, headline_of, versions_of, write_details,
-};
+use super::change::{coloured_grade, headline, versions_of, write_details};
+use super::review::{ReviewLayout, terminal};
 use crate::dataset::files::{RecordedChange, Versioned};
-use crate::drift::{Change, Diff};
+use crate::drift::{Change, Diff, FailOn, Witness};
 use crate::history::{Edit, Revision, RevisionKind};
 use crate::json::pretty;
+use crate::review::{Review, ServerChanges};
 use crate::text::{count, inert, label};
 
-/// What a server arrived with is only counted, unless `show_arrivals` is set.
-pub fn text(revisions: &[Revision], show_arrivals: bool) -> String {
+#[derive(Clone, Copy, PartialEq)]
+pub enum LogDetail {
+    /// A review of each step. What a server arrived with is only counted.
+    Review,
+    /// Every change in full.
+    Changes,
+    /// Every change in full, and the definitions that a server arrived with too.
+    ChangesAndArrivals,
+}
+
+pub fn text(revisions: &[Revision], detail: LogDetail) -> String {
     if revisions.is_empty() {
         return "Nothing in the history matches.\n".to_owned();
     }
     let mut out = String::new();
     for revision in revisions {
         write_heading(&mut out, revision);
-        if show_arrivals || revision.occasion != RevisionKind::Arrival {
-            for edit in &revision.edits {
-                write_edit(&mut out, revision, edit);
+        let is_arrival = revision.occasion == RevisionKind::Arrival;
+        match (detail, ServerChanges::of_revision(revision)) {
+            (LogDetail::Review | LogDetail::Changes, _) if is_arrival => {}
+            (LogDetail::Review, Some(changes)) => write_review(&mut out, changes),
+            _ => {
+                for edit in &revision.edits {
+                    write_edit(&mut out, revision, edit);
+                }
             }
         }
         out += "\n";
     }
     out
+}
+
+fn write_review(out: &mut String, changes: ServerChanges) {
+    let layout = ReviewLayout::new(&Review::new(&[changes], &FailOn::default()));
+    let mut lines: Vec<String> = layout
+        .verdicts
+        .iter()
+        .map(terminal::verdict_without_subject)
+        .collect();
+    lines.extend(terminal::sections(&layout).lines().map(str::to_owned));
+    for line in lines.iter().filter(|line| !line.is_empty()) {
+        let _ = writeln!(out, "  {line}");
+    }
 }
 
 fn write_heading(out: &mut String, revision: &Revision) {
@@ -52,7 +79,7 @@ fn write_heading(out: &mut String, revision: &Revision) {
 
 fn write_edit(out: &mut String, revision: &Revision, edit: &Edit) {
     let recorded = &edit.recorded;
-    let severity = coloured_severity(recorded.severity);
+    let grade = coloured_grade(&recorded.impacts, recorded.severity);
     let headline = headline(
         &revision.server,
         recorded.kind,
@@ -66,7 +93,7 @@ fn write_edit(out: &mut String, revision: &Revision, edit: &Edit) {
         format!("cause {}; ", recorded.cause)
     };
     let rules = inert(&recorded.rules.join(" "));
-    let _ = writeln!(out, "  {severity} {headline} ({cause}{rules})");
+    let _ = writeln!(out, "  {grade} {headline} ({cause}{rules})");
     match &edit.change {
         Some(change) => write_details(out, change),
         None => *out += "    toolprint kept only hashes of the earlier text\n",
@@ -93,6 +120,8 @@ struct RevisionJson<'a> {
 struct EditJson<'a> {
     #[serde(flatten)]
     recorded: &'a RecordedChange,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    witness: Option<&'a Witness>,
     diffs: Option<&'a [Diff]>,
 }
 
@@ -117,57 +146,7 @@ fn revision_json(revision: &Revision) -> RevisionJson<'_> {
 fn edit_json(edit: &Edit) -> EditJson<'_> {
     EditJson {
         recorded: &edit.recorded,
+        witness: edit.change.as_ref().and_then(Change::witness),
         diffs: edit.change.as_ref().map(|change| change.diffs.as_slice()),
-    }
-}
-
-/// What `diff` found.
-#[derive(Default)]
-pub struct Difference {
-    /// Each change, after its server's name.
-    pub changes: Vec<(String, Change)>,
-    /// Servers that only one side has. They were not compared.
-    pub only_before: Vec<String>,
-    pub only_after: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct DifferenceJson<'a> {
-    changes: Vec<ChangeJson<'a>>,
-    only_before: &'a [String],
-    only_after: &'a [String],
-}
-
-impl Difference {
-    pub fn text(&self) -> String {
-        let mut out = String::new();
-        for (server, change) in &self.changes {
-            let severity = coloured_severity(change.severity());
-            let _ = writeln!(out, "{severity} {}", headline_of(server, change));
-            write_details(&mut out, change);
-        }
-        write_uncompared(&mut out, "first", &self.only_before);
-        write_uncompared(&mut out, "second", &self.only_after);
-        let _ = writeln!(out, "{}.", count(self.changes.len(), "change"));
-        out
-    }
-
-    pub fn json(&self) -> String {
-        let changes = self
-            .changes
-            .iter()
-            .map(|(server, change)| ChangeJson::new(server, change, None));
-        pretty(&Versioned::from(DifferenceJson {
-            changes: changes.collect(),
-            only_before: &self.only_before,
-            only_after: &self.only_after,
-        }))
-    }
-}
-
-fn write_uncompared(out: &mut String, side: &str, servers: &[String]) {
-    if !servers.is_empty() {
-        let names: Vec<String> = servers.iter().map(|name| label(name)).collect();
-        let _ = writeln!(out, "Only in the {side}: {}", names.join(", "));
     }
 }

@@ -1,27 +1,62 @@
-//! Untrusted text in Markdown.
+//! Untrusted text in Markdown. It stands only in code, where nothing is a link, a mention or markup.
 
-use crate::text::inert;
+use std::sync::LazyLock;
 
-/// Nothing in a code span is a link, a mention or markup. This one is also safe in a table's cell.
+use regex::Regex;
+
+use crate::text::{inert, pattern};
+
+static START_OF_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"<([A-Za-z/!?])"));
+
 pub fn code_span(text: &str) -> String {
-    let text = escape_for_code(text).replace('|', "\\u007c");
+    let text = escape_for_code(text);
     if text.trim().is_empty() {
-        String::new()
-    } else {
-        format!("`{text}`")
+        return String::new();
     }
+    let backticks = longest_backtick_run(&text);
+    let delimiter = "`".repeat(backticks + 1);
+    // Markdown takes one space off each end, which keeps a backtick there apart from the delimiter.
+    let padding = if backticks > 0 { " " } else { "" };
+    format!("{delimiter}{padding}{text}{padding}{delimiter}")
+}
+
+/// A bar would end the cell, even inside code.
+pub fn table_cell(text: &str) -> String {
+    code_span(&text.replace('|', "\\u007c"))
 }
 
 pub fn code_block(lines: &[String]) -> String {
-    let mut block = "```text\n".to_owned();
-    for line in lines {
-        block += &escape_for_code(line);
-        block += "\n";
-    }
-    block + "```\n"
+    let text: String = lines
+        .iter()
+        .map(|line| escape_for_code(line) + "\n")
+        .collect();
+    let fence = "`".repeat(longest_backtick_run(&text).max(2) + 1);
+    format!("{fence}text\n{text}{fence}\n")
 }
 
-/// Spells out the characters that could end the code or start an HTML tag.
+/// Code ends only at a run of backticks that is as long as the one that opened it.
+fn longest_backtick_run(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// An HTML tag is harmless in code. It is spelled out all the same, for careless renderers.
 fn escape_for_code(text: &str) -> String {
-    inert(text).replace('`', "\\u0060").replace('<', "\\u003c")
+    START_OF_TAG
+        .replace_all(&inert(text), "\\u003c$1")
+        .into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backticks_stay_readable_and_cannot_end_the_code() {
+        assert_eq!(code_span("`a` < b"), "`` `a` < b ``");
+        assert_eq!(
+            code_block(&["````".into(), "<b>".into()]),
+            "`````text\n````\n\\u003cb>\n`````\n"
+        );
+        assert_eq!(table_cell("a|b"), "`a\\u007cb`");
+    }
 }

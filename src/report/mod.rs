@@ -3,13 +3,13 @@
 //!
 //! One module for each command's result:
 //!
-//! - `check`, `scan`, `backfill` and `digests`.
-//! - `log`: the results of `log` and `diff`.
+//! - `check`, `diff`, `log`, `scan`, `backfill` and `digests`.
 //! - `rates` and `table`: the result of `analyse`, as text and as CSV.
 //! - `site`: the files that `report` writes, with SVG from `chart` and Atom from `feed`.
 //!
 //! Those share:
 //!
+//! - `review`: many changes, arranged for a decision.
 //! - `change`: one change, as JSON and as a word diff.
 //! - `numbers`: how counts, shares and intervals are written.
 //! - `html`, `markdown` and `sarif`: one output format each.
@@ -18,6 +18,7 @@ pub mod backfill;
 mod change;
 mod chart;
 pub mod check;
+pub mod diff;
 pub mod digests;
 mod feed;
 mod html;
@@ -25,6 +26,7 @@ pub mod log;
 mod markdown;
 mod numbers;
 pub mod rates;
+pub mod review;
 mod sarif;
 pub mod scan;
 pub mod site;

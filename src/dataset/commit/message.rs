@@ -3,6 +3,7 @@
 use crate::dataset::files::{Baseline, BaselineEntry, DailyCounts};
 use crate::dataset::update::{EntryUpdate, UpdateKind};
 use crate::dataset::{Dataset, DatasetReader, PendingChange, Result, layout};
+use crate::drift::{Impacts, rule};
 use crate::text::{count, inert, label};
 use crate::toolprint;
 
@@ -68,7 +69,9 @@ pub fn for_first_baseline(
 
 pub fn for_update(update: &EntryUpdate, author: &str) -> String {
     let mut message = CommitMessage::new(update.subject());
-    for pending in update.changes.iter().take(MAX_LISTED_CHANGES) {
+    let mut changes: Vec<&PendingChange> = update.changes.iter().collect();
+    changes.sort_by_cached_key(|pending| pending.change.impacts().most_serious());
+    for pending in changes.iter().take(MAX_LISTED_CHANGES) {
         message.body.push(describe_change(pending));
     }
     let unlisted = update.changes.len().saturating_sub(MAX_LISTED_CHANGES);
@@ -80,19 +83,28 @@ pub fn for_update(update: &EntryUpdate, author: &str) -> String {
     for cause in update.causes() {
         message.add_trailer("Cause", cause);
     }
+    let grades = changes.iter().flat_map(|pending| pending.change.grades());
+    for impact in grades.map(|grade| grade.impact).collect::<Impacts>().iter() {
+        message.add_trailer("Impact", impact);
+    }
     message.finish(update.after, author)
 }
 
 fn describe_change(pending: &PendingChange) -> String {
     let change = &pending.change;
+    let fired = change.rules().into_iter().filter_map(rule);
+    let rules: Vec<String> = fired
+        .map(|rule| format!("{} {}", rule.id, rule.name))
+        .collect();
     format!(
-        "- {} {} {} ({}, {}): {}",
+        "- {}: {} {} {} ({}, {}): {}",
+        change.impacts(),
         change.op.as_str(),
         change.kind.as_str(),
         label(&change.name),
         change.severity().as_str(),
         pending.cause,
-        change.rules().join(" ")
+        rules.join(", ")
     )
 }
 

@@ -10,7 +10,7 @@ use super::day::DayRecord;
 use crate::assess::Severity;
 use crate::capture::Status;
 use crate::dataset::layout;
-use crate::drift::{Cause, Change, Impacts, Op};
+use crate::drift::{Cause, Change, Impacts, Op, RuleHit, rank, rules};
 use crate::surface::{Digest, Item, Kind};
 use crate::text::shorten;
 
@@ -115,6 +115,30 @@ pub struct RecordedChange {
 }
 
 impl RecordedChange {
+    /// Whether this is the record of a change that was worked out again from the stored surfaces.
+    pub fn describes(&self, change: &Change) -> bool {
+        self.kind == change.kind
+            && self.name == change.name
+            && self.after == change.after.as_ref().map(Item::digest)
+    }
+
+    /// Some rules depend on the other servers of that day, so only the record knows that they fired.
+    pub fn with_its_context(&self, change: &Change) -> Change {
+        let mut change = change.clone();
+        for rule in [rules::FOREIGN_TOOL, rules::NAME_COLLISION] {
+            let was_fired = self.rules.iter().any(|id| id == rule.id);
+            if was_fired && !change.rules().contains(&rule.id) {
+                change.hits.push(RuleHit::new(
+                    rule,
+                    "",
+                    rule.summary.trim_end_matches('.').to_lowercase(),
+                ));
+            }
+        }
+        change.hits.sort_by_key(|hit| rank(hit.rule));
+        change
+    }
+
     pub fn new(server: &str, change: &Change, cause: Cause) -> Self {
         Self {
             server: server.to_owned(),

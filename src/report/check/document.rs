@@ -2,14 +2,18 @@
 
 use maud::{Markup, html};
 
-use super::wording::{background, conclusion, notices, summary};
+use super::wording::{background, closing_lines, notices, summary};
 use crate::capture::Status;
 use crate::dataset::files::Observation;
 use crate::dataset::verdict::{PendingChange, Verdict};
-use crate::drift::Span;
-use crate::report::change::{headline_of, plain_word_diff, reasons, shown_diffs};
+
+use crate::report::change::{
+    headline_of, html_span, plain_word_diff, reasons_and_proofs, shown_diffs,
+};
 use crate::report::html::page;
-use crate::report::markdown::{code_block, code_span};
+use crate::report::markdown::{code_block, code_span, table_cell};
+use crate::report::review::{self, ReviewView};
+use crate::review::ServerChanges;
 use crate::text::{inert, label, shorten};
 
 /// GitHub drops a step's whole summary if it exceeds 1 MiB.
@@ -50,42 +54,52 @@ fn status_row(name: &str, observation: &Observation) -> StatusRow {
     }
 }
 
-pub fn markdown(verdict: &Verdict) -> String {
+pub fn markdown(verdict: &Verdict, view: &ReviewView) -> String {
+    let last_lines = format!("\n{}\n", closing_lines(verdict, view).join("\n"));
     let mut out = String::new();
-    for piece in markdown_pieces(verdict) {
+    for piece in markdown_pieces(verdict, view) {
         if out.len() + piece.len() > MAX_SUMMARY_BYTES {
             out += "\nThe rest does not fit here. The day's files have all of it.\n";
             break;
         }
         out += &piece;
     }
-    out
+    out + &last_lines
 }
 
 /// The document may be cut off between any two of these.
-fn markdown_pieces(verdict: &Verdict) -> Vec<String> {
+fn markdown_pieces(verdict: &Verdict, view: &ReviewView) -> Vec<String> {
+    let layout = view.layout(&ServerChanges::of_verdict(verdict));
     let mut pieces = vec![format!(
-        "## driftlog, {}\n\n{}. {}\n\n",
+        "## driftlog, {}: {}\n\n",
         verdict.observed.date,
-        summary(verdict),
-        conclusion(verdict)
+        summary(verdict)
     )];
+    pieces.extend(review::markdown::verdicts(&layout));
     for line in notices(verdict) {
         pieces.push(format!("- {}\n", code_span(&line)));
     }
-    for pending in &verdict.changes {
-        pieces.push(markdown_change(verdict, pending));
+    if view.is_verbose {
+        pieces.extend(
+            verdict
+                .changes
+                .iter()
+                .map(|pending| markdown_change(verdict, pending)),
+        );
+    } else {
+        pieces.extend(review::markdown::sections(&layout));
     }
+
     let table_header = "\n| server | status | version | tools | detail |\n|---|---|---|---|---|\n";
     pieces.push(table_header.to_owned());
     for row in status_rows(verdict) {
         pieces.push(format!(
             "| {} | {} | {} | {} | {} |\n",
-            code_span(&row.server),
+            table_cell(&row.server),
             row.status,
-            code_span(&row.version),
+            table_cell(&row.version),
             row.tools,
-            code_span(&row.detail)
+            table_cell(&row.detail)
         ));
     }
     pieces
@@ -93,12 +107,13 @@ fn markdown_pieces(verdict: &Verdict) -> Vec<String> {
 
 fn markdown_change(verdict: &Verdict, pending: &PendingChange) -> String {
     let change = &pending.change;
-    let mut details = reasons(change);
+    let mut details = reasons_and_proofs(change);
     for diff in shown_diffs(change) {
         details.push(format!("{}  {}", diff.path, plain_word_diff(&diff.spans)));
     }
     format!(
-        "\n### {}: {}\n\n{}\n\n{}",
+        "\n### {} ({}): {}\n\n{}\n\n{}",
+        change.impacts(),
         change.severity().as_str(),
         code_span(&headline_of(&pending.server, change)),
         code_span(&background(verdict, pending)),
@@ -106,12 +121,18 @@ fn markdown_change(verdict: &Verdict, pending: &PendingChange) -> String {
     )
 }
 
-pub fn html(verdict: &Verdict) -> String {
+pub fn html(verdict: &Verdict, view: &ReviewView) -> String {
+    let layout = view.layout(&ServerChanges::of_verdict(verdict));
     let titles = ["server", "status", "version", "tools", "detail"];
     let body = html! {
-        p { (summary(verdict)) ". " (conclusion(verdict)) }
+        p { (summary(verdict)) ". " (closing_lines(verdict, view).join(" ")) }
+        (review::page::verdicts(&layout))
         ul { @for line in notices(verdict) { li { (line) } } }
-        @for pending in &verdict.changes { (html_change(verdict, pending)) }
+        @if view.is_verbose {
+            @for pending in &verdict.changes { (html_change(verdict, pending)) }
+        } @else {
+            (review::page::sections(&layout))
+        }
         table {
             tr { @for title in titles { th { (title) } } }
             @for row in status_rows(verdict) {
@@ -131,22 +152,17 @@ pub fn html(verdict: &Verdict) -> String {
 fn html_change(verdict: &Verdict, pending: &PendingChange) -> Markup {
     let change = &pending.change;
     html! {
-        h2 { (change.severity().as_str()) ": " (headline_of(&pending.server, change)) }
+        h2 {
+            (change.impacts()) " (" (change.severity().as_str()) "): "
+            (headline_of(&pending.server, change))
+        }
         p { (background(verdict, pending)) }
-        ul { @for reason in reasons(change) { li { (reason) } } }
+        ul { @for reason in reasons_and_proofs(change) { li { (reason) } } }
         @for diff in shown_diffs(change) {
             pre {
                 b { (diff.path) } "\n"
                 @for span in &diff.spans { (html_span(span)) }
             }
         }
-    }
-}
-
-fn html_span(span: &Span) -> Markup {
-    match span {
-        Span::Same(text) => html! { (text) },
-        Span::Removed(text) => html! { del { (text) } },
-        Span::Added(text) => html! { ins { (text) } },
     }
 }

@@ -10,6 +10,7 @@ use crate::dataset::files::{Alarm, DailyCounts, Finding, Moved, Observation};
 use crate::dataset::verdict::{PendingChange, Verdict};
 use crate::json::{FormatVersion, pretty};
 use crate::report::change::ChangeJson;
+use crate::review::{ServerChanges, ServerSummary, summaries};
 use crate::surface::mask::Mask;
 
 #[derive(Serialize)]
@@ -25,6 +26,7 @@ struct CheckJson<'a> {
     new_servers: Vec<&'a str>,
     unwatched_or_unreachable: &'a [String],
     servers: BTreeMap<&'a str, CheckedServerJson<'a>>,
+    summaries: BTreeMap<&'a str, ServerSummary<'a>>,
     changes: Vec<PendingChangeJson<'a>>,
     alarms: &'a [Alarm],
 }
@@ -74,6 +76,7 @@ pub fn json(verdict: &Verdict) -> String {
         new_servers: verdict.new_servers(),
         unwatched_or_unreachable: &verdict.unseen,
         servers,
+        summaries: summaries(&ServerChanges::of_verdict(verdict)),
         changes: changes.collect(),
         alarms: &observed.run.alarms,
     })

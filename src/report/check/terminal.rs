@@ -2,14 +2,18 @@
 
 use std::fmt::Write;
 
-use super::wording::{background, conclusion, notices, summary};
+use super::wording::{background, closing_lines, notices, summary};
 use crate::capture::Status;
 use crate::dataset::verdict::Verdict;
-use crate::report::change::{coloured_severity, headline_of, write_details};
+use crate::report::change::{coloured_grade, headline_of, write_details};
+use crate::report::review::{ReviewView, terminal};
+use crate::review::ServerChanges;
 use crate::text::{inert, label};
 
-pub fn text(verdict: &Verdict) -> String {
+pub fn text(verdict: &Verdict, view: &ReviewView) -> String {
+    let layout = view.layout(&ServerChanges::of_verdict(verdict));
     let mut out = format!("{}: {}\n", verdict.observed.date, summary(verdict));
+    out += &terminal::verdicts(&layout);
     for (name, observation) in &verdict.observed.run.servers {
         let status = observation.fetch_status;
         if status != Status::Ok {
@@ -20,13 +24,25 @@ pub fn text(verdict: &Verdict) -> String {
     for line in notices(verdict) {
         let _ = writeln!(out, "  {line}");
     }
-    for pending in &verdict.changes {
-        let severity = coloured_severity(pending.change.severity());
-        let headline = headline_of(&pending.server, &pending.change);
-        let background = background(verdict, pending);
-        let _ = writeln!(out, "\n{severity} {headline} ({background})");
-        write_details(&mut out, &pending.change);
+    if view.is_verbose {
+        write_every_change(&mut out, verdict);
+    } else {
+        out += &terminal::sections(&layout);
     }
-    let _ = writeln!(out, "\n{}", conclusion(verdict));
+    let _ = writeln!(out, "\n{}", closing_lines(verdict, view).join("\n"));
     out
+}
+
+fn write_every_change(out: &mut String, verdict: &Verdict) {
+    for pending in &verdict.changes {
+        let change = &pending.change;
+        let grade = coloured_grade(&change.impacts(), change.severity());
+        let headline = headline_of(&pending.server, change);
+        let _ = writeln!(
+            out,
+            "\n{grade} {headline} ({})",
+            background(verdict, pending)
+        );
+        write_details(out, change);
+    }
 }

@@ -4,6 +4,7 @@ use crate::capture::Status;
 use crate::dataset::files::Moved;
 use crate::dataset::verdict::{PendingChange, Verdict};
 use crate::drift::VERSION;
+use crate::report::review::{ReviewView, gate_sentence};
 use crate::text::{count, inert, label, shorten};
 
 const MAX_DEPENDENCY_CHARACTERS: usize = 2000;
@@ -19,7 +20,14 @@ pub fn summary(verdict: &Verdict) -> String {
     format!("{line}, {}", count(verdict.tools(), "tool"))
 }
 
-pub fn conclusion(verdict: &Verdict) -> String {
+/// The last lines: how many changes there are, and what the gate made of them.
+pub fn closing_lines(verdict: &Verdict, view: &ReviewView) -> Vec<String> {
+    let mut lines = vec![conclusion(verdict)];
+    lines.extend(gate_sentence(&view.gate));
+    lines
+}
+
+fn conclusion(verdict: &Verdict) -> String {
     if !verdict.changes.is_empty() {
         let changes = count(verdict.changes.len(), "unapproved change");
         format!("{changes} against the baseline.")
@@ -30,7 +38,7 @@ pub fn conclusion(verdict: &Verdict) -> String {
     }
 }
 
-/// Alarms, releases and new servers, one inert line each.
+/// Alarms, releases, warnings and new servers, one inert line each.
 pub fn notices(verdict: &Verdict) -> Vec<String> {
     let run = &verdict.observed.run;
     let mut lines = Vec::new();
@@ -39,7 +47,11 @@ pub fn notices(verdict: &Verdict) -> Vec<String> {
         lines.push(format!("ALARM {} {server}: {}", alarm.kind, alarm.detail));
     }
     for (name, observation) in &run.servers {
-        lines.extend(what_moved(&label(name), &observation.moved));
+        let server = label(name);
+        lines.extend(what_moved(&server, &observation.moved));
+        for warning in &observation.warnings {
+            lines.push(format!("warning {server}: {warning}"));
+        }
     }
     let new_servers: Vec<String> = verdict.new_servers().into_iter().map(label).collect();
     if !new_servers.is_empty() {
