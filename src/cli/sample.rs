@@ -9,7 +9,7 @@ use super::probing::choose_contact;
 use super::{Context, Outcome, Result, now};
 use crate::json::pretty;
 use crate::registry::{
-    CROWDED_HOST_ENTRIES, Census, DrawDesign, DrawMethod, FrameFilters, RegistryStatus,
+    CROWDED_HOST_ENTRIES, Census, DrawDesign, DrawMethod, EntryRules, FrameFilters, RegistryStatus,
     RegistryTransport, RegistryUrl, Sample, SampleManifest, SamplePaths, Snapshot, SnapshotHeader,
 };
 use crate::text::{count, label};
@@ -93,7 +93,7 @@ struct DrawArgs {
     /// How many servers to draw
     #[arg(long, short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     size: u32,
-    /// The packages in the frame; only npm's and PyPI's can be started
+    /// The packages in the frame; those of nuget and mcpb cannot be started
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "npm,pypi",
         value_parser = ["npm", "pypi", "oci", "nuget", "mcpb"])]
     ecosystem: Vec<String>,
@@ -135,6 +135,9 @@ pub fn run(context: &Context, args: Args) -> Result<Outcome> {
         }
         SampleCommand::Draw(draw) => {
             let snapshot = Snapshot::read(&context.input(&args.snapshot))?;
+            if draw.status.contains(&RegistryStatus::Deleted) && snapshot.header.deleted.is_none() {
+                note("this snapshot's census did not ask for deleted servers; take a new census to draw them".to_owned());
+            }
             let sample = draw.design().draw(&snapshot)?;
             save_sample(context, &sample, &draw.destination, args.format)?
         }
@@ -170,10 +173,14 @@ fn describe_census(header: &SnapshotHeader, path: &Path) -> String {
     let servers = count(header.entries, "server");
     let pages = count(header.pages, "page");
     let hosts = count(header.crowded_hosts.len(), "host");
+    let mut statuses = format!("{} deprecated", header.deprecated);
+    if let Some(deleted) = header.deleted {
+        statuses += &format!(" and {deleted} deleted");
+    }
     let mut text = format!("{servers} in {pages}, saved as {}\n", path.display());
     text += &format!(
-        "{} deprecated; {} repeated and {} nameless rows left out\n",
-        header.deprecated, header.repeated, header.nameless
+        "{statuses}; {} repeated and {} nameless rows left out\n",
+        header.repeated, header.nameless
     );
     text += &format!("{hosts} with {CROWDED_HOST_ENTRIES} or more entries\n");
     for (host, entries) in &header.crowded_hosts {
@@ -195,6 +202,7 @@ impl DrawArgs {
                 without_crowded_hosts: self.without_crowded_hosts,
             },
             pinned: self.pin,
+            entry_rules: EntryRules::NEWEST,
         }
     }
 }

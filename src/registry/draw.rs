@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::entry::{DrawnServer, EntryBuilder};
+use super::entry::{DrawnServer, EntryBuilder, EntryRules};
 use super::error::{RegistryError, failed_to};
 use super::frame::{Frame, FrameFilters};
 use super::snapshot::Snapshot;
@@ -33,6 +33,8 @@ pub struct DrawDesign {
     pub filters: FrameFilters,
     /// Whether entries name the version that the registry declares. Such entries never see a release.
     pub pinned: bool,
+    #[serde(default, skip_serializing_if = "EntryRules::is_first")]
+    pub entry_rules: EntryRules,
 }
 
 /// `manifest.json`: how a sample was drawn, and what it holds.
@@ -79,7 +81,7 @@ impl DrawDesign {
 
         let mut ranked = frame.members;
         ranked.sort_by_cached_key(|member| rank(&self.seed, &member.server.name));
-        let mut builder = EntryBuilder::new(self.pinned);
+        let mut builder = EntryBuilder::new(self.pinned, self.entry_rules);
         let mut drawn = Vec::new();
         let mut entries = Vec::new();
         for member in &ranked[..self.size] {

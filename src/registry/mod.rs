@@ -18,6 +18,7 @@ mod snapshot;
 
 pub use census::{Census, RegistryUrl};
 pub use draw::{DrawDesign, DrawMethod, Sample, SampleManifest, SamplePaths};
+pub use entry::EntryRules;
 pub use error::RegistryError;
 pub use frame::{FrameFilters, RegistryStatus, RegistryTransport};
 pub use snapshot::{CROWDED_HOST_ENTRIES, Snapshot, SnapshotHeader};

@@ -41,6 +41,9 @@ pub struct SnapshotHeader {
     /// Rows left out because they have no name.
     pub nameless: usize,
     pub deprecated: usize,
+    /// Absent if the census did not ask for deleted servers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deleted: Option<usize>,
     /// Each crowded host, with its number of entries.
     pub crowded_hosts: BTreeMap<String, usize>,
 }
@@ -67,6 +70,10 @@ pub struct RegistryServer {
 }
 
 impl RegistryServer {
+    fn is_deleted(&self) -> bool {
+        self.status == "deleted"
+    }
+
     /// Reads one element of a page's `servers`. Returns `None` if it has no name.
     pub fn from_listing(listing: &Value) -> Option<Self> {
         let server = &listing["server"];
@@ -109,6 +116,7 @@ pub struct FinishedCensus {
     pub finished: DateTime<Utc>,
     pub pages: usize,
     pub nameless: usize,
+    pub asked_for_deleted: bool,
     /// In the registry's order. A name may come more than once.
     pub listed: Vec<RegistryServer>,
 }
@@ -125,6 +133,7 @@ impl Snapshot {
                 .iter()
                 .any(|host| crowded_hosts.contains_key(host));
         }
+        let deleted = servers.iter().filter(|server| server.is_deleted()).count();
         let header = SnapshotHeader {
             format: FormatVersion,
             registry: census.registry,
@@ -135,6 +144,7 @@ impl Snapshot {
             repeated: listed_count - servers.len(),
             nameless: census.nameless,
             deprecated: servers.iter().filter(|server| server.deprecated).count(),
+            deleted: census.asked_for_deleted.then_some(deleted),
             crowded_hosts,
         };
         Self { header, servers }
@@ -188,9 +198,11 @@ fn one_for_each_name(listed: Vec<RegistryServer>) -> Vec<RegistryServer> {
     by_name.into_values().collect()
 }
 
+/// Deleted servers do not count, so that they cannot move a frame of the others.
 fn crowded_hosts(servers: &[RegistryServer]) -> BTreeMap<String, usize> {
     let mut entries_by_host = BTreeMap::<String, usize>::new();
-    for host in servers.iter().flat_map(|server| &server.hosts) {
+    let listed = servers.iter().filter(|server| !server.is_deleted());
+    for host in listed.flat_map(|server| &server.hosts) {
         *entries_by_host.entry(host.clone()).or_default() += 1;
     }
     entries_by_host.retain(|_, entries| *entries >= CROWDED_HOST_ENTRIES);

@@ -38,7 +38,7 @@ impl RegistryUrl {
     }
 
     /// The address may be given with or without the API's own path.
-    fn page_url(&self, cursor: Option<&str>) -> Url {
+    fn page_url(&self, cursor: Option<&str>, include_deleted: bool) -> Url {
         let base = self
             .0
             .path()
@@ -50,6 +50,9 @@ impl RegistryUrl {
         url.query_pairs_mut()
             .append_pair("limit", PAGE_SIZE)
             .append_pair("version", "latest");
+        if include_deleted {
+            url.query_pairs_mut().append_pair("include_deleted", "true");
+        }
         if let Some(cursor) = cursor {
             url.query_pairs_mut().append_pair("cursor", cursor);
         }
@@ -98,9 +101,10 @@ impl RegistryClient {
     pub async fn page(
         &self,
         cursor: Option<&str>,
+        include_deleted: bool,
         note: &impl Fn(String),
     ) -> Result<RegistryPage, String> {
-        let url = self.registry.page_url(cursor);
+        let url = self.registry.page_url(cursor, include_deleted);
         if cursor.is_some() {
             tokio::time::sleep(self.pause).await;
         }

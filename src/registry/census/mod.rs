@@ -95,7 +95,7 @@ impl Census {
                 return Err(stopped(why.into()));
             }
             let page = client
-                .page(partial.next_cursor(), note)
+                .page(partial.next_cursor(), partial.includes_deleted(), note)
                 .await
                 .map_err(stopped)?;
             if let Some(next) = &page.next {

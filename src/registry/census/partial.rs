@@ -18,6 +18,9 @@ struct PartialHeader {
     format: FormatVersion,
     registry: String,
     started: DateTime<Utc>,
+    /// A census that began without deleted servers ends without them, or it would have only some.
+    #[serde(default)]
+    include_deleted: bool,
 }
 
 pub struct PartialCensus {
@@ -56,6 +59,7 @@ impl PartialCensus {
                 format: FormatVersion,
                 registry: registry.to_owned(),
                 started: now,
+                include_deleted: true,
             };
             file.set_len(0).map_err(failed_to("write", path))?;
             append_line(&mut file, path, &header)?;
@@ -70,6 +74,10 @@ impl PartialCensus {
 
     pub fn started(&self) -> DateTime<Utc> {
         self.header.started
+    }
+
+    pub fn includes_deleted(&self) -> bool {
+        self.header.include_deleted
     }
 
     pub fn pages(&self) -> &[RegistryPage] {
@@ -106,6 +114,7 @@ impl PartialCensus {
             finished: now,
             pages: self.pages.len(),
             nameless: self.pages.iter().map(|page| page.nameless).sum(),
+            asked_for_deleted: self.header.include_deleted,
             listed: self
                 .pages
                 .into_iter()

@@ -5,11 +5,17 @@
 //! testable, since dropping it would inflate the share of servers that work.
 //!
 //! - This file names the entry, and writes the server's line of the manifest.
-//! - `package` makes the command for a package, and `remote` the endpoint for a hosted server.
-//! - `settings` chooses which declared settings to supply, and `values` gives each a value.
+//! - `package` makes the command for a package, `image` the one for a container's image, and `remote`
+//!   the endpoint for a hosted server.
+//! - `settings` chooses which declared settings to supply, `values` gives each a value, and
+//!   `arguments` makes the words of a command line.
+//! - `rules` names the versions of all this.
 
+mod arguments;
+mod image;
 mod package;
 mod remote;
+mod rules;
 mod settings;
 mod values;
 
@@ -20,6 +26,7 @@ use serde::{Deserialize, Serialize};
 use super::frame::{FrameMember, PackageOrRemote};
 use crate::surface::Digest;
 use crate::watchlist::{Entry, Target, credentials};
+pub use rules::EntryRules;
 
 const MAX_KEY_BYTES: usize = 80;
 
@@ -66,14 +73,16 @@ enum NotTestableReason {
 pub struct EntryBuilder {
     /// Whether a package's entry names the version that the registry declares.
     pinned: bool,
+    rules: EntryRules,
     /// In lower case, since a watchlist's names must differ in more than case.
     taken_keys: BTreeSet<String>,
 }
 
 impl EntryBuilder {
-    pub fn new(pinned: bool) -> Self {
+    pub fn new(pinned: bool, rules: EntryRules) -> Self {
         Self {
             pinned,
+            rules,
             taken_keys: BTreeSet::new(),
         }
     }
@@ -119,10 +128,15 @@ impl EntryBuilder {
                     .as_str()
                     .unwrap_or(&member.server.version);
                 let pinned_version = self.pinned.then_some(version);
-                Target::Program(package::program(declared, pinned_version, left_out)?)
+                let program = if declared["registryType"] == "oci" && !self.rules.is_first() {
+                    image::program(declared, pinned_version, self.rules, left_out)?
+                } else {
+                    package::program(declared, pinned_version, self.rules, left_out)?
+                };
+                Target::Program(program)
             }
             PackageOrRemote::Remote(declared) => {
-                Target::Endpoint(remote::endpoint(declared, left_out)?)
+                Target::Endpoint(remote::endpoint(declared, self.rules, left_out)?)
             }
         };
         // A key that a publisher leaked is not ours to use, and would stop the watchlist from loading.

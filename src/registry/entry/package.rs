@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{NotTestableReason, settings, values};
+use super::rules::EntryRules;
+use super::{NotTestableReason, arguments, settings};
 use crate::registry::lenient::{list, text};
-use crate::text::{label, pattern};
+use crate::text::pattern;
 use crate::watchlist::launcher::{Ecosystem, Requirement};
 use crate::watchlist::placeholder::is_settable;
 use crate::watchlist::{Program, Target, credentials};
@@ -16,12 +17,12 @@ use crate::watchlist::{Program, Target, credentials};
 const MAX_IDENTIFIER_BYTES: usize = 214;
 
 static PYPI_VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[0-9][0-9A-Za-z.!+]{0,63}$"));
-static FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"^-{0,2}[A-Za-z][A-Za-z0-9_.-]{0,63}$"));
 
 /// Adds to `left_out` whatever the package declares and the program does not get.
 pub(super) fn program(
     package: &Value,
     pinned_version: Option<&str>,
+    rules: EntryRules,
     left_out: &mut Vec<String>,
 ) -> Result<Program, NotTestableReason> {
     let ecosystem = public_ecosystem(package)?;
@@ -35,16 +36,16 @@ pub(super) fn program(
     if !list(&package["runtimeArguments"]).is_empty() {
         left_out.push("runtimeArguments".into());
     }
-    for argument in settings::needed(&package["packageArguments"], left_out) {
-        match argument_words(argument) {
-            Some(words) => program.args.extend(words),
-            None => left_out.push(format!("argument {}", label(text(&argument["name"])))),
-        }
-    }
+    program.args.extend(arguments::words(
+        &package["packageArguments"],
+        rules,
+        left_out,
+    ));
     program.env = settings::by_name(
         &package["environmentVariables"],
         "variable",
         is_settable,
+        rules,
         left_out,
     );
     Ok(program)
@@ -99,26 +100,4 @@ fn is_exact_version(ecosystem: Ecosystem, version: &str) -> bool {
     } else {
         PYPI_VERSION.is_match(version)
     }
-}
-
-/// The words of a command line for one declared argument, or `None` if its name is not a plain flag.
-fn argument_words(argument: &Value) -> Option<Vec<String>> {
-    if argument["type"] != "named" {
-        let hint = text(&argument["valueHint"]);
-        return Some(vec![values::for_setting(argument, hint)]);
-    }
-    let name = text(&argument["name"]);
-    if !FLAG.is_match(name) {
-        return None;
-    }
-    let flag = if name.starts_with('-') {
-        name.to_owned()
-    } else {
-        format!("--{name}")
-    };
-    let is_switch = argument["format"] == "boolean" && argument["value"].is_null();
-    if is_switch || argument["value"] == "" {
-        return Some(vec![flag]);
-    }
-    Some(vec![flag, values::for_setting(argument, name)])
 }

@@ -7,6 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 use url::Url;
 
+use super::rules::EntryRules;
 use super::{NotTestableReason, settings, values};
 use crate::registry::lenient::text;
 use crate::text::pattern;
@@ -26,6 +27,7 @@ static RESERVED_HEADER: LazyLock<Regex> = LazyLock::new(|| {
 /// Adds to `left_out` each header that the remote declares and the endpoint does not get.
 pub(super) fn endpoint(
     remote: &Value,
+    rules: EntryRules,
     left_out: &mut Vec<String>,
 ) -> Result<Endpoint, NotTestableReason> {
     let transport = if remote["type"] == "sse" {
@@ -41,7 +43,13 @@ pub(super) fn endpoint(
     if !credentials::find(&Target::Endpoint(endpoint.clone())).is_empty() {
         return Err(NotTestableReason::CredentialInAddress);
     }
-    endpoint.headers = settings::by_name(&remote["headers"], "header", is_allowed_header, left_out);
+    endpoint.headers = settings::by_name(
+        &remote["headers"],
+        "header",
+        is_allowed_header,
+        rules,
+        left_out,
+    );
     Ok(endpoint)
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::rules::EntryRules;
 use super::values;
 use crate::registry::lenient::{list, text};
 use crate::text::label;
@@ -11,8 +12,12 @@ use crate::text::label;
 /// The most settings of each kind that one server gets.
 const MAX_SETTINGS: usize = 100;
 
-/// The settings in this list that have to be supplied. Any beyond the limit are noted in `left_out`.
-pub fn needed<'a>(declared: &'a Value, left_out: &mut Vec<String>) -> Vec<&'a Value> {
+/// The settings in this list that pass the test. Any beyond the limit are noted in `left_out`.
+pub fn chosen<'a>(
+    declared: &'a Value,
+    is_needed: impl Fn(&Value) -> bool,
+    left_out: &mut Vec<String>,
+) -> Vec<&'a Value> {
     let mut needed: Vec<&Value> = list(declared)
         .iter()
         .filter(|setting| is_needed(setting))
@@ -26,10 +31,21 @@ pub fn needed<'a>(declared: &'a Value, left_out: &mut Vec<String>) -> Vec<&'a Va
 }
 
 /// An optional setting is left to the server's own default, which works better than a placeholder.
-/// A secret is always supplied, since publishers often forget to mark it as required.
-fn is_needed(setting: &Value) -> bool {
+/// That goes for a secret too: a server that is open to all may still refuse a wrong key.
+pub fn is_needed(setting: &Value, rules: EntryRules) -> bool {
     let has_fixed_value = !setting["value"].is_null();
-    setting["isRequired"] == true || setting["isSecret"] == true || has_fixed_value
+    if rules.is_first() {
+        return is_required(setting) || values::is_secret(setting) || has_fixed_value;
+    }
+    if is_required(setting) {
+        return true;
+    }
+    let has_required_blank = values::blanks(setting).any(is_required);
+    has_fixed_value && (has_required_blank || !values::stands_for_a_secret(setting))
+}
+
+fn is_required(setting: &Value) -> bool {
+    setting["isRequired"] == true
 }
 
 /// The needed variables or headers, with their values. One whose name is not allowed is noted in
@@ -38,10 +54,11 @@ pub fn by_name(
     declared: &Value,
     noun: &str,
     is_allowed: fn(&str) -> bool,
+    rules: EntryRules,
     left_out: &mut Vec<String>,
 ) -> BTreeMap<String, String> {
     let mut supplied = BTreeMap::new();
-    for setting in needed(declared, left_out) {
+    for setting in chosen(declared, |setting| is_needed(setting, rules), left_out) {
         let name = text(&setting["name"]);
         if is_allowed(name) {
             supplied.insert(name.to_owned(), values::for_setting(setting, name));

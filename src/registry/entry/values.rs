@@ -5,10 +5,11 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::registry::lenient::text;
 use crate::text::pattern;
+use crate::watchlist::PLACEHOLDER_REFERENCE;
 use crate::watchlist::credentials::names_a_secret;
 use crate::watchlist::placeholder::PlaceholderKind;
 
@@ -51,7 +52,27 @@ pub fn for_address(template: &str, variables: &Value) -> Option<String> {
     Some(filled.into_owned())
 }
 
-fn is_secret(setting: &Value) -> bool {
+/// The declarations of a setting's blanks.
+pub fn blanks(setting: &Value) -> impl Iterator<Item = &Value> {
+    let variables = setting["variables"].as_object();
+    variables.into_iter().flat_map(Map::values)
+}
+
+/// Whether a setting is a secret or holds one, so that it could only be given a made-up key.
+pub fn stands_for_a_secret(setting: &Value) -> bool {
+    let name = text(&setting["name"]);
+    let template = text(&setting["value"]);
+    let is_marked = is_secret(setting) || blanks(setting).any(is_secret);
+    let is_named = names_a_secret(name)
+        || name.eq_ignore_ascii_case("authorization")
+        || AUTHORIZATION_TEMPLATE.is_match(template)
+        || BLANK
+            .captures_iter(template)
+            .any(|blank| names_a_secret(&blank["name"]));
+    is_marked || (is_named && for_setting(setting, name).contains(PLACEHOLDER_REFERENCE))
+}
+
+pub fn is_secret(setting: &Value) -> bool {
     setting["isSecret"] == true
 }
 

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::MockRegistry;
 use crate::support::{Hosted, Watch};
 
-const PLACEHOLDER: &str = "${WATCH_PLACEHOLDER}";
+pub const PLACEHOLDER: &str = "${WATCH_PLACEHOLDER}";
 
 /// Draws every server from a registry of exactly these, and returns the entries by key.
-fn draw_all(watch: &Watch, servers: &[Value], options: &str) -> Value {
+pub fn draw_all(watch: &Watch, servers: &[Value], options: &str) -> Value {
     let rows: Vec<Value> = servers
         .iter()
         .map(|server| json!({"server": server}))
@@ -25,7 +25,7 @@ fn draw_all(watch: &Watch, servers: &[Value], options: &str) -> Value {
 }
 
 /// A server with one package: npm's `pkg`, with these fields added or replaced.
-fn packaged(name: &str, fields: &Value) -> Value {
+pub fn packaged(name: &str, fields: &Value) -> Value {
     let mut package =
         json!({"registryType": "npm", "identifier": "pkg", "transport": {"type": "stdio"}});
     for (key, value) in fields.as_object().unwrap() {
@@ -34,7 +34,7 @@ fn packaged(name: &str, fields: &Value) -> Value {
     json!({"name": name, "version": "1.2.3", "packages": [package]})
 }
 
-fn hosted(name: &str, remote: &Value) -> Value {
+pub fn hosted(name: &str, remote: &Value) -> Value {
     json!({"name": name, "remotes": [remote]})
 }
 
@@ -51,10 +51,10 @@ fn declared_settings_are_filled_with_placeholders() {
                 "value": "{a}-{b}",
                 "variables": {"a": {"choices": ["x", "y"]}, "b": {"format": "number"}},
             },
-            {"type": "named", "name": "--optional"},
+            {"type": "named", "name": "--optional", "description": "Any text"},
         ],
         "environmentVariables": [
-            {"name": "API_KEY", "isSecret": true, "default": "theirs"},
+            {"name": "API_KEY", "isSecret": true, "isRequired": true, "default": "theirs"},
             {"name": "BASE_URL", "isRequired": true},
             {"name": "OPTIONAL", "default": "x"},
         ],
@@ -64,7 +64,7 @@ fn declared_settings_are_filled_with_placeholders() {
         "url": "https://{region}.h.invalid/sse",
         "variables": {"region": {"default": "eu"}},
         "headers": [
-            {"name": "Authorization", "value": "Bearer {key}"},
+            {"name": "Authorization", "value": "Bearer {key}", "isRequired": true},
             {"name": "Host", "value": "other"},
         ],
     });
@@ -164,7 +164,7 @@ fn unsafe_servers() -> Vec<Value> {
     packages.extend(identifiers.map(|identifier| json!({"identifier": identifier})));
     packages.extend(versions.map(|version| json!({"version": version})));
     packages.push(json!({"registryBaseUrl": "https://h.invalid"}));
-    packages.push(json!({"registryType": "oci"}));
+    packages.push(json!({"registryType": "nuget"}));
 
     let mut servers = Vec::new();
     for fields in &packages {
@@ -188,7 +188,7 @@ fn what_cannot_be_written_safely_stays_in_the_sample_as_not_testable() {
     }
 
     let watch = Watch::new();
-    let entries = draw_all(&watch, &servers, "--pin --ecosystem npm,oci");
+    let entries = draw_all(&watch, &servers, "--pin --ecosystem npm,nuget");
     let entries = entries.as_object().unwrap();
     assert_eq!(entries.len(), 22);
     for (key, entry) in entries {

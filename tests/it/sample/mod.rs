@@ -1,8 +1,10 @@
 //! `driftlog sample`, against a registry on loopback.
 //!
-//! This file tests the census and the draw. `entries` tests what a drawn server is written as.
+//! This file tests the census and the draw. `entries` and `settings` test what a drawn server is
+//! written as.
 
 mod entries;
+mod settings;
 
 use serde_json::{Value, json};
 
@@ -66,7 +68,7 @@ fn assert_requests_were_polite(requests: &[Value]) {
     assert_eq!(requests.len(), 253);
     assert_eq!(
         requests[4]["query"],
-        json!({"limit": "100", "version": "latest", "cursor": "a/b c+d&e=300"})
+        json!({"limit": "100", "version": "latest", "include_deleted": "true", "cursor": "a/b c+d&e=300"})
     );
     let user_agent = requests[252]["agent"].as_str().unwrap();
     assert!(user_agent.ends_with("(+https://me.invalid)"));
@@ -219,4 +221,30 @@ fn malformed_and_repeated_rows_are_counted() {
     watch
         .exits(2, "sample draw --seed 1 --size 1")
         .says("the frame holds 0");
+}
+
+#[test]
+fn deleted_servers_can_be_drawn_and_crowd_no_host() {
+    let deleted = |number: usize| {
+        let remote = json!({"type": "sse", "url": "https://busy.invalid/"});
+        json!({
+            "server": {"name": format!("gone/s{number}"), "remotes": [remote]},
+            "_meta": {"io.modelcontextprotocol.registry/official": {"status": "deleted"}},
+        })
+    };
+    let watch = Watch::new();
+    let state = json!({"servers": [deleted(1), deleted(2)], "generated": 400});
+    let registry = MockRegistry::start(&watch, state);
+    let header = watch.ok(&registry.census).json();
+    assert_eq!(header["deleted"], 2);
+    assert_eq!(header["crowded_hosts"], json!({"crowded.invalid": 50}));
+
+    let draw = "sample draw --seed a --size 2 --transport sse --status deleted";
+    watch.ok(draw).says("drew 2 of 2 servers");
+
+    let without_count = watch
+        .read("registry.jsonl")
+        .replacen(r#""deleted":2,"#, "", 1);
+    watch.write("registry.jsonl", &without_count);
+    watch.ok(draw).says("did not ask for deleted servers");
 }

@@ -43,6 +43,8 @@ def generated(number: int) -> Json:
 
 def page(state: Json, query: dict[str, str]) -> Json:
     written = state.get("servers", [])
+    if query.get("include_deleted") != "true":
+        written = [row for row in written if '"status": "deleted"' not in json.dumps(row)]
     total = len(written) + state.get("generated", 0)
     start = int(query.get("cursor", "0").removeprefix(CURSOR))
     end = min(start + min(int(query.get("limit", 30)), 100), total)
