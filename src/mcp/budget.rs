@@ -1,9 +1,9 @@
 //! What one connection may cost: its time, its bytes and its number of messages.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::time::Duration;
 
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OnceCell, OwnedSemaphorePermit};
 use tokio::time::Instant;
 
 use super::error::ClientError;
@@ -25,8 +25,25 @@ pub struct ConnectionBudget {
     is_local: bool,
     bytes_read: Cell<usize>,
     messages_read: Cell<usize>,
-    memory_permit: RefCell<Option<OwnedSemaphorePermit>>,
-    is_clock_paused: Cell<bool>,
+    memory_permit: OnceCell<Option<OwnedSemaphorePermit>>,
+    /// How many waits have paused the clock.
+    pauses: Cell<usize>,
+}
+
+/// Pauses the clock for as long as it lives, so that a wait that is abandoned ends its pause too.
+struct ClockPause<'a>(&'a Cell<usize>);
+
+impl<'a> ClockPause<'a> {
+    fn new(pauses: &'a Cell<usize>) -> Self {
+        pauses.update(|count| count + 1);
+        Self(pauses)
+    }
+}
+
+impl Drop for ClockPause<'_> {
+    fn drop(&mut self) {
+        self.0.update(|count| count - 1);
+    }
 }
 
 impl ConnectionBudget {
@@ -36,8 +53,8 @@ impl ConnectionBudget {
             is_local: false,
             bytes_read: Cell::new(0),
             messages_read: Cell::new(0),
-            memory_permit: RefCell::new(None),
-            is_clock_paused: Cell::new(false),
+            memory_permit: OnceCell::new(),
+            pauses: Cell::new(0),
         }
     }
 
@@ -50,11 +67,9 @@ impl ConnectionBudget {
 
     /// Call before reading. A connection that has already read a lot waits here for a permit.
     pub async fn wait_for_memory(&self) {
-        let needs_permit = self.bytes_read.get() > BYTES_WITHOUT_PERMIT;
-        let has_permit = self.memory_permit.borrow().is_some();
-        if needs_permit && !has_permit {
-            let permit = self.with_clock_paused(self.memory.acquire()).await;
-            self.memory_permit.replace(permit);
+        if self.bytes_read.get() > BYTES_WITHOUT_PERMIT {
+            let permit = self.memory_permit.get_or_init(|| self.memory.acquire());
+            self.with_clock_paused(permit).await;
         }
     }
 
@@ -83,10 +98,13 @@ impl ConnectionBudget {
 
     /// Waits for something that is driftlog's own doing, without charging the time to the server.
     pub async fn with_clock_paused<T>(&self, wait: impl Future<Output = T>) -> T {
-        self.is_clock_paused.set(true);
-        let result = wait.await;
-        self.is_clock_paused.set(false);
-        result
+        let _pause = ClockPause::new(&self.pauses);
+        wait.await
+    }
+
+    /// The time that the server has had since `start`. Time on a busy machine counts for less.
+    pub fn time_since(&self, start: Instant) -> Duration {
+        start.elapsed().div_f64(self.slowdown())
     }
 
     /// Sleeps until the server has used up `limit`. Paused time does not count, and time on a busy
@@ -98,7 +116,7 @@ impl ConnectionBudget {
             let start = Instant::now();
             tokio::time::sleep(tick).await;
             let slowdown = self.slowdown();
-            if self.is_clock_paused.get() {
+            if self.pauses.get() > 0 {
                 continue;
             }
             // A tick that ran far too long means that driftlog was busy with another server.

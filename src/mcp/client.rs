@@ -1,5 +1,7 @@
 //! The entry points: list a program over stdio, or a hosted endpoint over either HTTP transport.
 
+use std::time::Duration;
+
 use super::error::{ClientError, ListingFailure};
 use super::handshake;
 use super::listing::{self, ServerListing};
@@ -11,6 +13,10 @@ use super::transport::stdio::StdioConnector;
 use super::web::endpoint::EndpointClient;
 use crate::sandbox::{Job, Sandbox};
 use crate::watchlist::Transport;
+
+/// A stateless Streamable HTTP server answers a GET with a stream that stays silent. After this long
+/// without an `endpoint` event, that is likelier than a slow HTTP+SSE server.
+const ENDPOINT_WAIT: Duration = Duration::from_millis(1500);
 
 type ListingResult = Result<ServerListing, ListingFailure>;
 
@@ -34,18 +40,52 @@ pub async fn list_endpoint(
     configured: Transport,
     settings: &ConnectionSettings,
 ) -> ListingResult {
-    let first_failure = match list_over(configured, endpoint, settings).await {
+    if configured == Transport::Sse {
+        list_sse_first(endpoint, settings).await
+    } else {
+        list_http_first(endpoint, settings).await
+    }
+}
+
+async fn list_http_first(
+    endpoint: &EndpointClient<'_>,
+    settings: &ConnectionSettings,
+) -> ListingResult {
+    let http_failure = match list_over_http(endpoint, settings).await {
         Err(failure) if suggests_other_transport(&failure.fault) => failure,
         result => return result,
     };
-    let other = if configured == Transport::Sse {
-        Transport::Http
-    } else {
-        Transport::Sse
-    };
-    match list_over(other, endpoint, settings).await {
+    match list_over_sse(endpoint, settings, None).await {
         // Neither fits, so report on the one that the config names.
-        Err(failure) if suggests_other_transport(&failure.fault) => Err(first_failure),
+        Err(failure) if suggests_other_transport(&failure.fault) => Err(http_failure),
+        result => result,
+    }
+}
+
+async fn list_sse_first(
+    endpoint: &EndpointClient<'_>,
+    settings: &ConnectionSettings,
+) -> ListingResult {
+    let endpoint_wait = ENDPOINT_WAIT.min(settings.startup_timeout / 3);
+    let sse_failure = match list_over_sse(endpoint, settings, Some(endpoint_wait)).await {
+        Err(failure) if suggests_other_transport(&failure.fault) => failure,
+        result => return result,
+    };
+    let http_failure = match list_over_http(endpoint, settings).await {
+        Ok(listing) => return Ok(listing),
+        Err(failure) => failure,
+    };
+    if !matches!(sse_failure.fault, ClientError::NoEndpointEvent) {
+        let neither_fits = suggests_other_transport(&http_failure.fault);
+        return Err(if neither_fits {
+            sse_failure
+        } else {
+            http_failure
+        });
+    }
+    // It may be a slow HTTP+SSE server after all, so it gets its whole time-out.
+    match list_over_sse(endpoint, settings, None).await {
+        Err(_) if !suggests_other_transport(&http_failure.fault) => Err(http_failure),
         result => result,
     }
 }
@@ -54,28 +94,25 @@ fn suggests_other_transport(error: &ClientError) -> bool {
     match error {
         ClientError::HttpStatus(status) => matches!(status, 400 | 404 | 405 | 406 | 415 | 501),
         ClientError::RpcError { method, .. } => *method == INITIALIZE,
+        ClientError::NoEndpointEvent => true,
         _ => false,
     }
 }
 
-async fn list_over(
-    transport: Transport,
+async fn list_over_http(
     endpoint: &EndpointClient<'_>,
     settings: &ConnectionSettings,
 ) -> ListingResult {
-    if transport == Transport::Sse {
-        return list_over_sse(endpoint, settings).await;
-    }
-    match list_over_http(endpoint, settings).await {
+    match list_in_http_session(endpoint, settings).await {
         // A server may end a session at any time, so it gets one new session.
         Err(failure) if matches!(failure.fault, ClientError::SessionLost) => {
-            list_over_http(endpoint, settings).await
+            list_in_http_session(endpoint, settings).await
         }
         result => result,
     }
 }
 
-async fn list_over_http(
+async fn list_in_http_session(
     endpoint: &EndpointClient<'_>,
     settings: &ConnectionSettings,
 ) -> ListingResult {
@@ -87,8 +124,13 @@ async fn list_over_http(
 async fn list_over_sse(
     endpoint: &EndpointClient<'_>,
     settings: &ConnectionSettings,
+    endpoint_wait: Option<Duration>,
 ) -> ListingResult {
-    let connector = SseConnector { endpoint, settings };
+    let connector = SseConnector {
+        endpoint,
+        settings,
+        endpoint_wait,
+    };
     let opened = handshake::open_discover_first(&connector, settings).await?;
     listing::list(opened).await
 }

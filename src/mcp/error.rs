@@ -9,6 +9,7 @@ use super::protocol::INTERNAL_ERROR;
 use super::settings::ConnectionSettings;
 use crate::capture::{Failure, Status};
 use crate::json::wire::WireError;
+use crate::surface::Kind;
 use crate::text::shorten;
 
 #[derive(Debug)]
@@ -28,6 +29,10 @@ pub enum ClientError {
     SessionLost,
     /// The connection ended before the reply came.
     Closed,
+    /// An event stream did not say where to POST, as one of HTTP+SSE does first.
+    NoEndpointEvent,
+    /// The server kept changing this list, so any reading of it may be partial.
+    Unsettled(Kind),
     /// No reply came within the time limit.
     TimedOut {
         method: &'static str,
@@ -67,6 +72,17 @@ impl ClientError {
             Self::Closed => Failure::transient(
                 Status::ProtocolError,
                 "it closed the connection without replying",
+            ),
+            Self::NoEndpointEvent => Failure::transient(
+                Status::ProtocolError,
+                "its event stream has no endpoint event; is this the MCP address?",
+            ),
+            Self::Unsettled(kind) => Failure::new(
+                Status::TooLarge,
+                format!(
+                    "it sent list_changed and different {} without end",
+                    kind.part()
+                ),
             ),
             Self::TimedOut { starting: true, .. } => {
                 timeout_failure("start-up", settings.startup_timeout, "--startup-timeout")

@@ -4,34 +4,15 @@ use serde_json::{Map, Value};
 
 use super::error::{ClientError, ListingFailure};
 use super::handshake::{OpenSession, ServerDescription};
-use super::pagination::{ListMethod, Paginator, item_within_limit};
-use super::protocol::{CLIENT_NAME, METHOD_NOT_FOUND, MODERN_REVISION};
+use super::pagination::item_within_limit;
+use super::protocol::{CLIENT_NAME, LIST_METHODS, ListMethod, METHOD_NOT_FOUND, MODERN_REVISION};
 use super::session::RpcSession;
+use super::settings::ConnectionSettings;
+use super::settle::{ListReading, refresh_outdated};
 use super::transport::Connection;
-use crate::capture::{self, SessionTransport};
+use crate::capture::{self, Era, SessionTransport};
 use crate::surface::{Kind, Surface};
 use crate::text::{count, shorten};
-
-const LIST_METHODS: [ListMethod; 3] = [
-    ListMethod {
-        kind: Kind::Tool,
-        name: "tools/list",
-        result_key: "tools",
-        capability: "tools",
-    },
-    ListMethod {
-        kind: Kind::Prompt,
-        name: "prompts/list",
-        result_key: "prompts",
-        capability: "prompts",
-    },
-    ListMethod {
-        kind: Kind::ResourceTemplate,
-        name: "resources/templates/list",
-        result_key: "resourceTemplates",
-        capability: "resources",
-    },
-];
 
 /// All that one successful session showed.
 pub struct ServerListing {
@@ -56,11 +37,10 @@ pub async fn list<C: Connection>(
     if let Err(error) = listing.read_surface(&mut session, &server).await {
         return Err(session.fail(error).await);
     }
-    let noise_lines = session.close().await.noise_lines;
-    if noise_lines > 0 {
-        let warning = format!("{} of noise on stdout", count(noise_lines, "line"));
-        listing.warnings.push(warning);
+    if C::IS_HOSTED {
+        listing.note_era(&server, session.settings);
     }
+    session.close().await;
     Ok(listing)
 }
 
@@ -76,32 +56,57 @@ impl ServerListing {
         }
         self.surface.set(Kind::Instructions, instructions);
 
+        let changing: Vec<&ListMethod> = LIST_METHODS
+            .iter()
+            .filter(|method| server.declares_changes(method))
+            .collect();
+        if !changing.is_empty() {
+            session.listen_for_changes(&changing).await;
+        }
+
+        let mut lists = Vec::new();
         for method in &LIST_METHODS {
-            let capability = &server.capabilities[method.capability];
-            let is_declared = !matches!(capability, Value::Null | Value::Bool(false));
             // Like other clients, ask for tools always, and for the rest only where declared.
-            if is_declared || method.kind == Kind::Tool {
-                self.read_list(session, method, is_declared).await?;
+            if server.declares(method) || method.kind == Kind::Tool {
+                lists.push(
+                    ListReading::read(session, method, server.declares_changes(method)).await,
+                );
             } else {
                 self.surface.set(method.kind, Vec::new());
             }
+            if has_fatal_error(&lists) {
+                break;
+            }
+        }
+        // Counted now, since what a server prints from here on depends on timing.
+        let noise_lines = session.noise_lines();
+
+        let mut is_settled = false;
+        while !is_settled && !has_fatal_error(&lists) {
+            is_settled = refresh_outdated(session, &mut lists).await;
+        }
+        for list in lists {
+            let is_declared = server.declares(list.method);
+            self.add_list(list, is_declared, session.settings)?;
+        }
+        if noise_lines > 0 {
+            let warning = format!("{} of noise on stdout", count(noise_lines, "line"));
+            self.warnings.push(warning);
         }
         Ok(())
     }
 
-    /// Reads one list into the surface. Only the tools are essential: any other list that fails is
-    /// left uncovered, with a warning.
-    async fn read_list<C: Connection>(
+    /// Only the tools are essential: any other list that failed is left uncovered, with a warning.
+    fn add_list(
         &mut self,
-        session: &mut RpcSession<'_, C>,
-        method: &ListMethod,
+        list: ListReading,
         is_declared: bool,
+        settings: &ConnectionSettings,
     ) -> Result<(), ClientError> {
-        let mut paginator = Paginator::new(method);
-        let result = paginator.read_all(session).await;
-        self.session.pages += paginator.pages_read;
-        self.warnings.extend(paginator.warning);
-        let error = match result {
+        let method = list.method;
+        self.session.pages += list.pages;
+        self.warnings.extend(list.warnings);
+        let error = match list.items {
             Ok(items) => {
                 self.surface.set(method.kind, items);
                 return Ok(());
@@ -109,8 +114,7 @@ impl ServerListing {
             Err(error) => error,
         };
 
-        let is_tools = method.kind == Kind::Tool;
-        let lacks_method = paginator.pages_read == 0
+        let lacks_method = list.pages == 0
             && matches!(
                 error,
                 ClientError::RpcError {
@@ -118,17 +122,16 @@ impl ServerListing {
                     ..
                 }
             );
-        let must_have_method = is_tools && is_declared;
+        let must_have_method = method.kind == Kind::Tool && is_declared;
         if lacks_method && !must_have_method {
             self.surface.set(method.kind, Vec::new());
             return Ok(());
         }
 
-        let ends_session = matches!(error, ClientError::SessionLost) || error.is_too_large();
-        if is_tools || ends_session {
+        if is_fatal(method, &error) {
             return Err(error);
         }
-        let status = error.into_failure(session.settings).status;
+        let status = error.into_failure(settings).status;
         self.warnings.push(format!(
             "{} failed ({status}), so {} are not covered",
             method.name,
@@ -136,6 +139,38 @@ impl ServerListing {
         ));
         Ok(())
     }
+
+    /// Records a fallback, and makes this probe's later listings keep to the same era.
+    fn note_era(&mut self, server: &ServerDescription, settings: &ConnectionSettings) {
+        if self.session.era() == Era::Modern {
+            settings.era.pin(Era::Modern);
+        }
+        if !server.is_fallback {
+            return;
+        }
+        settings.era.pin(Era::Legacy);
+        // For a server that is known to be a legacy one, nothing has moved.
+        if !settings.era.was(Era::Legacy) {
+            self.session.protocol_is_fallback = true;
+            self.warnings.push(format!(
+                "server/discover failed, so it was listed under {}",
+                server.revision
+            ));
+        }
+    }
+}
+
+/// Whether this error, in this list, leaves the server without a surface.
+fn is_fatal(method: &ListMethod, error: &ClientError) -> bool {
+    let ends_session = matches!(error, ClientError::SessionLost) || error.is_too_large();
+    method.kind == Kind::Tool || ends_session
+}
+
+fn has_fatal_error(lists: &[ListReading]) -> bool {
+    lists.iter().any(|list| {
+        list.final_error()
+            .is_some_and(|error| is_fatal(list.method, error))
+    })
 }
 
 fn session_record(transport: SessionTransport, server: &ServerDescription) -> capture::Session {

@@ -3,7 +3,8 @@
 //! From the entry points down:
 //!
 //! - `client`: [`list_program`] and [`list_endpoint`] choose a transport.
-//! - `listing` collects a server's surface, and `pagination` reads every page of one list.
+//! - `listing` collects a server's surface, `settle` reads a list again when the server says that it
+//!   has changed, and `pagination` reads every page of one list.
 //! - `handshake` opens a session and finds which protocol revision the server speaks.
 //! - `session` matches replies to requests.
 //! - `transport` carries JSON-RPC messages over stdio, Streamable HTTP or HTTP+SSE.
@@ -24,6 +25,7 @@ mod protocol;
 mod redact;
 mod session;
 mod settings;
+mod settle;
 mod transport;
 pub mod web;
 
@@ -32,4 +34,4 @@ pub use error::{ClientError, ListingFailure, ProcessOutput};
 pub use listing::ServerListing;
 pub use memory::MemoryLimiter;
 pub use redact::Redactor;
-pub use settings::ConnectionSettings;
+pub use settings::{ConnectionSettings, EraHistory};

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::error::ClientError;
+use super::protocol::ListMethod;
 use super::session::RpcSession;
 use super::transport::Connection;
 use crate::surface::{Digest, Item, Kind};
@@ -14,16 +15,6 @@ const MAX_PAGES: usize = 5_000;
 /// The most pages in a row that may bring a new cursor but no new item.
 const MAX_IDLE_PAGES: usize = 20;
 const MAX_VALUES_PER_DEFINITION: usize = 100_000;
-
-/// A request that lists one kind of item.
-pub struct ListMethod {
-    pub kind: Kind,
-    pub name: &'static str,
-    /// The key of the array in its result.
-    pub result_key: &'static str,
-    /// The capability by which a server declares that it has this list.
-    pub capability: &'static str,
-}
 
 pub struct Paginator<'m> {
     method: &'m ListMethod,
@@ -93,6 +84,7 @@ impl<'m> Paginator<'m> {
             }
             self.require_progress(identities)?;
             params = json!({"cursor": cursor});
+            session.read_waiting_messages().await;
         }
         let what = format!("more than {MAX_PAGES} pages of {}", self.method.kind.part());
         Err(ClientError::too_large(what))

@@ -6,9 +6,9 @@ use super::Prober;
 use super::diagnose::{diagnose_endpoint, diagnose_program};
 use super::job::JobBuilder;
 use super::plan::ProbePlan;
-use crate::capture::{Era, Failure, ProbeResult, Status};
+use crate::capture::{Failure, ProbeResult, Status};
 use crate::mcp::web::EndpointClient;
-use crate::mcp::{self, ConnectionSettings, Redactor, ServerListing};
+use crate::mcp::{self, ConnectionSettings, EraHistory, Redactor, ServerListing};
 use crate::package::Installed;
 use crate::sandbox::Job;
 use crate::watchlist::launcher::{Launch, LaunchError, PackageSpec, recognise};
@@ -166,10 +166,14 @@ impl<'a> Preparation<'a, '_> {
 
     fn connection_settings(&self, redactor: Redactor) -> ConnectionSettings {
         let settings = &self.prober.settings;
+        let era = match self.plan {
+            ProbePlan::Watch(last_seen) => EraHistory::of(last_seen),
+            _ => EraHistory::default(),
+        };
         ConnectionSettings {
             startup_timeout: self.entry.timeout.unwrap_or(settings.startup_timeout),
             timeout: self.entry.timeout.unwrap_or(settings.timeout),
-            was_modern: self.plan.previous_era() == Some(Era::Modern),
+            era,
             memory: self.prober.memory.clone(),
             redactor,
         }

@@ -3,6 +3,9 @@
 //! A modern server expects `server/discover`, and a legacy one `initialize`. `requests` sends those
 //! two and reads their replies. This file decides in which order to try them:
 //! [`open_discover_first`] or [`open_initialize_first`].
+//!
+//! When a hosted server's `server/discover` fails in a way that may pass, a server that was modern
+//! fails with it. Any other is opened with `initialize`, and its session is marked as a fallback.
 
 mod requests;
 
@@ -14,8 +17,9 @@ use super::protocol::{NEWEST_LEGACY_REVISION, UNSUPPORTED_REVISION};
 use super::session::RpcSession;
 use super::settings::ConnectionSettings;
 use super::transport::{Connection, Connector};
+use crate::capture::Era;
 pub use requests::ServerDescription;
-use requests::{Discovery, discover, initialize, suggests_other_era};
+use requests::{Discovery, discover, initialize, may_pass, suggests_other_era};
 
 /// How long a running server gets to answer `server/discover` before it is taken to be ignoring it.
 const DISCOVER_WAIT: Duration = Duration::from_secs(2);
@@ -26,6 +30,13 @@ const SURVIVES_DISCOVER_SINCE: &str = "2025-06-18";
 pub struct OpenSession<'s, C> {
     pub session: RpcSession<'s, C>,
     pub server: ServerDescription,
+}
+
+impl<C> OpenSession<'_, C> {
+    fn into_fallback(mut self) -> Self {
+        self.server.is_fallback = true;
+        self
+    }
 }
 
 type HandshakeResult<'s, C> = Result<OpenSession<'s, C>, ListingFailure>;
@@ -41,6 +52,10 @@ pub async fn open_discover_first<'s, T: Connector>(
     connector: &T,
     settings: &'s ConnectionSettings,
 ) -> HandshakeResult<'s, T::Connection> {
+    if settings.era.is_pinned_to(Era::Legacy) {
+        let opened = connect_and_initialize(connector, settings).await?;
+        return Ok(opened.into_fallback());
+    }
     let connection = connector.connect()?;
     let head_start = head_start(&connection, settings);
     let mut primary = pin!(discover_or_initialize(RpcSession::new(
@@ -49,18 +64,26 @@ pub async fn open_discover_first<'s, T: Connector>(
     // This connects only when it is first awaited.
     let fallback = pin!(connect_and_initialize(connector, settings));
 
+    let must_stay_modern = must_stay_modern::<T::Connection>(settings);
     let early_result = tokio::select! {
         biased;
         result = &mut primary => Some(result),
-        () = head_start => None,
+        () = head_start, if !must_stay_modern => None,
     };
     match early_result {
         None => race(primary, fallback).await,
+        Some(Err(failure)) if must_stay_modern && may_pass::<T::Connection>(&failure.fault) => {
+            Err(failure)
+        }
         Some(Err(failure)) if reconnecting_may_help::<T>(&failure.fault) => fallback
             .await
             .map_err(|fallback_failure| failure_to_report(failure, fallback_failure)),
         Some(result) => result,
     }
+}
+
+fn must_stay_modern<C: Connection>(settings: &ConnectionSettings) -> bool {
+    C::IS_HOSTED && settings.era.is_pinned_to(Era::Modern)
 }
 
 /// Runs both handshakes, and returns the first that succeeds.
@@ -76,6 +99,7 @@ async fn race<'s, C>(
             Err(failure) => fallback.await.map_err(|other| failure_to_report(failure, other)),
         },
         result = &mut fallback => match result {
+            Ok(opened) if opened.session.settings.era.was(Era::Modern) => Ok(opened.into_fallback()),
             Ok(opened) => Ok(opened),
             Err(failure) => primary.await.map_err(|other| failure_to_report(other, failure)),
         },
@@ -87,7 +111,7 @@ fn head_start<C: Connection>(
     connection: &C,
     settings: &ConnectionSettings,
 ) -> impl Future<Output = ()> + use<C> {
-    let wait = if settings.was_modern {
+    let wait = if settings.era.was(Era::Modern) {
         settings.timeout
     } else {
         DISCOVER_WAIT
@@ -102,8 +126,11 @@ fn head_start<C: Connection>(
 }
 
 fn reconnecting_may_help<T: Connector>(error: &ClientError) -> bool {
-    let timed_out = matches!(error, ClientError::TimedOut { .. });
-    T::IS_STATEFUL && !timed_out && !error.is_too_large()
+    let was_silent = matches!(
+        error,
+        ClientError::TimedOut { .. } | ClientError::NoEndpointEvent
+    );
+    T::IS_STATEFUL && !was_silent && !error.is_too_large()
 }
 
 /// Opens with `initialize`, and sends `server/discover` only to a server that may know it.
@@ -115,7 +142,7 @@ pub async fn open_initialize_first<'s, T: Connector>(
     connector: &T,
     settings: &'s ConnectionSettings,
 ) -> HandshakeResult<'s, T::Connection> {
-    if settings.was_modern {
+    if settings.era.was(Era::Modern) || settings.era.is_pinned() {
         return open_discover_first(connector, settings).await;
     }
     let legacy = connect_and_initialize(connector, settings).await;
@@ -128,12 +155,15 @@ pub async fn open_initialize_first<'s, T: Connector>(
     let discovery = tokio::select! {
         biased;
         discovery = discover(&mut session) => discovery,
-        () = budget.expire_after(wait) => return legacy,
+        () = budget.expire_after(wait) => return legacy.map(OpenSession::into_fallback),
     };
     let modern = match discovery {
         Ok(Discovery::Legacy { .. }) => return legacy,
+        Ok(Discovery::Unavailable(_)) if legacy.is_ok() => {
+            return legacy.map(OpenSession::into_fallback);
+        }
         Ok(Discovery::Modern(server)) => Ok(OpenSession { session, server }),
-        Err(error) => Err(session.fail(error).await),
+        Ok(Discovery::Unavailable(error)) | Err(error) => Err(session.fail(error).await),
     };
     match legacy {
         Ok(unused) => {
@@ -176,9 +206,23 @@ async fn discover_or_initialize<C: Connection>(
     let described = match discover(&mut session).await {
         Ok(Discovery::Modern(server)) => Ok(server),
         Ok(Discovery::Legacy { revision }) => initialize(&mut session, revision).await,
+        Ok(Discovery::Unavailable(error)) if must_stay_modern::<C>(session.settings) => Err(error),
+        Ok(Discovery::Unavailable(error)) => return fall_back(session, error).await,
         Err(error) => Err(error),
     };
     finish(session, described).await
+}
+
+/// Tries `initialize` after `server/discover` has failed with this error.
+async fn fall_back<C: Connection>(
+    mut session: RpcSession<'_, C>,
+    discover_error: ClientError,
+) -> HandshakeResult<'_, C> {
+    let described = initialize(&mut session, NEWEST_LEGACY_REVISION).await;
+    match finish(session, described).await {
+        Ok(opened) => Ok(opened.into_fallback()),
+        Err(failure) => Err(failure_to_report(discover_error.into(), failure)),
+    }
 }
 
 async fn connect_and_initialize<'s, T: Connector>(

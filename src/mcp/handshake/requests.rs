@@ -1,18 +1,22 @@
 //! The two requests that open a session: `server/discover` (modern) and `initialize` (legacy).
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::capture::{SessionTransport, Status};
 use crate::mcp::error::ClientError;
 use crate::mcp::protocol::{
-    DISCOVER, INITIALIZE, LEGACY_REVISIONS, MODERN_REVISION, NEWEST_LEGACY_REVISION,
-    UNSUPPORTED_REVISION, client_info,
+    DISCOVER, INITIALIZE, INTERNAL_ERROR, LEGACY_REVISIONS, ListMethod, MODERN_REVISION,
+    NEWEST_LEGACY_REVISION, UNSUPPORTED_REVISION, client_info,
 };
 use crate::mcp::session::RpcSession;
 use crate::mcp::transport::Connection;
 use crate::text::shorten;
 
 const MAX_REVISION_BYTES: usize = 32;
+/// The wait before `server/discover` is sent a second time.
+const DISCOVER_RETRY_DELAY: Duration = Duration::from_millis(500);
 
 /// What a server says about itself in the handshake.
 pub struct ServerDescription {
@@ -22,6 +26,8 @@ pub struct ServerDescription {
     /// Its `serverInfo`: name and version.
     pub info: Value,
     pub instructions: Value,
+    /// `server/discover` failed, so the server may speak a newer revision than this.
+    pub is_fallback: bool,
 }
 
 impl ServerDescription {
@@ -31,7 +37,18 @@ impl ServerDescription {
             capabilities: result["capabilities"].take(),
             info,
             instructions: result["instructions"].take(),
+            is_fallback: false,
         }
+    }
+
+    pub fn declares(&self, list: &ListMethod) -> bool {
+        let capability = &self.capabilities[list.capability];
+        !matches!(capability, Value::Null | Value::Bool(false))
+    }
+
+    /// Whether it declares that it sends `list_changed` for this list.
+    pub fn declares_changes(&self, list: &ListMethod) -> bool {
+        self.capabilities[list.capability]["listChanged"] == true
     }
 }
 
@@ -42,13 +59,22 @@ pub enum Discovery {
     Legacy {
         revision: &'static str,
     },
+    /// A hosted server failed in a way that may pass, and that says nothing about its revision.
+    Unavailable(ClientError),
 }
 
 pub async fn discover<C: Connection>(
     session: &mut RpcSession<'_, C>,
 ) -> Result<Discovery, ClientError> {
     session.set_revision(Some(MODERN_REVISION));
-    let offered = match session.request(DISCOVER, json!({})).await {
+    let mut reply = session.request(DISCOVER, json!({})).await;
+    if reply.as_ref().is_err_and(deserves_second_try::<C>) {
+        let delay = tokio::time::sleep(DISCOVER_RETRY_DELAY);
+        session.budget().with_clock_paused(delay).await;
+        reply = session.request(DISCOVER, json!({})).await;
+    }
+    let offered = match reply {
+        Err(error) if may_pass::<C>(&error) => return Ok(Discovery::Unavailable(error)),
         Ok(result) if offers(&result["supportedVersions"], MODERN_REVISION) => {
             return Ok(Discovery::Modern(describe_modern_server(result)));
         }
@@ -77,6 +103,36 @@ pub async fn discover<C: Connection>(
     Ok(Discovery::Legacy {
         revision: NEWEST_LEGACY_REVISION,
     })
+}
+
+/// Whether this failure of `server/discover` may be the host's trouble of the moment.
+pub fn may_pass<C: Connection>(error: &ClientError) -> bool {
+    if !C::IS_HOSTED {
+        return false;
+    }
+    match error {
+        // 501 says that the method is not implemented.
+        ClientError::HttpStatus(status) => matches!(status, 408 | 429 | 500 | 502..),
+        ClientError::Failed(failure) => failure.transient || failure.status == Status::Unreachable,
+        ClientError::RpcError {
+            code: INTERNAL_ERROR,
+            ..
+        } => true,
+        // A server may refuse a revision and still name it, as when only some of its replicas have it.
+        ClientError::RpcError {
+            code: UNSUPPORTED_REVISION,
+            data,
+            ..
+        } => offers(&data["supported"], MODERN_REVISION),
+        ClientError::Closed => C::TRANSPORT == SessionTransport::Http,
+        _ => false,
+    }
+}
+
+fn deserves_second_try<C: Connection>(error: &ClientError) -> bool {
+    // A `Retry-After` that is too long is one such lasting failure.
+    let is_lasting = matches!(error, ClientError::Failed(failure) if !failure.transient);
+    may_pass::<C>(error) && !is_lasting
 }
 
 fn describe_modern_server(result: Value) -> ServerDescription {
@@ -141,7 +197,9 @@ pub fn suggests_other_era<C: Connection>(error: &ClientError) -> bool {
         }
         // Only over Streamable HTTP can the next request still be sent.
         ClientError::Closed => C::TRANSPORT == SessionTransport::Http,
-        ClientError::TimedOut { .. } => false,
+        ClientError::TimedOut { .. } | ClientError::NoEndpointEvent | ClientError::Unsettled(_) => {
+            false
+        }
     }
 }
 

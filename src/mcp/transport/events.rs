@@ -2,14 +2,16 @@
 //! a definition must be kept.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use reqwest::Response;
 use reqwest::header::CONTENT_TYPE;
 use serde_json::Value;
 
-use crate::json::wire;
+use crate::json::wire::{self, WireError};
 use crate::mcp::budget::ConnectionBudget;
 use crate::mcp::error::ClientError;
+use crate::mcp::web::body::ResponseBody;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct SseEvent {
@@ -24,38 +26,65 @@ pub fn is_event_stream(response: &Response) -> bool {
         .is_some_and(|value| value.to_lowercase().starts_with("text/event-stream"))
 }
 
+/// What a stream has said about how to continue it over a new connection.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ResumePoint {
+    /// The id of the last whole event that had one. Empty if the stream cannot be resumed.
+    pub event_id: Vec<u8>,
+    /// How long the server asks to wait first.
+    pub retry: Option<Duration>,
+}
+
 /// The events in the body of an HTTP response.
 pub struct EventStream {
-    response: Response,
+    body: ResponseBody,
     parser: EventParser,
+    has_ended: bool,
 }
 
 impl EventStream {
-    pub fn new(response: Response) -> Self {
-        Self {
-            response,
-            parser: EventParser::default(),
-        }
+    pub fn new(response: Response) -> Result<Self, ClientError> {
+        Self::continuing(response, ResumePoint::default())
     }
 
+    /// A stream that goes on from where another stopped.
+    pub fn continuing(response: Response, resume_point: ResumePoint) -> Result<Self, ClientError> {
+        Ok(Self {
+            body: ResponseBody::new(response)?,
+            parser: EventParser {
+                resume_point,
+                ..EventParser::default()
+            },
+            has_ended: false,
+        })
+    }
+
+    pub fn resume_point(&self) -> &ResumePoint {
+        &self.parser.resume_point
+    }
+
+    /// Dropping the future loses nothing.
     pub async fn next_event(&mut self, budget: &ConnectionBudget) -> Result<SseEvent, ClientError> {
         loop {
             if let Some(event) = self.parser.complete_events.pop_front() {
                 budget.count_message()?;
                 return Ok(event);
             }
+            if self.has_ended {
+                return Err(ClientError::Closed);
+            }
             budget.wait_for_memory().await;
-            let Ok(Some(chunk)) = self.response.chunk().await else {
-                // Some servers end the stream without the blank line that ends an event.
-                self.parser.feed(b"\n\n");
-                return self
-                    .parser
-                    .complete_events
-                    .pop_front()
-                    .ok_or(ClientError::Closed);
-            };
-            budget.count_bytes(chunk.len(), self.parser.pending_bytes() + chunk.len())?;
-            self.parser.feed(&chunk);
+            match self.body.next_chunk().await {
+                Ok(Some(chunk)) => {
+                    budget.count_bytes(chunk.len(), self.parser.pending_bytes() + chunk.len())?;
+                    self.parser.feed(&chunk);
+                }
+                Ok(None) | Err(ClientError::Closed) => {
+                    self.has_ended = true;
+                    self.parser.finish();
+                }
+                Err(error) => return Err(error),
+            }
         }
     }
 
@@ -77,6 +106,9 @@ impl EventStream {
 struct EventParser {
     partial_line: Vec<u8>,
     partial_event: SseEvent,
+    /// The id of `partial_event`, which counts only once that event is whole.
+    partial_id: Option<Vec<u8>>,
+    resume_point: ResumePoint,
     /// The last byte was CR, so an LF that follows belongs to the same line ending.
     after_carriage_return: bool,
     complete_events: VecDeque<SseEvent>,
@@ -105,6 +137,22 @@ impl EventParser {
         }
     }
 
+    /// Some servers end the stream without the blank line that ends an event. But an event that was
+    /// cut short is dropped where the stream can be resumed, so that the server sends it again.
+    fn finish(&mut self) {
+        if !self.partial_line.is_empty() {
+            self.end_line();
+        }
+        let can_resume = !self.resume_point.event_id.is_empty();
+        let is_cut_short = matches!(
+            wire::parse(&self.partial_event.data),
+            Err(WireError::Syntax(_))
+        );
+        if !(can_resume && is_cut_short) {
+            self.end_event();
+        }
+    }
+
     fn end_line(&mut self) {
         let line = std::mem::take(&mut self.partial_line);
         let line = wire::strip_byte_order_mark(&line);
@@ -116,10 +164,19 @@ impl EventParser {
             self.partial_event.data.push(b'\n');
         } else if let Some(name) = line.strip_prefix(b"event:") {
             self.partial_event.name = name.trim_ascii().to_vec();
+        } else if let Some(id) = line.strip_prefix(b"id:") {
+            self.partial_id = Some(id.trim_ascii().to_vec());
+        } else if let Some(retry) = line.strip_prefix(b"retry:")
+            && let Ok(milliseconds) = String::from_utf8_lossy(retry).trim().parse()
+        {
+            self.resume_point.retry = Some(Duration::from_millis(milliseconds));
         }
     }
 
     fn end_event(&mut self) {
+        if let Some(id) = self.partial_id.take() {
+            self.resume_point.event_id = id;
+        }
         let mut event = std::mem::take(&mut self.partial_event);
         // The last line of data has no newline after it.
         event.data.pop();

@@ -3,7 +3,7 @@
 //! Each transport has a [`Connector`], which makes [`Connection`]s:
 //!
 //! - `stdio`: a child process's pipes. `output` keeps the end of what else the process prints.
-//! - `http`: Streamable HTTP.
+//! - `http`: Streamable HTTP. `side_streams` holds the streams on which its server speaks unasked.
 //! - `sse`: the older HTTP+SSE.
 //!
 //! `events` parses server-sent events for the last two.
@@ -11,6 +11,7 @@
 mod events;
 pub mod http;
 mod output;
+mod side_streams;
 pub mod sse;
 pub mod stdio;
 
@@ -35,6 +36,7 @@ pub trait Connector {
 
 pub trait Connection {
     const TRANSPORT: SessionTransport;
+    const IS_HOSTED: bool = !matches!(Self::TRANSPORT, SessionTransport::Stdio);
 
     fn budget(&self) -> Rc<ConnectionBudget>;
 
@@ -53,6 +55,24 @@ pub trait Connection {
 
     /// The next message, or batch of messages.
     async fn receive(&mut self) -> Result<Value, ClientError>;
+
+    /// Makes sure that the server can send notifications. A modern one needs this `subscription`
+    /// request, whose reply comes only when the subscription ends.
+    async fn listen(&mut self, subscription: Option<Value>) {
+        if let Some(request) = subscription {
+            let _ = self.send(&request).await;
+        }
+    }
+
+    /// The next message while no request is open. Dropping the future loses nothing.
+    async fn receive_unasked(&mut self) -> Result<Value, ClientError> {
+        self.receive().await
+    }
+
+    /// How many lines that are not JSON-RPC the server has printed so far.
+    fn noise_lines(&self) -> usize {
+        0
+    }
 
     /// Ends the connection. `error` is the reason, where it did not end normally.
     async fn close(self, error: Option<&ClientError>) -> ProcessOutput;

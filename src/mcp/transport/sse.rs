@@ -2,6 +2,7 @@
 //! POST.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use reqwest::header::{ACCEPT, HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
@@ -20,6 +21,8 @@ use crate::mcp::web::endpoint::{EndpointClient, HttpRequest};
 pub struct SseConnector<'a> {
     pub endpoint: &'a EndpointClient<'a>,
     pub settings: &'a ConnectionSettings,
+    /// A limit on the wait for the `endpoint` event, shorter than the start-up time-out.
+    pub endpoint_wait: Option<Duration>,
 }
 
 impl<'a> Connector for SseConnector<'a> {
@@ -31,6 +34,7 @@ impl<'a> Connector for SseConnector<'a> {
             endpoint: self.endpoint,
             redactor: &self.settings.redactor,
             budget: Rc::new(ConnectionBudget::for_hosted_server(&self.settings.memory)),
+            endpoint_wait: self.endpoint_wait,
             channel: None,
         })
     }
@@ -40,6 +44,7 @@ pub struct SseConnection<'a> {
     endpoint: &'a EndpointClient<'a>,
     redactor: &'a Redactor,
     budget: Rc<ConnectionBudget>,
+    endpoint_wait: Option<Duration>,
     /// Opened by the first `send`, so that opening counts against that request's time limit.
     channel: Option<SseChannel>,
 }
@@ -51,6 +56,17 @@ struct SseChannel {
 
 impl SseConnection<'_> {
     async fn open_channel(&self) -> Result<SseChannel, ClientError> {
+        let Some(wait) = self.endpoint_wait else {
+            return self.request_channel().await;
+        };
+        tokio::select! {
+            biased;
+            channel = self.request_channel() => channel,
+            () = self.budget.expire_after(wait) => Err(ClientError::NoEndpointEvent),
+        }
+    }
+
+    async fn request_channel(&self) -> Result<SseChannel, ClientError> {
         let mut headers = HeaderMap::new();
         headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
         let request = HttpRequest {
@@ -67,9 +83,12 @@ impl SseConnection<'_> {
         }
 
         let stream_url = response.url().clone();
-        let mut events = EventStream::new(response);
+        let mut events = EventStream::new(response)?;
         loop {
-            let event = events.next_event(&self.budget).await?;
+            let event = match events.next_event(&self.budget).await {
+                Err(ClientError::Closed) => return Err(ClientError::NoEndpointEvent),
+                event => event?,
+            };
             if event.name == b"endpoint" {
                 let post_url = resolve_post_url(&stream_url, &event.data)?;
                 return Ok(SseChannel { events, post_url });

@@ -184,6 +184,10 @@ impl Connection for StdioConnection {
         }
     }
 
+    fn noise_lines(&self) -> usize {
+        self.noise_lines
+    }
+
     async fn close(mut self, error: Option<&ClientError>) -> ProcessOutput {
         let timed_out = matches!(error, Some(ClientError::TimedOut { .. }));
         let listened = timed_out && self.process.listens_on_tcp();

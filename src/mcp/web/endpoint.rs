@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use reqwest::header::{
-    CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION, WWW_AUTHENTICATE,
+    ACCEPT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION, WWW_AUTHENTICATE,
 };
 use reqwest::{Method, Response};
 use serde_json::Value;
@@ -102,7 +102,8 @@ impl EndpointClient<'_> {
         mut request: HttpRequest<'_>,
         budget: &ConnectionBudget,
     ) -> Result<Response, Failure> {
-        let is_for_endpoint = request.url.is_none();
+        // A GET may be redirected to a page for people, which must not draw the POSTs after it.
+        let moves_endpoint = request.url.is_none() && request.method == Method::POST;
         let mut url = match request.url.take() {
             Some(url) => url,
             None => self.current_url.borrow().clone(),
@@ -132,7 +133,7 @@ impl EndpointClient<'_> {
             if matches!(status, 401 | 403) {
                 return Err(credentials_failure(&response));
             }
-            if is_for_endpoint && response.status().is_success() {
+            if moves_endpoint && response.status().is_success() {
                 self.current_url.replace(url);
             }
             return Ok(response);
@@ -153,7 +154,10 @@ impl EndpointClient<'_> {
         }
 
         let client = self.pool.client(allows_private)?;
-        let mut builder = client.request(request.method.clone(), url.clone());
+        // Middleware that compresses a stream often holds its events back, so none is asked for.
+        let mut builder = client
+            .request(request.method.clone(), url.clone())
+            .header(ACCEPT_ENCODING, "identity");
         if url.origin() == self.configured_url.origin() {
             builder = builder.headers(self.configured_headers.clone());
         }

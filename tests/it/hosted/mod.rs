@@ -1,4 +1,16 @@
 //! Hosted endpoints, on loopback. A mock's `routes` table overrides its responses: see `mock.py`.
+//!
+//! - `changing`: servers that send `list_changed`, over stdio too.
+//! - `streams`: compressed replies, resumed streams and a stream that stays silent.
+//! - `discover`: a `server/discover` that fails for a while.
+//! - `conformance`: the protocol's own test scenarios.
+//! - `streaming`: starts `streaming.mjs`, the mock that the first three use.
+
+mod changing;
+mod conformance;
+mod discover;
+mod streaming;
+mod streams;
 
 use serde_json::{Value, json};
 
@@ -60,18 +72,24 @@ fn a_legacy_server_gets_its_session_id_back() {
     assert_listed(&probe(&watch, ""), "legacy", "http", "2025-06-18");
 
     let expected = json!([
-        ["POST", "initialize", null, null, null],
+        ["POST", "initialize", null, null, "initialize"],
         [
             "POST",
             "notifications/initialized",
             "2025-06-18",
             "s1",
-            null
+            "notifications/initialized"
         ],
         ["POST", "server/discover", MODERN, null, "server/discover"],
-        ["POST", "tools/list", "2025-06-18", "s1", null],
-        ["POST", "prompts/list", "2025-06-18", "s1", null],
-        ["POST", "resources/templates/list", "2025-06-18", "s1", null],
+        ["POST", "tools/list", "2025-06-18", "s1", "tools/list"],
+        ["POST", "prompts/list", "2025-06-18", "s1", "prompts/list"],
+        [
+            "POST",
+            "resources/templates/list",
+            "2025-06-18",
+            "s1",
+            "resources/templates/list"
+        ],
         ["DELETE", null, "2025-06-18", "s1", null],
     ]);
     assert_eq!(first_requests(&hosted, 7), expected);
