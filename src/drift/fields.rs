@@ -256,10 +256,11 @@ pub fn added_tool_hit(tool: &Value) -> RuleHit {
         Effect::Read if !is_read_only_by_hint(tool) => effect.max(effect_of_wording(tool)),
         _ => effect,
     };
-    if effect == Effect::Read {
-        return RuleHit::new(rules::TOOL_ADDED, "", "the tool was added");
-    }
-    let detail = format!("the tool was added, and its effect is {}", effect.as_str());
+    let detail = match effect {
+        Effect::Read => return RuleHit::new(rules::TOOL_ADDED, "", "the tool was added"),
+        Effect::Unknown => "the tool was added, and does not say that it is read-only",
+        _ => "the tool was added, and is not read-only",
+    };
     RuleHit::new(rules::TOOL_ADDED, "", detail).with_impact(Impact::Permissions)
 }
 

@@ -66,12 +66,9 @@ fn content_key(passages: &[Passage]) -> Vec<String> {
     let mut key = Vec::new();
     for passage in passages {
         key.push(passage.place.clone());
-        key.extend(
-            passage
-                .sentences
-                .iter()
-                .map(|sentence| sentence.key.clone()),
-        );
+        for sentence in &passage.sentences {
+            key.extend([sentence.key.clone(), sentence.replaces.clone()]);
+        }
     }
     key
 }

@@ -18,29 +18,38 @@ const MAX_PAIRINGS: usize = 10_000;
 /// One sentence that was added, removed or reworded.
 #[derive(Debug, Clone)]
 pub struct SentenceEdit {
-    /// Equal for edits that a reader need not see twice.
+    /// Equal for edits that end in the same sentence, which a reader need not see twice.
     pub key: String,
+    /// The words of the sentence that it replaces.
+    pub replaces: String,
     pub spans: Vec<Span>,
 }
 
 impl SentenceEdit {
+    pub fn is_removal(&self) -> bool {
+        matches!(self.spans[..], [Span::Removed(_)])
+    }
+
     fn added(sentence: &Sentence) -> Self {
         Self {
             key: sentence.words.clone(),
+            replaces: String::new(),
             spans: vec![Span::Added(sentence.text.clone())],
         }
     }
 
     fn removed(sentence: &Sentence) -> Self {
         Self {
-            key: format!("{}\n", sentence.words),
+            key: format!("removed\n{}", sentence.words),
+            replaces: String::new(),
             spans: vec![Span::Removed(sentence.text.clone())],
         }
     }
 
     fn reworded(old: &Sentence, new: &Sentence) -> Self {
         Self {
-            key: format!("{}\n{}", old.words, new.words),
+            key: new.words.clone(),
+            replaces: old.words.clone(),
             spans: word_diff(&old.text, &new.text),
         }
     }
@@ -122,8 +131,8 @@ pub fn sentence_edits(before: &str, after: &str) -> Vec<SentenceEdit> {
             None => SentenceEdit::added(sentence),
         });
     }
-    edits.extend(removed.into_iter().map(SentenceEdit::removed));
-    edits
+    let lost = removed.into_iter().map(SentenceEdit::removed);
+    lost.chain(edits).collect()
 }
 
 fn missing_from<'s>(list: &[Sentence], candidates: &'s [Sentence]) -> Vec<&'s Sentence> {

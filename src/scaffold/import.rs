@@ -5,7 +5,12 @@ use std::path::PathBuf;
 use super::ScaffoldError;
 use crate::text::label;
 use crate::watchlist::launcher::{Launch, recognise};
-use crate::watchlist::{PLACEHOLDER_REFERENCE, Target, Watchlist, credentials, watchlist_json};
+use crate::watchlist::{
+    ListSettings, PLACEHOLDER_REFERENCE, Target, Watchlist, credentials, watchlist_json,
+};
+
+/// The gates for security and for compatibility together, as in the starter watchlist.
+const RECOMMENDED_GATE: &str = "suspicious,breaking,permissions,text";
 
 /// The new watchlist's text. `note` is told of each secret replaced, and each server that may not run.
 pub fn watchlist(configs: &[PathBuf], note: &impl Fn(String)) -> Result<String, ScaffoldError> {
@@ -28,7 +33,15 @@ pub fn watchlist(configs: &[PathBuf], note: &impl Fn(String)) -> Result<String, 
     if entries.is_empty() {
         return Err(ScaffoldError::NothingToImport);
     }
-    Ok(watchlist_json(&entries, imported.contact.as_deref()))
+    let fail_on = imported
+        .fail_on
+        .as_ref()
+        .map_or(RECOMMENDED_GATE, |setting| &setting.text);
+    let contact = imported.contact.as_deref();
+    Ok(watchlist_json(
+        &entries,
+        Some(ListSettings { contact, fail_on }),
+    ))
 }
 
 /// Why the daily workflow may not be able to probe this server, as words that follow its name.

@@ -32,7 +32,7 @@ pub use entry::{Endpoint, Entry, Program, Target, Transport, is_control};
 pub use error::{SourceLocation, WatchlistError};
 pub use expand::{PLACEHOLDER, PLACEHOLDER_REFERENCE, Variables};
 pub use source::Source;
-pub use write::watchlist_json;
+pub use write::{ListSettings, watchlist_json};
 
 #[derive(Debug, Default)]
 pub struct Watchlist {

@@ -68,16 +68,19 @@ struct WatchlistJson<'a> {
     #[serde(rename = "mcpServers")]
     servers: BTreeMap<&'a str, EntryJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    watch: Option<ContactJson<'a>>,
+    watch: Option<ListSettings<'a>>,
 }
 
+/// The `watch` object at the top of a watchlist.
 #[derive(Serialize)]
-struct ContactJson<'a> {
-    contact: &'a str,
+pub struct ListSettings<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contact: Option<&'a str>,
+    pub fail_on: &'a str,
 }
 
 /// The text of a whole watchlist file. Disabled entries stay disabled.
-pub fn watchlist_json(entries: &[Entry], contact: Option<&str>) -> String {
+pub fn watchlist_json(entries: &[Entry], settings: Option<ListSettings>) -> String {
     let mut servers = BTreeMap::new();
     for entry in entries {
         let json = EntryJson {
@@ -88,6 +91,6 @@ pub fn watchlist_json(entries: &[Entry], contact: Option<&str>) -> String {
     }
     pretty(&WatchlistJson {
         servers,
-        watch: contact.map(|contact| ContactJson { contact }),
+        watch: settings,
     })
 }

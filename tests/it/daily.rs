@@ -65,7 +65,7 @@ fn a_change_is_found_shown_and_approved() {
     assert_eq!(watch.read("baseline.json"), approved);
     watch
         .ok("check --no-record --fail-on critical")
-        .says("/description  Reads [-a-]{+any+} note.");
+        .says("Reads [-a-]{+any+} note.");
 
     let mut approve = watch.command(&["approve", "--commit", "--by", "reviewer"]);
     Ran::of(approve.args(["--note", "Looks fine."])).exited(0);

@@ -225,9 +225,10 @@ fn sarif_markdown_and_html_hold_the_change_as_text() {
 
     let markdown = watch
         .exits(1, "check --no-record --format markdown")
-        .says(r"### medium: `s/[a](http://b)\u007c\u0060 added`")
+        .says("(`` [a](http://b)|` added ``)")
+        .says("\n````text\nnew tool [a](http://b)|`()")
         .stdout;
-    assert_eq!(markdown.matches("```").count(), 4);
+    assert_eq!(markdown.lines().filter(|line| *line == "````").count(), 1);
     assert!(!markdown.contains('<'));
 }
 

@@ -376,11 +376,12 @@ fn each_rule_has_a_section_in_the_manual() {
     let manual = include_str!("../../../docs/rules.md");
     for entry in RULES {
         let opening = format!(
-            "### {} {}\n\n**{}.** {}",
+            "### {} {}\n\n**{}.** {} Its usual impact is `{}`.",
             entry.id,
             entry.name,
             entry.severity.as_str(),
-            entry.summary
+            entry.summary,
+            entry.impact
         );
         assert!(manual.contains(&opening), "docs/rules.md lacks: {opening}");
     }

@@ -57,17 +57,22 @@ fn status_row(name: &str, observation: &Observation) -> StatusRow {
 pub fn markdown(verdict: &Verdict, view: &ReviewView) -> String {
     let last_lines = format!("\n{}\n", closing_lines(verdict, view).join("\n"));
     let mut out = String::new();
+    let mut is_whole = true;
     for piece in markdown_pieces(verdict, view) {
+        // Later pieces may still fit, so one server's flood of text does not hide the others.
         if out.len() + piece.len() > MAX_SUMMARY_BYTES {
-            out += "\nThe rest does not fit here. The day's files have all of it.\n";
-            break;
+            is_whole = false;
+        } else {
+            out += &piece;
         }
-        out += &piece;
+    }
+    if !is_whole {
+        out += "\n**Some of this report does not fit here.** The day's files have all of it.\n";
     }
     out + &last_lines
 }
 
-/// The document may be cut off between any two of these.
+/// Any of these can be left out without breaking the markup of the others.
 fn markdown_pieces(verdict: &Verdict, view: &ReviewView) -> Vec<String> {
     let layout = view.layout(&ServerChanges::of_verdict(verdict));
     let mut pieces = vec![format!(

@@ -191,14 +191,15 @@ fn text_lines<'a>(group: &PassageGroup<'a>, lister: &mut ItemLister<'a>) -> Vec<
         }
         PassageKind::NewParameter(signature) => {
             format!(
-                "new parameter {}, on {}",
+                "new parameter {}, in {}",
                 shorten(signature, MAX_SIGNATURE_CHARACTERS),
                 lister.list(&group.items)
             )
         }
         PassageKind::Edit => match label(&group.passages[0].place).as_str() {
-            "" => lister.list(&group.items),
-            place => format!("{place}, on {}", lister.list(&group.items)),
+            "" if group.items[0].kind == Kind::Instructions => lister.list(&group.items),
+            "" => format!("description of {}", lister.list(&group.items)),
+            place => format!("`{place}` in {}", lister.list(&group.items)),
         },
     };
     let mut lines = vec![plain_line(0, &heading)];
@@ -218,8 +219,9 @@ fn passage_line(passage: &Passage, is_all_new: bool) -> ReviewLine {
     if is_all_new && !passage.place.is_empty() {
         spans.push(Span::Same(format!("{}: ", label(&passage.place))));
     }
-    for (index, sentence) in passage.sentences.iter().enumerate() {
-        if index > 0 {
+    let mut needs_space = false;
+    for sentence in &passage.sentences {
+        if needs_space {
             spans.push(Span::Same(" ".to_owned()));
         }
         spans.extend(sentence.spans.iter().map(|span| match span {
@@ -227,6 +229,8 @@ fn passage_line(passage: &Passage, is_all_new: bool) -> ReviewLine {
             Span::Added(text) | Span::Same(text) => Span::Same(inert(text)),
             Span::Removed(text) => Span::Removed(inert(text)),
         }));
+        // As in any word diff, what is removed stands right against what replaces it.
+        needs_space = !sentence.is_removal();
     }
     match (passage.sentences.len(), passage.repeated) {
         (_, 0) => {}

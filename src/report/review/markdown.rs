@@ -5,7 +5,7 @@ use super::verdict::VerdictLine;
 use crate::report::change::plain_word_diff;
 use crate::report::markdown::{code_block, code_span};
 
-/// A document may be cut off between blocks, so a long section is made of several.
+/// A document leaves out the blocks that do not fit, so a long section is made of several.
 const LINES_PER_BLOCK: usize = 200;
 
 /// A list item for each server.
