@@ -18,13 +18,14 @@ const APPROVAL_COMMIT: &str = "\
 2030-01-02T05:00:00Z
 notes 1.0.0 -> 1.1.0: 1 changed
 
-- modified tool t (high, release): DRIFT-003
+- text: modified tool t (high, release): DRIFT-003 description-changed
 
 Looks fine.
 
 Server: notes
 Kind: drift
 Cause: release
+Impact: text
 Observed: 2030-01-02
 Approved-by: reviewer
 

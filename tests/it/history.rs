@@ -271,8 +271,12 @@ fn log_shows_the_text_and_follows_a_renamed_tool() {
     let mut watch = five_days();
     watch
         .ok("log s")
+        .says("breaking (t renamed)")
+        .says("t → renamed");
+    watch
+        .ok("log s --verbose")
         .says("2030-01-03 s 1.0.0 -> 1.1.0: 2 changes")
-        .says("high s/t modified (cause release; DRIFT-003)")
+        .says("text (high) s/t modified (cause release; DRIFT-003)")
         .says("Reads [-one-]{+every+} note.")
         .says("s/renamed renamed from t");
     assert_eq!(

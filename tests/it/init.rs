@@ -105,7 +105,7 @@ fn a_clients_config_is_imported_without_its_secrets() {
             "headers": {"Authorization": "Bearer ${WATCH_PLACEHOLDER}"},
             "disabled": true,
         },
-    }});
+    }, "watch": {"fail_on": "suspicious,breaking,permissions,text"}});
     assert_eq!(watch.json("servers.json"), expected);
     watch.ok("verify");
 }

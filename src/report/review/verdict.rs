@@ -89,7 +89,7 @@ fn describe(edit: &EditGroup) -> String {
     let first = &edit.items[0];
     let subject = match edit.items.len() {
         _ if first.kind == Kind::Instructions => "the instructions".to_owned(),
-        1 => label(first.name),
+        1 => label(first.was.unwrap_or(first.name)),
         many => count(many, &noun(first.kind)),
     };
     let doubt = if matches!(edit.proof, Some((_, BreakProof::NotFound))) {
