@@ -22,7 +22,7 @@ static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
 const MAX_LABEL_CHARS: usize = 100;
 
 /// Compiles a pattern that is written in the source, never one that comes from input.
-pub fn pattern(source: &'static str) -> Regex {
+pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("patterns in the source are valid")
 }
 

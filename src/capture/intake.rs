@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{Capture, Dependencies, ProbeResult, Status};
 use crate::json::{FormatVersion, wire};
-use crate::surface::mask::PROBES_TO_UNMASK;
+use crate::surface::mask::PROBES_TO_BE_SURE;
 use crate::surface::{Kind, Surface};
 use crate::text::label;
 use crate::watchlist::Watchlist;
@@ -165,7 +165,7 @@ fn could_come_from_a_probe(result: &ProbeResult) -> bool {
     let has_answered = result.fetch_status == Status::Ok;
     let status_fits =
         has_answered != surfaces.is_empty() && has_answered == block.session.is_some();
-    let surfaces_fit = surfaces.len() <= PROBES_TO_UNMASK
+    let surfaces_fit = surfaces.len() <= PROBES_TO_BE_SURE
         && surfaces
             .iter()
             .chain(&result.control)

@@ -22,7 +22,7 @@ pub use shard::Shard;
 pub use status::{Failure, Status};
 
 use crate::json::FormatVersion;
-use crate::surface::mask::{Mask, Samples};
+use crate::surface::mask::{DateTrack, KeptAnswer, Mask, Samples, Settled, settle_against};
 use crate::surface::{Digest, Surface};
 use crate::watchlist::Entry;
 
@@ -82,6 +82,9 @@ pub struct ProbeResult {
     /// Empty unless the status is `ok`.
     #[serde(default)]
     pub samples: Samples,
+    /// The machine's own clock at the first answer, noted only where it may explain a time of day.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<DateTime<Utc>>,
     /// What the previous version serves with today's dependencies, where both moved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub control: Option<Surface>,
@@ -104,10 +107,16 @@ impl ProbeResult {
             capture: CaptureBlock::new(entry.digest()),
             dependencies: None,
             samples: Samples::default(),
+            clock: None,
             control: None,
             printed: String::new(),
             http_status: None,
         }
+    }
+
+    /// The answers as one surface, with what varies masked.
+    pub fn settle(&self, kept: Option<KeptAnswer>, now: DateTime<Utc>) -> Settled {
+        settle_against(&self.samples, kept, now, self.clock)
     }
 
     /// The first answer, as it was served.
@@ -128,8 +137,21 @@ pub struct LastSeen {
 #[derive(Debug, Clone)]
 pub struct LastAnswer {
     pub date: NaiveDate,
+    pub at: DateTime<Utc>,
     pub capture: CaptureBlock,
     /// With each part as it was last listed, even if the latest answer did not cover it.
     pub surface: Surface,
     pub masks: Vec<Mask>,
+    pub dates: Vec<DateTrack>,
+}
+
+impl LastAnswer {
+    pub fn kept(&self) -> KeptAnswer<'_> {
+        KeptAnswer {
+            surface: &self.surface,
+            masks: &self.masks,
+            dates: &self.dates,
+            at: Some(self.at),
+        }
+    }
 }

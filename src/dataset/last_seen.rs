@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, NaiveDate, Utc};
 
-use super::files::{Baseline, DayFile, FindingsRun, Run};
+use super::files::{Baseline, DayFile, Finding, FindingsRun, Run, Variation};
 use super::identity::ServerNames;
 use super::{Dataset, DatasetFile, DatasetReader, Result, layout};
 use crate::capture::{CaptureBlock, LastAnswer, LastSeen, RunRef};
+use crate::surface::Surface;
 use crate::surface::mask::Mask;
-use crate::surface::{Digest, Surface};
 use crate::watchlist::Entry;
 
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub struct LastSeenIndex {
     pub returned: BTreeSet<String>,
     /// When each server's previous answer was probed.
     pub answered_at: BTreeMap<String, DateTime<Utc>>,
+    /// What each server's previous answer recorded beside its masks.
+    pub variation: BTreeMap<String, Variation>,
 }
 
 /// A surface from the dataset, with what is known of how it was captured.
@@ -169,10 +171,24 @@ impl LastSeenSearch<'_> {
             });
         };
 
-        let answer = match observation.known_surface() {
-            Some(digest) => Some(self.read_answer(date, run, name_then, digest)?),
-            None => None,
-        };
+        let mut answer = None;
+        if let Some(digest) = observation.known_surface() {
+            let surface = self.dataset.surface(name_then, digest)?;
+            let finding = self.read_finding(date, run, name_then)?;
+            let mut dates = Vec::new();
+            if let Some(variation) = finding.variation {
+                dates.clone_from(&variation.dates);
+                self.index.variation.insert(server.clone(), variation);
+            }
+            answer = Some(LastAnswer {
+                date,
+                at: run.at,
+                capture: finding.capture,
+                surface,
+                masks: finding.masks,
+                dates,
+            });
+        }
         let last_seen = self.index.servers.entry(server.clone()).or_default();
         last_seen.status.get_or_insert(observation.fetch_status);
         if answer.is_some() {
@@ -186,13 +202,7 @@ impl LastSeenSearch<'_> {
         })
     }
 
-    fn read_answer(
-        &mut self,
-        date: NaiveDate,
-        run: &Run,
-        server: &str,
-        digest: Digest,
-    ) -> Result<LastAnswer> {
+    fn read_finding(&mut self, date: NaiveDate, run: &Run, server: &str) -> Result<Finding> {
         let findings = match self.findings.take() {
             Some(findings) if findings.date == date => findings,
             _ => self.dataset.day(date)?,
@@ -201,11 +211,6 @@ impl LastSeenSearch<'_> {
             let path = layout::day(layout::FINDINGS, date);
             return Err(self.dataset.missing(DatasetFile::Record(&path)));
         };
-        Ok(LastAnswer {
-            date,
-            capture: finding.capture.clone(),
-            masks: finding.masks.clone(),
-            surface: self.dataset.surface(server, digest)?,
-        })
+        Ok(finding.clone())
     }
 }

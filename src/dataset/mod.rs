@@ -4,7 +4,7 @@
 //!
 //! 1. `last_seen` finds what each server last answered.
 //! 2. `intake` accepts capture files, where the probing was done elsewhere.
-//! 3. `observe` turns the capture into a run.
+//! 3. `observe` turns the capture into a run, with `varying` for servers that vary by themselves.
 //! 4. `record` writes the run, through `journal`.
 //! 5. `verdict` compares it with the baseline, and `causes` says why each difference arose.
 //! 6. `approve` moves it into the baseline, `update` describes that, and `commit` puts it in git.
@@ -30,6 +30,7 @@ mod reader;
 mod record;
 pub mod saved;
 pub mod update;
+mod varying;
 pub mod verdict;
 pub mod verify;
 

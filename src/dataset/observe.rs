@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, NaiveTime};
 
 use super::files::{
     Alarm, AlarmKind, Baseline, Finding, FindingsRun, Moved, Observation, RecordedChange, Run,
+    Variation,
 };
 use super::identity::ServerNames;
-use super::{Dataset, DatasetReader, LastSeenIndex, layout};
+use super::varying::{CauseFinder, unseen_wording};
+use super::{Dataset, DatasetReader, LastSeenIndex, PendingChange, layout};
 use crate::assess::{Duplicates, Flag, ToolOwners, duplicates};
 use crate::capture::{Capture, CaptureBlock, Dependencies, LastAnswer, ProbeResult, Status};
 use crate::drift::{Cause, CauseEvidence, REPUBLISHED, compare};
-use crate::surface::mask::{Settled, settle};
+use crate::surface::mask::{KeptAnswer, Settled};
 use crate::surface::{Kind, Surface};
 use crate::text::count;
 use crate::watchlist::{Entry, Watchlist, is_control};
@@ -26,12 +28,21 @@ pub struct ObservedRun {
     pub date: NaiveDate,
     pub run: Run,
     pub findings: FindingsRun,
-    /// As served today.
+    /// As served today, with the recorded value at each masked place.
     pub surfaces: BTreeMap<String, Surface>,
     /// With the parts that could not be listed today filled in from earlier answers.
     pub completed: BTreeMap<String, Surface>,
+    /// Answers that differ too much from their masked surface to be stored as differences.
+    pub served: Vec<ServedSurface>,
+    /// New wording that only some probes were served. It is shown today, and is not yet a change.
+    pub unstable: Vec<PendingChange>,
     pub dependencies: Vec<Dependencies>,
     pub tool_owners: ToolOwners,
+}
+
+pub struct ServedSurface {
+    pub server: String,
+    pub surface: Surface,
 }
 
 impl ObservedRun {
@@ -90,6 +101,8 @@ impl Observer<'_> {
             },
             surfaces: BTreeMap::new(),
             completed: BTreeMap::new(),
+            served: Vec::new(),
+            unstable: Vec::new(),
             dependencies: results
                 .filter_map(|result| result.dependencies.clone())
                 .collect(),
@@ -119,18 +132,25 @@ impl Observer<'_> {
             if result.fetch_status != Status::Ok {
                 continue;
             }
-            let recorded = match self.previous_answer(name) {
-                Some(previous) => Some((&previous.surface, previous.masks.as_slice())),
-                // A baseline may be kept without its records. What varies is no drift from it either.
-                None => self
-                    .baseline
-                    .servers
-                    .get(name)
-                    .map(|entry| (&entry.surface, &[][..])),
+            let kept = match self.previous_answer(name) {
+                Some(previous) => Some(previous.kept()),
+                None => self.approved_answer(name),
             };
-            answers.insert(name.as_str(), settle(&result.samples, recorded, capture.at));
+            answers.insert(name.as_str(), result.settle(kept, capture.at));
         }
         answers
+    }
+
+    /// A baseline may be kept without its records. What varies is no drift from it either.
+    fn approved_answer(&self, name: &str) -> Option<KeptAnswer<'_>> {
+        let entry = self.baseline.servers.get(name)?;
+        let noon = NaiveTime::from_hms_opt(12, 0, 0)?;
+        Some(KeptAnswer {
+            surface: &entry.surface,
+            masks: &[],
+            dates: &[],
+            at: Some(entry.observed.and_time(noon).and_utc()),
+        })
     }
 
     /// A server that is down today still has tools that another could name or shadow.
@@ -155,10 +175,14 @@ impl Observer<'_> {
         flag_republished(observed, probe, &mut finding);
 
         if let Some(answer) = answer {
+            let mut variation = Variation::of(&probe.result.samples, &answer);
             match probe.previous {
                 Some(_) if observation.returned => {}
                 Some(previous) => {
-                    observation.moved = self.compare_answers(observed, probe, previous, &answer);
+                    let recorded = self.last_seen.variation.get(name);
+                    let causes = CauseFinder::new(probe.result, previous, recorded, &answer);
+                    variation.rollouts = causes.rollouts();
+                    observation.moved = self.compare_answers(observed, probe, previous, &causes);
                 }
                 None => self.compare_with_hashes(observed, probe, &answer.surface),
             }
@@ -171,6 +195,9 @@ impl Observer<'_> {
             }
             observation.tools = Some(answer.surface.tools().len());
             observation.surface = Some(answer.surface.digest());
+            add_served(observed, probe, &answer, &variation);
+            let is_worth_storing = !answer.masks.is_empty() || !variation.is_empty();
+            finding.variation = is_worth_storing.then_some(variation);
             finding.masks = answer.masks;
             observed.surfaces.insert(name.clone(), answer.surface);
         }
@@ -209,25 +236,18 @@ impl Observer<'_> {
         observed: &mut ObservedRun,
         probe: &ProbedEntry,
         previous: &LastAnswer,
-        answer: &Settled,
+        causes: &CauseFinder,
     ) -> Moved {
         let name = &probe.entry.name;
         let evidence = probe.evidence(previous);
         let mut changes = Vec::new();
         for change in compare(
             &previous.surface,
-            &answer.surface,
+            &causes.answer.surface,
             name,
             &observed.tool_owners,
         ) {
-            let is_unstable = answer
-                .unstable
-                .contains(&(change.kind, change.name.clone()));
-            changes.push(RecordedChange::new(
-                name,
-                &change,
-                evidence.cause(&change, is_unstable),
-            ));
+            changes.push(RecordedChange::new(name, &change, causes.cause(&change)));
         }
         let caused_by = |cause| {
             changes
@@ -287,6 +307,30 @@ impl Observer<'_> {
                 .changes
                 .push(RecordedChange::new(name, &change, cause));
         }
+    }
+}
+
+/// Adds what the masks would otherwise keep out of sight.
+fn add_served(
+    observed: &mut ObservedRun,
+    probe: &ProbedEntry,
+    answer: &Settled,
+    variation: &Variation,
+) {
+    let server = &probe.entry.name;
+    for surface in &probe.result.samples.surfaces {
+        if variation.needs_file_for(surface) {
+            observed.served.push(ServedSurface {
+                server: server.clone(),
+                surface: surface.clone(),
+            });
+        }
+    }
+    for change in unseen_wording(answer, server, &observed.tool_owners) {
+        let mut pending = PendingChange::new(server, change);
+        pending.cause = Cause::Unstable;
+        pending.first_seen = Some(observed.date);
+        observed.unstable.push(pending);
     }
 }
 

@@ -54,6 +54,10 @@ impl Lock<'_> {
         for (server, surface) in observed.surfaces.iter().chain(&observed.completed) {
             batch.add_once(dataset, layout::surface(server, surface.digest()), surface);
         }
+        for served in &observed.served {
+            let path = layout::surface(&served.server, served.surface.digest());
+            batch.add_once(dataset, path, &served.surface);
+        }
         for set in &observed.dependencies {
             batch.add_once(dataset, layout::dependencies(set.digest()), set);
         }

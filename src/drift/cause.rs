@@ -58,12 +58,30 @@ impl CauseEvidence<'_> {
             Cause::Release
         } else if self.before.dependencies != self.now.dependencies {
             Cause::Dependency
-        } else if our_environment(self.before) != our_environment(self.now) {
+        } else if self.environment_differs() {
             Cause::Environment
         } else if self.now.is_hosted() {
             Cause::Hosted
         } else {
             Cause::Unexplained
+        }
+    }
+
+    /// What has happened that could start a rollout. Dependencies move too often to be blamed for
+    /// one that is already under way, so they and the environment count only if it `is_new`.
+    pub fn cause_of_rollout(&self, is_new: bool) -> Option<Cause> {
+        if self.is_release() && !self.now.is_hosted() {
+            Some(Cause::Release)
+        } else if !is_new {
+            None
+        } else if self.before.entry != self.now.entry {
+            Some(Cause::Config)
+        } else if self.before.dependencies != self.now.dependencies {
+            Some(Cause::Dependency)
+        } else if self.environment_differs() {
+            Some(Cause::Environment)
+        } else {
+            None
         }
     }
 
@@ -83,6 +101,11 @@ impl CauseEvidence<'_> {
             && before.version == now.version;
         let are_comparable = hash_algorithm(&before.integrity) == hash_algorithm(&now.integrity);
         is_same_release && are_comparable && !share_a_hash(&before.integrity, &now.integrity)
+    }
+
+    fn environment_differs(&self) -> bool {
+        our_environment(self.before) != our_environment(self.now)
+            || self.before.differs_by_fallback(self.now)
     }
 
     fn release_explains(&self, change: &Change) -> bool {

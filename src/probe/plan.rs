@@ -6,11 +6,11 @@ use crate::capture::{Era, Failure, LastSeen, Status};
 
 #[derive(Clone, Copy)]
 pub enum ProbePlan<'a> {
-    /// The daily probe: one retry, and more listings if the answer differs from the previous one.
+    /// The daily probe: one retry, and more listings if the answer is new, differs or varies.
     Watch(&'a LastSeen),
     /// One listing, for a scan. A transient failure is tried again only with `retry`.
     Trial { retry: bool },
-    /// A past release, with its dependencies as of a date, listed twice to see what varies.
+    /// A past release, with its dependencies as of a date, listed again to see what varies.
     Release {
         version: &'a str,
         as_of: DateTime<Utc>,

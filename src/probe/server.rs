@@ -1,13 +1,20 @@
 //! One server's probe: prepare it, list it, and list it again where that explains a difference.
 
+use chrono::Utc;
+
 use super::Prober;
 use super::plan::ProbePlan;
 use super::prepare::{Preparation, PreparedServer};
 use crate::capture::{Failure, LastAnswer, ProbeResult, Status};
 use crate::mcp::web::address;
 use crate::surface::Surface;
-use crate::surface::mask::{PROBES_TO_UNMASK, settle};
+use crate::surface::mask::{PROBES_TO_BE_SURE, Settled};
 use crate::watchlist::{Entry, Target};
+
+/// Enough to see most variation in a first answer. The rest is found on the day that it shows.
+const PROBES_AT_FIRST: usize = 2;
+/// A release may reach only some starts at first. Seen on its own day, it is known as the cause later.
+const PROBES_AFTER_RELEASE: usize = 8;
 
 pub struct ServerProbe<'a> {
     prober: &'a Prober,
@@ -24,7 +31,7 @@ impl<'a> ServerProbe<'a> {
         let (target, passed) = prober.settings.variables.expand_target(&entry.target);
         let mut result = ProbeResult::unseen(entry, Status::Ok, "");
         result.fetch_detail = None;
-        result.capture.variables = entry.target.supplied_names();
+        result.capture.variables = target.supplied_names();
         result.capture.passed = passed;
         result.capture.network = entry.network || matches!(target, Target::Endpoint(_));
         Self {
@@ -136,22 +143,24 @@ impl<'a> ServerProbe<'a> {
         preparation.prepare(&self.target, version).await
     }
 
-    /// Lists again if this is the first answer or a different one, to tell drift from a server
-    /// that varies by itself. Returns whether a difference from the previous answer remains.
+    /// Lists again until drift can be told from a server that varies by itself. Returns whether a
+    /// difference from the previous answer remains.
     async fn confirm(
         &mut self,
         server: &PreparedServer<'_>,
         previous: Option<&LastAnswer>,
     ) -> bool {
-        let recorded = previous.map(|answer| (&answer.surface, answer.masks.as_slice()));
+        let kept = previous.map(LastAnswer::kept);
+        let first_answered_at = Utc::now();
         loop {
-            let settled = settle(&self.result.samples, recorded, self.prober.settings.now);
+            let settled = self.result.settle(kept, self.prober.settings.now);
+            if settled.needs_machine_clock && self.result.clock.is_none() {
+                self.result.clock = Some(first_answered_at);
+                continue;
+            }
             let differs =
                 previous.is_some_and(|answer| !settled.surface.agrees_with(&answer.surface));
-            let probes = self.result.samples.probes;
-            let needs_second_probe = (differs || previous.is_none()) && probes < 2;
-            let needs_unmasking = settled.doubtful && probes < PROBES_TO_UNMASK;
-            if !needs_second_probe && !needs_unmasking {
+            if self.result.samples.probes >= self.probes_wanted(&settled, previous, differs) {
                 return differs;
             }
             match server.list(self.prober).await {
@@ -162,6 +171,25 @@ impl<'a> ServerProbe<'a> {
                 }
             }
         }
+    }
+
+    fn probes_wanted(
+        &self,
+        settled: &Settled,
+        previous: Option<&LastAnswer>,
+        differs: bool,
+    ) -> usize {
+        let now = &self.result.capture;
+        let for_the_occasion = match previous.map(|answer| &answer.capture) {
+            None => PROBES_AT_FIRST,
+            Some(before) if before.entry != now.entry && differs => PROBES_AT_FIRST,
+            Some(before) if before.version() != now.version() && !now.is_hosted() => {
+                PROBES_AFTER_RELEASE
+            }
+            Some(_) if differs => PROBES_TO_BE_SURE,
+            Some(_) => 1,
+        };
+        for_the_occasion.max(settled.probes_wanted)
     }
 
     /// If the version and the dependencies have both moved, lists the previous version with

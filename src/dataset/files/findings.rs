@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::day::{DayFile, DayRecord};
+use super::variation::Variation;
 use crate::assess::{Assessment, Duplicates, ToolOwners, assess};
 use crate::capture::{CaptureBlock, Era, ProbeResult, Status};
 use crate::dataset::layout;
@@ -44,6 +45,8 @@ pub struct Finding {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub masks: Vec<Mask>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variation: Option<Variation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assessment: Option<Assessment>,
 }
 
@@ -61,6 +64,7 @@ impl Finding {
             era: result.capture.session.as_ref().map(|session| session.era()),
             capture: result.capture.clone(),
             masks: Vec::new(),
+            variation: None,
             assessment: surface.map(|surface| assess(&entry.name, surface, tool_owners)),
         }
     }

@@ -9,6 +9,7 @@ mod findings;
 mod observations;
 mod releases;
 mod served;
+mod variation;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,7 @@ pub use findings::{Auth, Finding, FindingsRun};
 pub use observations::{Alarm, AlarmKind, Moved, Observation, RecordedChange, Run};
 pub use releases::{Release, Releases};
 pub use served::SurfacesRun;
+pub use variation::{RolloutCause, Variation};
 
 use crate::json::FormatVersion;
 

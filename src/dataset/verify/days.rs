@@ -93,6 +93,20 @@ impl Verifier<'_> {
                 self.require(&layout::dependencies(digest), &file);
             }
         }
+        for run in &observations.runs {
+            self.check_served_values(run, findings);
+        }
+    }
+
+    fn check_served_values(&mut self, run: &Run, findings: &DayFile<FindingsRun>) {
+        for (name, observation) in &run.servers {
+            let Some(finding) = findings.finding(&run.id, name) else {
+                continue;
+            };
+            for problem in finding.served_problems(self.dataset, name, observation) {
+                self.report(&findings.path(), problem);
+            }
+        }
     }
 
     fn check_surfaces(&mut self, observations: &DayFile<Run>, surfaces: &DayFile<SurfacesRun>) {
