@@ -25,6 +25,9 @@ env:
   DRIFTLOG_REV: ${{ vars.DRIFTLOG_REV }}
   # Where a hosted endpoint's operator can reach you. It overrides the watchlist's watch.contact.
   DRIFTLOG_CONTACT: ${{ github.server_url }}/${{ github.repository }}
+  # The formats of the repositories that the jobs make, whatever the defaults of the runner's git are.
+  GIT_DEFAULT_HASH: sha1
+  GIT_DEFAULT_REF_FORMAT: files
 
 jobs:
   build:
@@ -42,8 +45,12 @@ jobs:
         id: source
         run: |
           if [ -n "$DRIFTLOG_SOURCE" ]; then
-            git init --quiet "$RUNNER_TEMP/source"
+            mkdir "$RUNNER_TEMP/source"
             cd "$RUNNER_TEMP/source"
+            # A fetch needs the source's own object format, which the length of its ids shows.
+            id=$(git ls-remote -- "$DRIFTLOG_SOURCE" | sed -n '1s/\t.*//p')
+            if [ "${#id}" = 64 ]; then format=sha256; else format=sha1; fi
+            git init --quiet --object-format="$format"
             git fetch --quiet --depth 1 -- "$DRIFTLOG_SOURCE" "${DRIFTLOG_REV:-HEAD}"
             git checkout --quiet FETCH_HEAD
           fi
@@ -110,6 +117,9 @@ jobs:
           # npm bundles its dependencies, so its version pins them all.
           npm install --global --ignore-scripts npm@11.21.3
           pipx install uv==0.12.21
+          # For packages that need a newer Python. In this folder, they never become the default.
+          uv python install --no-bin --install-dir "${XDG_DATA_HOME:-$HOME/.local/share}/driftlog/tools/python" 3.12 3.13 3.14 ||
+            echo "::notice::No further Python could be installed. A package that needs one is recorded as runtime_too_old."
       - &download
         uses: actions/download-artifact@9000827ccba6bdab643e8b6fd33ac0654aef8333 # v8.0.2
         with:
@@ -145,6 +155,8 @@ jobs:
     cache-mode: none
     outputs:
       site: ${{ steps.site.outcome }}
+      # An earlier attempt's artifact stays, and `publish` may run in a later attempt than this job.
+      site-artifact: github-pages-${{ github.run_attempt }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -177,6 +189,7 @@ jobs:
             git clean --quiet --force -d
             rm -rf "$RUNNER_TEMP/day.md" "$RUNNER_TEMP/site"
 
+            # The watch records and approves every change, so --fail-on overrides watch.fail_on.
             status=0
             driftlog check "${day[@]}" --fail-on none || status=$?
             if [ "$status" = 3 ]; then
@@ -204,6 +217,7 @@ jobs:
         id: site
         if: steps.day.outputs.site == 'true'
         with:
+          name: github-pages-${{ github.run_attempt }}
           path: ${{ runner.temp }}/site
       - name: Fail on low coverage, an alarm or an error
         env:
@@ -225,6 +239,8 @@ jobs:
     steps:
       - uses: actions/deploy-pages@368f82528645a54fb793d4d04e342629a3f51346 # v5.0.1
         id: deploy
+        with:
+          artifact_name: ${{ needs.record.outputs.site-artifact }}
 
   review:
     if: github.event_name == 'pull_request'

@@ -187,8 +187,12 @@ fn day_5_runs_past_midnight_and_is_run_again(watch: &mut Watch) -> String {
 
     // Running the job again records nothing twice.
     let tip = watch.git(&["ls-remote", "origin", "main"]);
-    fs::remove_dir_all(run.artifact("github-pages")).unwrap();
+    run.start_attempt(2);
     assert_eq!(run.job("record"), "success");
+    // An attempt that only publishes takes the site of the last one that recorded.
+    fs::remove_dir_all(run.artifact("github-pages-1")).unwrap();
+    run.start_attempt(3);
+    assert_eq!(run.job("publish"), "success");
     assert_eq!(watch.git(&["ls-remote", "origin", "main"]), tip);
     run.cache_key
 }
@@ -214,6 +218,70 @@ fn an_alarm_turns_the_run_red_after_the_change_is_pushed() {
 }
 
 #[test]
+fn a_day_is_recorded_and_approved_whatever_the_watchlists_gate() {
+    let mut watch = watch_with_source();
+    assert_eq!(after_probe(&watch).job("record"), "success");
+    pull(&watch);
+    let mut watchlist = watch.json("servers.json");
+    watchlist["watch"] = json!({"fail_on": "text,breaking,info"});
+    watch.write("servers.json", &watchlist.to_string());
+    commit_and_push(&watch, MAIN);
+
+    watch.day = 2;
+    watch.mock(ALPHA, &release("Two"));
+    watch.exits(1, "check --no-record");
+    assert_eq!(after_probe(&watch).job("record"), "success");
+    assert_eq!(pushed_days(&watch), ["2030-01-01 2 2", "2030-01-02 2 2"]);
+    assert_contains(&watch.read("baseline.json"), "Two");
+}
+
+#[test]
+fn a_mistake_in_the_exceptions_turns_the_run_red_and_costs_no_day() {
+    let mut watch = watch_with_source();
+    assert_eq!(after_probe(&watch).job("record"), "success");
+    pull(&watch);
+    watch.write("exceptions.json", r#"[{"tools": "t"}]"#);
+    commit_and_push(&watch, MAIN);
+
+    watch.day = 2;
+    let mut run = after_probe(&watch);
+    assert_eq!(run.job("record"), "failure");
+    assert_contains(&run.log, "unknown key");
+    assert_eq!(pushed_days(&watch), ["2030-01-01 2 2", "2030-01-02 2 2"]);
+}
+
+#[test]
+fn the_defaults_of_the_runners_git_do_not_matter() {
+    let source = watch_with_source();
+    let url = format!("file://{}", source.dir.display());
+    let watch = new_watch(&["--source", &url]);
+    watch.git(&["config", "--global", "init.defaultObjectFormat", "sha256"]);
+    watch.git(&["config", "--global", "init.defaultRefFormat", "reftable"]);
+    assert_eq!(after_probe(&watch).job("record"), "success");
+    assert_eq!(pushed_days(&watch), ["2030-01-01 2 2"]);
+}
+
+#[test]
+fn a_source_with_sha256_ids_is_fetched() {
+    let source = Watch::new();
+    fs::remove_dir_all(source.dir.join(".git")).unwrap();
+    source.git(&["init", "--quiet", "--object-format=sha256"]);
+    source.git(&["config", "user.name", "Tester"]);
+    source.git(&["config", "user.email", "tester@example.invalid"]);
+    source.write("Cargo.toml", "[package]\nname = \"driftlog\"\n");
+    source.git(&["add", "--all"]);
+    source.git(&["commit", "--quiet", "--message=Start"]);
+
+    let url = format!("file://{}", source.dir.display());
+    let commit = source.git(&["rev-parse", "HEAD"]);
+    let watch = new_watch(&["--source", &url, "--rev", commit.trim()]);
+    assert_eq!(
+        WorkflowRun::new(&watch, "schedule", MAIN).job("build"),
+        "success"
+    );
+}
+
+#[test]
 fn a_replaced_binary_is_never_run() {
     let watch = watch_with_source();
     let mut run = after_probe(&watch);
@@ -233,7 +301,7 @@ fn a_bad_capture_costs_its_own_shard_and_a_planted_site_is_not_published() {
     let watch = watch_with_source();
     let mut run = after_probe(&watch);
     fs::write(run.artifact("capture-2/capture.json"), "{").unwrap();
-    write_script(&run.artifact("github-pages/index.html"), "");
+    write_script(&run.artifact("github-pages-1/index.html"), "");
     assert_eq!(run.job("record"), "failure");
     assert_eq!(run.job("publish"), "skipped");
     assert_contains(&run.log, "it is not a capture");

@@ -60,6 +60,7 @@ impl<'w> WorkflowRun<'w> {
         let github = json!({
             "event_name": event,
             "ref": git_ref,
+            "run_attempt": 1,
             "server_url": "https://example.invalid",
             "repository": "Owner/watch",
         });
@@ -74,6 +75,11 @@ impl<'w> WorkflowRun<'w> {
             before_push: None,
             cache_key: String::new(),
         }
+    }
+
+    /// The jobs that follow are re-runs. Artifacts and other jobs' outputs stay.
+    pub fn start_attempt(&mut self, number: u8) {
+        self.context["github"]["run_attempt"] = json!(number);
     }
 
     pub fn artifact(&self, name: &str) -> PathBuf {
@@ -223,10 +229,13 @@ impl<'w> WorkflowRun<'w> {
             "actions/download-artifact" => self.download_artifacts(&inputs),
             // This action does not overwrite an artifact.
             "actions/upload-pages-artifact" => {
-                let pages = self.artifact("github-pages");
+                let pages = self.artifact(&inputs["name"]);
                 !pages.exists() && self.copy(path(), &pages)
             }
-            "actions/deploy-pages" => self.artifact("github-pages/index.html").exists(),
+            "actions/deploy-pages" => {
+                let pages = self.artifact(&inputs["artifact_name"]);
+                pages.join("index.html").exists()
+            }
             other => panic!("the action {other} is not imitated"),
         };
         StepResult { succeeded, outputs }
@@ -273,7 +282,10 @@ impl<'w> WorkflowRun<'w> {
         let git = |args: &[&str]| self.watch.git(&[&in_workspace, args].concat());
         let origin = self.watch.git(&["remote", "get-url", "origin"]);
         let git_ref = look_up(&self.context, "github.ref");
-        git(&["init", "--quiet"]);
+        let mut init = self.watch.program("git");
+        init.args(in_workspace).args(["init", "--quiet"]);
+        init.envs(expand_map(&self.context, &self.workflow["env"]));
+        Ran::of(&mut init).exited(0);
         git(&["remote", "add", "origin", origin.trim()]);
         match inputs.get("fetch-depth").map_or("1", String::as_str) {
             "0" => git(&["fetch", "origin", &git_ref]),
