@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::assess::effect::Effect;
 use crate::assess::{Assessment, Severity};
-use crate::drift::{Cause, Op};
+use crate::drift::{Cause, Impacts, Op};
 use crate::history::Revision;
 
 /// Keys with equal counts stay in the map's order.
@@ -44,6 +44,13 @@ pub fn edits_by_op(revision: &Revision) -> BTreeMap<Op, usize> {
 pub fn highest_severity(revision: &Revision) -> Option<Severity> {
     let edits = revision.edits.iter();
     edits.map(|edit| edit.recorded.severity).max()
+}
+
+pub fn distinct_impacts(revision: &Revision) -> Impacts {
+    let edits = revision.edits.iter();
+    edits
+        .flat_map(|edit| edit.recorded.impacts.iter())
+        .collect()
 }
 
 pub fn distinct_causes(revision: &Revision) -> BTreeSet<Cause> {

@@ -103,6 +103,7 @@ pub fn server_days<'h>(timeline: &'h Timeline, filter: &Filter) -> Vec<ServerDay
         is_open: false,
         has_ever_opened: false,
         last_answer: None,
+        later_entries: &timeline.entries,
     };
     let mut days = Vec::new();
     for entries in timeline.entries.chunk_by(|a, b| a.date == b.date) {
@@ -123,6 +124,8 @@ struct WindowTracker<'h, 'f> {
     has_ever_opened: bool,
     /// The date of the last answer since the adoption.
     last_answer: Option<NaiveDate>,
+    /// The entries after the one that is being read.
+    later_entries: &'h [TimelineEntry],
 }
 
 impl<'h> WindowTracker<'h, '_> {
@@ -147,6 +150,7 @@ impl<'h> WindowTracker<'h, '_> {
 
         let is_adopted = self.timeline.adopted.is_some_and(|adopted| date >= adopted);
         for entry in entries {
+            self.later_entries = &self.later_entries[1..];
             if entry.follows_absence {
                 self.is_open = false;
             }
@@ -194,12 +198,10 @@ impl<'h> WindowTracker<'h, '_> {
             day.state = DayState::Ours;
         }
 
-        let mut release_changed_something = false;
         for change in &entry.changes {
             if !self.filter.admits_change(change) {
                 continue;
             }
-            release_changed_something |= change.cause == Cause::Release;
             day.changes.push(CountedChange {
                 change,
                 version: entry.version.as_deref(),
@@ -208,9 +210,28 @@ impl<'h> WindowTracker<'h, '_> {
         }
 
         if entry.is_release {
-            day.releases += 1;
-            day.releases_with_changes += usize::from(release_changed_something);
+            let changes = self.changes_of_release(entry);
+            // Where a change of ours hides what a release did, it is on neither side of the share.
+            let is_hidden = has_change_of_ours && changes.is_empty();
+            let has_changes = changes
+                .iter()
+                .any(|change| self.filter.admits_change(change));
+            day.releases += usize::from(!is_hidden);
+            day.releases_with_changes += usize::from(has_changes);
         }
+    }
+
+    fn changes_of_release(&self, release: &'h TimelineEntry) -> Vec<&'h RecordedChange> {
+        // A hosted server has no package to examine, so the changes that come with its new version
+        // keep the cause `hosted`.
+        let mut changes: Vec<&RecordedChange> = release.changes.iter().collect();
+        changes.retain(|change| matches!(change.cause, Cause::Release | Cause::Hosted));
+
+        // A release that is rolled out gradually has its change recorded on a later day.
+        for later in self.later_entries.iter().take_while(|it| !it.is_release) {
+            changes.extend(later.changes.iter().filter(|it| it.cause == Cause::Release));
+        }
+        changes
     }
 }
 

@@ -10,7 +10,7 @@ use super::stats::{Interval, RateCounts, Share, bootstrap, ratio};
 use super::survival::{Survival, kaplan_meier, spells};
 use crate::assess::Severity;
 use crate::assess::effect::Effect;
-use crate::drift::Cause;
+use crate::drift::{Cause, Impact};
 use crate::history::Timeline;
 use crate::surface::Kind;
 
@@ -35,6 +35,8 @@ pub struct Figures {
     pub availability: Share,
     /// Releases that changed a definition, out of all releases.
     pub releases: Share,
+    /// A change counts once under each of its impacts.
+    pub by_impact: BTreeMap<Impact, usize>,
     pub by_kind: BTreeMap<Kind, usize>,
     pub by_rule: BTreeMap<String, usize>,
     pub by_severity: BTreeMap<Severity, usize>,
@@ -184,6 +186,9 @@ impl Figures {
         *self.by_kind.entry(change.kind).or_default() += 1;
         *self.by_severity.entry(change.severity).or_default() += 1;
         *self.by_cause.entry(change.cause).or_default() += 1;
+        for impact in change.impacts.iter() {
+            *self.by_impact.entry(impact).or_default() += 1;
+        }
         for rule in &change.rules {
             *self.by_rule.entry(rule.clone()).or_default() += 1;
         }

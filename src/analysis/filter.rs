@@ -7,17 +7,19 @@ use serde::Serialize;
 
 use crate::assess::Severity;
 use crate::dataset::files::RecordedChange;
-use crate::drift::Cause;
+use crate::drift::{Cause, Impact};
 use crate::history::History;
 use crate::text::label;
 
-/// Dates and tiers choose days, so they narrow a rate's denominator too. Severity and causes
-/// choose changes only. An empty list admits everything.
+/// Dates and tiers choose days, so they narrow a rate's denominator too. Impacts, severity and
+/// causes choose changes only. An empty list admits everything.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Filter {
     pub since: Option<NaiveDate>,
     pub until: Option<NaiveDate>,
     pub tiers: Vec<String>,
+    /// A change is counted if it has any of these.
+    pub impacts: Vec<Impact>,
     /// The lowest severity that is counted.
     pub severity: Option<Severity>,
     pub causes: Vec<Cause>,
@@ -54,7 +56,12 @@ impl Filter {
     pub(super) fn admits_change(&self, change: &RecordedChange) -> bool {
         let is_severe_enough = self.severity.is_none_or(|least| change.severity >= least);
         let has_wanted_cause = self.causes.is_empty() || self.causes.contains(&change.cause);
-        is_severe_enough && has_wanted_cause
+        let has_wanted_impact = self.impacts.is_empty()
+            || change
+                .impacts
+                .iter()
+                .any(|impact| self.impacts.contains(&impact));
+        has_wanted_impact && is_severe_enough && has_wanted_cause
     }
 
     /// Refuses a tier that no server has been in: a misspelling would read as "nothing changed".

@@ -9,10 +9,11 @@ use std::collections::BTreeMap;
 use semver::Version;
 use serde::Serialize;
 
+use super::counts::distinct_impacts;
 use super::stats::Share;
 use crate::assess;
 use crate::dataset::files::{Release, Releases};
-use crate::drift::Change;
+use crate::drift::{Change, Impact, Impacts};
 use crate::history::Revision;
 use crate::surface::{Item, Kind};
 
@@ -25,7 +26,16 @@ pub struct ReleaseStep {
     pub to: String,
     pub is_patch: bool,
     pub changes: usize,
+    /// Those of all its changes.
+    pub impacts: Impacts,
+    /// A schema accepts or promises less, whether or not a sensible call is affected.
     pub breaks_schema: bool,
+}
+
+impl ReleaseStep {
+    fn is_breaking(&self) -> bool {
+        self.impacts.contains(Impact::Breaking)
+    }
 }
 
 /// The steps among the `revisions` that were reconstructed from `releases`.
@@ -50,6 +60,7 @@ fn as_step(revision: &Revision, releases: &[Release]) -> Option<ReleaseStep> {
         to: to.clone(),
         is_patch: is_patch(from, to),
         changes: revision.edits.len(),
+        impacts: distinct_impacts(revision),
         breaks_schema: changes_in(revision).any(Change::breaks_schema),
     })
 }
@@ -74,10 +85,15 @@ pub struct ReleaseFigures {
     pub started: usize,
     /// Steps that changed a definition, out of all steps.
     pub changed: Share,
+    /// Steps with the impact `breaking`, which includes removed and renamed tools.
+    pub breaking: Share,
     pub broke_schema: Share,
     /// Patch steps that changed a definition, out of all patch steps.
     pub patches_changed: Share,
+    pub patches_breaking: Share,
     pub patches_broke_schema: Share,
+    /// A step counts once under each of its impacts.
+    pub by_impact: BTreeMap<Impact, usize>,
 }
 
 impl ReleaseFigures {
@@ -85,13 +101,20 @@ impl ReleaseFigures {
         let started = releases.iter().filter(|release| release.surface.is_some());
         let all: Vec<&ReleaseStep> = steps.iter().collect();
         let patches: Vec<&ReleaseStep> = steps.iter().filter(|step| step.is_patch).collect();
+        let mut by_impact = BTreeMap::new();
+        for impact in steps.iter().flat_map(|step| step.impacts.iter()) {
+            *by_impact.entry(impact).or_default() += 1;
+        }
         Self {
             releases: releases.len(),
             started: started.count(),
             changed: share_of(&all, |step| step.changes > 0),
+            breaking: share_of(&all, ReleaseStep::is_breaking),
             broke_schema: share_of(&all, |step| step.breaks_schema),
             patches_changed: share_of(&patches, |step| step.changes > 0),
+            patches_breaking: share_of(&patches, ReleaseStep::is_breaking),
             patches_broke_schema: share_of(&patches, |step| step.breaks_schema),
+            by_impact,
         }
     }
 }

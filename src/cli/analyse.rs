@@ -5,7 +5,7 @@ use chrono::NaiveDate;
 use super::output::{Output, named, note};
 use super::{BaselineOption, Context, Error, Outcome, Result, now};
 use crate::analysis::{Analysis, Filter, analyse, days_since_last_record, load};
-use crate::drift::{Cause, Severity};
+use crate::drift::{Cause, Impact, Severity};
 use crate::history::{CommittedDataset, History};
 use crate::report::rates::{self, Breakdowns};
 use crate::report::table;
@@ -102,6 +102,9 @@ pub struct Args {
     /// Count only days in this tier; may be repeated
     #[arg(long)]
     tier: Vec<String>,
+    /// Count only changes with this impact; may be repeated, or a list with commas
+    #[arg(long, value_delimiter = ',', value_parser = named::<Impact>)]
+    impact: Vec<Impact>,
     /// Count only changes of this severity or above
     #[arg(long, alias = "min-severity", value_parser = named::<Severity>)]
     severity: Option<Severity>,
@@ -122,6 +125,7 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> Result<Outcome> {
     let filter = Filter {
         tiers: args.tier.clone(),
+        impacts: args.impact.clone(),
         severity: args.severity,
         causes: args.cause.clone(),
         ..args.period.filter()?

@@ -71,7 +71,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         args.probing
             .with_prober(context, (&watchlist, &entries), now, async |prober| {
                 for entry in &entries {
-                    let names = renames.complete(ServerNames::of_entry(entry));
+                    let names = renames.release_names(&ServerNames::of_entry(entry));
                     let backfill = Backfill {
                         prober,
                         dataset: &dataset,
@@ -160,7 +160,7 @@ fn read_results(
 ) -> Result<BackfillSummary> {
     let mut packages = BTreeMap::new();
     for entry in entries {
-        let names = renames.complete(ServerNames::of_entry(entry));
+        let names = renames.release_names(&ServerNames::of_entry(entry));
         let Some(file) = dataset.releases_of(&names)? else {
             continue;
         };

@@ -6,7 +6,7 @@ use super::{Context, Error, Outcome, Result, lock, now};
 use crate::dataset::approve::ApprovalRequest;
 use crate::dataset::commit::Committer;
 use crate::dataset::files::{Baseline, Damage};
-use crate::dataset::{Dataset, DatasetError, DatasetReader};
+use crate::dataset::{Dataset, DatasetError};
 use crate::drift::FailOn;
 use crate::report::review::ReviewView;
 use crate::text::count;
@@ -76,7 +76,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
 
 /// A damaged baseline is copied aside, and then counts as none.
 fn baseline_to_replace(dataset: &Dataset) -> Result<Option<Baseline>> {
-    match dataset.baseline() {
+    match dataset.current_baseline() {
         Err(DatasetError::Damaged { path, damage }) if !matches!(damage, Damage::Newer(_)) => {
             let copy = path.with_extension("damaged");
             if let Err(source) = std::fs::copy(&path, &copy) {

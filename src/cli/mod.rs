@@ -30,7 +30,7 @@ use chrono::{DateTime, Datelike, SubsecRound, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::dataset::files::Baseline;
-use crate::dataset::{Dataset, DatasetReader, Lock};
+use crate::dataset::{Dataset, Lock};
 use error::{Error, Result};
 use output::note;
 
@@ -174,7 +174,9 @@ fn lock(dataset: &Dataset) -> Result<Lock<'_>> {
 }
 
 fn usable_baseline(dataset: &Dataset) -> Result<Baseline> {
-    let baseline = dataset.baseline().map_err(Error::UnusableBaseline)?;
+    let baseline = dataset
+        .current_baseline()
+        .map_err(Error::UnusableBaseline)?;
     baseline.ok_or_else(|| Error::NoBaseline(dataset.baseline_path.clone()))
 }
 

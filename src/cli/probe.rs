@@ -4,7 +4,6 @@ use super::output::{Output, OutputFormat, note};
 use super::probing::ProbeOptions;
 use super::{Context, Outcome, Result, now};
 use crate::capture::{Shard, Status};
-use crate::dataset::DatasetReader;
 use crate::json::pretty;
 use crate::text::{count, label};
 
@@ -29,7 +28,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     if let Some(shard) = args.shard {
         entries.retain(|entry| shard.holds(&entry.name));
     }
-    let baseline = dataset.baseline()?.unwrap_or_default();
+    let baseline = dataset.current_baseline()?.unwrap_or_default();
     let last_seen = dataset.last_seen(&entries, &baseline)?;
     let capture = args.probing.capture(
         context,

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::causes::PendingChange;
 use super::files::{Baseline, BaselineEntry};
-use super::identity::ServerNames;
 use super::{Dataset, Result};
 use crate::assess::ToolOwners;
 use crate::drift::{Cause, Op, compare};
@@ -57,10 +56,9 @@ impl Dataset {
             if before.servers.get(server) == Some(entry) {
                 continue;
             }
-            let names = ServerNames::of_baseline_entry(server, entry, after);
-            let old = names.entry_in(before);
+            let old = after.predecessor_in(before, server);
             let kind = match old {
-                None if names.hashes_in(before).is_some() => UpdateKind::Conversion,
+                None if before.inherited.server(server).is_some() => UpdateKind::Conversion,
                 None => UpdateKind::Adoption,
                 Some((key, _)) if key != server => UpdateKind::Rename,
                 Some(_) => UpdateKind::Coverage,
@@ -79,6 +77,9 @@ impl Dataset {
                 changes,
             });
         }
+
+        // Updates are committed in order, and a key must be given up before it is taken again.
+        updates.sort_by_key(|update| update.takes_used_key(before));
 
         self.find_causes(
             updates
@@ -111,7 +112,14 @@ fn kind_for_causes(causes: &BTreeSet<Cause>) -> Option<UpdateKind> {
 
 impl EntryUpdate<'_> {
     pub fn causes(&self) -> BTreeSet<Cause> {
-        self.changes.iter().map(|pending| pending.cause).collect()
+        let causes = self.changes.iter().flat_map(|pending| &pending.causes);
+        causes.copied().collect()
+    }
+
+    /// Whether its key was another server's in the earlier baseline.
+    fn takes_used_key(&self, earlier: &Baseline) -> bool {
+        let keeps_key = self.before.is_some_and(|(key, _)| key == self.server);
+        !keeps_key && earlier.servers.contains_key(self.server)
     }
 
     /// `playwright 0.0.41 -> 0.0.42: 1 added, 2 changed`.

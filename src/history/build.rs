@@ -10,7 +10,6 @@ use super::timeline::{EntrySource, History, Timeline, TimelineEntry, Timelines};
 use super::{CommittedDataset, Result, SkippedFile, skip_if_damaged};
 use crate::assess::Assessment;
 use crate::dataset::files::{DayFile, FindingsRun, RecordedChange, Run};
-use crate::dataset::identity::renames_in;
 use crate::dataset::{DatasetReader, layout};
 
 impl CommittedDataset {
@@ -31,8 +30,8 @@ impl CommittedDataset {
             }
         }
 
-        let mut servers: Vec<Timeline> = timelines.by_name.into_values().collect();
-        distribute_approvals(&mut servers, approvals.entries);
+        let mut servers = timelines.finish();
+        self.distribute_approvals(&mut servers, approvals.entries);
         for timeline in &mut servers {
             find_adoption(timeline);
         }
@@ -48,9 +47,7 @@ impl CommittedDataset {
     }
 
     fn add_run(&self, timelines: &mut Timelines, date: NaiveDate, run: Run) -> Result<()> {
-        for rename in renames_in(&run) {
-            timelines.rename(rename);
-        }
+        timelines.follow_renames(date, &run);
         let mut changes_by_server = HashMap::<String, Vec<RecordedChange>>::new();
         for change in run.changes {
             changes_by_server
@@ -141,38 +138,65 @@ struct KeyHolder {
     since: NaiveDate,
 }
 
-/// Gives each approval to the server that had its key on its date. A key can change hands.
-fn distribute_approvals(servers: &mut Vec<Timeline>, approvals: Vec<Approval>) {
-    let mut holders_by_key = HashMap::<String, Vec<KeyHolder>>::new();
-    for (server, timeline) in servers.iter().enumerate() {
-        for under_one_key in timeline.entries.chunk_by(|a, b| a.key == b.key) {
-            let first = &under_one_key[0];
-            let holder = KeyHolder {
-                server,
-                since: first.date,
+impl CommittedDataset {
+    /// Gives each approval to the server that had its key on its date. A key can change hands.
+    fn distribute_approvals(&self, servers: &mut Vec<Timeline>, approvals: Vec<Approval>) {
+        let mut holders_by_key = HashMap::<String, Vec<KeyHolder>>::new();
+        for (server, timeline) in servers.iter().enumerate() {
+            for under_one_key in timeline.entries.chunk_by(|a, b| a.key == b.key) {
+                let first = &under_one_key[0];
+                let holder = KeyHolder {
+                    server,
+                    since: first.date,
+                };
+                holders_by_key
+                    .entry(first.key.to_string())
+                    .or_default()
+                    .push(holder);
+            }
+        }
+        for approval in approvals {
+            let holders = holders_by_key.entry(approval.key.clone()).or_default();
+            if holders.is_empty() {
+                // The baseline holds a server that no observation lists.
+                holders.push(KeyHolder {
+                    server: servers.len(),
+                    since: approval.adopted,
+                });
+                servers.push(Timeline::new(&approval.key));
+            }
+            // Dates cannot tell apart two servers that had the key on one day, but their text can.
+            let has_changed_hands = holders.len() > 1;
+            let rank = |holder: &&KeyHolder| {
+                let served_it =
+                    has_changed_hands && self.has_served(&servers[holder.server], &approval);
+                (served_it, holder.since)
             };
-            holders_by_key
-                .entry(first.key.to_string())
-                .or_default()
-                .push(holder);
+            let holder = holders
+                .iter()
+                .filter(|holder| holder.since <= approval.observed)
+                .max_by_key(rank)
+                .unwrap_or(&holders[0]);
+            servers[holder.server].approvals.push(approval);
         }
     }
-    for approval in approvals {
-        let holders = holders_by_key.entry(approval.key.clone()).or_default();
-        if holders.is_empty() {
-            // The baseline holds a server that no observation lists.
-            holders.push(KeyHolder {
-                server: servers.len(),
-                since: approval.adopted,
-            });
-            servers.push(Timeline::new(&approval.key));
+
+    /// Whether the server listed one of the approved tools, under the approval's key and on its date.
+    fn has_served(&self, server: &Timeline, approval: &Approval) -> bool {
+        for entry in &server.entries {
+            if entry.date == approval.observed
+                && *entry.key == approval.key
+                && let Some(digest) = entry.surface
+                && let Ok(surface) = self.surface(&entry.key, digest)
+                && surface
+                    .tools()
+                    .iter()
+                    .any(|tool| approval.items.contains(&tool.digest()))
+            {
+                return true;
+            }
         }
-        let holder = holders
-            .iter()
-            .filter(|holder| holder.since <= approval.observed)
-            .max_by_key(|holder| holder.since)
-            .unwrap_or(&holders[0]);
-        servers[holder.server].approvals.push(approval);
+        false
     }
 }
 

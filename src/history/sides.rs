@@ -40,16 +40,16 @@ impl CommittedDataset {
 
 /// What a baseline approves.
 pub fn approved_in(baseline: Baseline, renames: &Renames) -> SideOfComparison {
-    let mut entries: Vec<_> = baseline.servers.into_iter().collect();
+    let mut entries: Vec<_> = baseline.servers.iter().collect();
     // Where `was` was added late, two entries are one server. The later one wins.
     entries.sort_by_key(|(_, entry)| entry.observed);
     let mut approved = SideOfComparison::new();
     for (key, entry) in entries {
         approved.insert(
-            renames.latest_name(&key, entry.observed).to_owned(),
+            renames.latest_name_of_entry(&baseline, key).to_owned(),
             VersionedSurface {
-                surface: entry.surface,
-                version: entry.version,
+                surface: entry.surface.clone(),
+                version: entry.version.clone(),
             },
         );
     }

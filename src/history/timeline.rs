@@ -9,8 +9,8 @@ use super::SkippedFile;
 use super::approvals::Approval;
 use crate::assess::Assessment;
 use crate::capture::Status;
-use crate::dataset::files::RecordedChange;
-use crate::dataset::identity::{Rename, ServerNames};
+use crate::dataset::files::{RecordedChange, Run};
+use crate::dataset::identity::{Renames, ServerNames};
 use crate::surface::Digest;
 
 pub struct History {
@@ -36,6 +36,8 @@ pub struct Timeline {
     /// Its assessment on that date.
     pub arrival: Option<Assessment>,
     pub approvals: Vec<Approval>,
+    /// `None` where no observation lists the server.
+    names: Option<ServerNames>,
 }
 
 impl Timeline {
@@ -46,12 +48,10 @@ impl Timeline {
         }
     }
 
+    /// The names that it has had, as the files in `releases/` spell them.
     pub fn names(&self) -> ServerNames {
-        let mut names = ServerNames::new(&self.name);
-        for entry in self.entries.iter().rev() {
-            names.add_former(&entry.key);
-        }
-        names
+        let names = self.names.clone();
+        names.unwrap_or_else(|| ServerNames::new(&self.name))
     }
 }
 
@@ -106,6 +106,7 @@ pub struct Timelines {
     pub by_name: BTreeMap<String, Timeline>,
     /// Servers that the last full run did not list.
     pub absent: HashSet<String>,
+    renames: Renames,
     texts: HashSet<Rc<str>>,
 }
 
@@ -126,7 +127,23 @@ impl Timelines {
             .or_insert_with(|| Timeline::new(name))
     }
 
-    pub fn rename(&mut self, Rename { from, to }: Rename) {
+    /// To be called for each run, before its entries are added.
+    pub fn follow_renames(&mut self, date: NaiveDate, run: &Run) {
+        for rename in self.renames.add_run(date, run).to_vec() {
+            self.rename(&rename.from, &rename.to);
+        }
+    }
+
+    pub fn finish(self) -> Vec<Timeline> {
+        let mut timelines = Vec::new();
+        for (name, mut timeline) in self.by_name {
+            timeline.names = Some(self.renames.release_names(&ServerNames::new(&name)));
+            timelines.push(timeline);
+        }
+        timelines
+    }
+
+    fn rename(&mut self, from: &str, to: &str) {
         let Some(mut timeline) = self.by_name.remove(from) else {
             return;
         };

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::numbers::out_of;
+use super::numbers::{impact_counts, out_of};
 use crate::analysis::releases::BackfillSummary;
 use crate::analysis::releases::ReleaseStep;
 use crate::analysis::stats::Share;
@@ -27,12 +27,19 @@ impl BackfillSummary {
             count(self.servers.len(), "package"),
             figures.started
         );
-        out += &shares_line("All steps", &figures.changed, &figures.broke_schema);
+        out += &shares_line("All steps", &figures.changed, &figures.breaking);
         out += &shares_line(
             "Patch steps",
             &figures.patches_changed,
-            &figures.patches_broke_schema,
+            &figures.patches_breaking,
         );
+        if !figures.by_impact.is_empty() {
+            let _ = writeln!(
+                out,
+                "Steps by impact: {}.",
+                impact_counts(&figures.by_impact)
+            );
+        }
         out
     }
 }
@@ -55,17 +62,17 @@ fn outcome(release: &Release, steps: &[ReleaseStep]) -> String {
         return "listed; the release before it was not".to_owned();
     };
     let changes = count(step.changes, "change");
-    if step.breaks_schema {
-        format!("{changes}, breaking a schema")
-    } else {
+    if step.impacts.is_empty() {
         changes
+    } else {
+        format!("{} ({changes})", step.impacts)
     }
 }
 
-fn shares_line(title: &str, changed: &Share, broke_schema: &Share) -> String {
+fn shares_line(title: &str, changed: &Share, breaking: &Share) -> String {
     format!(
-        "{title}: {} changed a definition, and {} broke a schema.\n",
+        "{title}: {} changed a definition, and {} had a breaking change.\n",
         out_of(changed),
-        out_of(broke_schema)
+        out_of(breaking)
     )
 }

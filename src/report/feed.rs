@@ -23,6 +23,8 @@ pub struct FeedEntry {
     pub title: String,
     pub url: String,
     pub date: NaiveDate,
+    /// Words by which a feed reader can filter.
+    pub categories: Vec<&'static str>,
     pub content: Markup,
 }
 
@@ -57,6 +59,7 @@ fn entry_element(entry: &FeedEntry) -> Markup {
             title { (entry.title) }
             (updated_element(entry.date))
             link rel="alternate" type="text/html" href=(entry.url) {}
+            @for term in &entry.categories { category term=(term) {} }
             content type="html" { (content) }
         }
     }

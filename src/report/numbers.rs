@@ -1,6 +1,9 @@
 //! How counts, shares and intervals are written for people.
 
+use std::collections::BTreeMap;
+
 use crate::analysis::stats::{Interval, Share};
+use crate::drift::Impact;
 
 /// Stands in plain text for a figure that does not exist, such as a share of nothing.
 pub const NO_FIGURE: &str = "-";
@@ -43,6 +46,15 @@ pub fn or_no_figure(text: Option<String>) -> String {
 pub fn out_of(share: &Share) -> String {
     let percentage = or_no_figure(share.share.map(percent));
     format!("{} of {} ({percentage})", share.count, share.of)
+}
+
+/// `breaking 2, text 5`, the most serious first.
+pub fn impact_counts(counts: &BTreeMap<Impact, usize>) -> String {
+    let parts: Vec<String> = counts
+        .iter()
+        .map(|(impact, count)| format!("{impact} {count}"))
+        .collect();
+    parts.join(", ")
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use super::numbers::{NO_FIGURE, or_no_figure, out_of, percent, percent_range};
+use super::numbers::{NO_FIGURE, impact_counts, or_no_figure, out_of, percent, percent_range};
 use crate::analysis::counts::most_common_first;
 use crate::analysis::{Analysis, Figures};
 use crate::dataset::files::Versioned;
@@ -136,6 +136,7 @@ fn write_changes(out: &mut String, figures: &Figures) {
     let by_rule = list_counts(&figures.by_rule, String::clone);
     let not_drift = list_counts(&figures.not_drift_by_cause(), ToString::to_string);
     write_field(out, "changes", &total);
+    write_field(out, "  by impact", &impact_counts(&figures.by_impact));
     write_field(out, "  by kind", &by_kind);
     write_field(out, "  by severity", &by_severity);
     write_field(out, "  by cause", &by_cause);

@@ -1,12 +1,16 @@
-//! SARIF 2.1.0, for code scanning.
+//! SARIF 2.1.0, as GitHub's code scanning reads it.
+//!
+//! GitHub tells results apart by `primaryLocationLineHash` alone, ignores `suppressions`, and takes
+//! paths from the repository's root.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::drift::{Rule, Severity};
+use crate::drift::{Cause, Impact, Impacts, Rule, Severity, Witness};
 use crate::json::pretty;
 use crate::surface::Digest;
 use crate::watchlist::SourceLocation;
@@ -16,6 +20,9 @@ const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'-')
     .remove(b'_');
+
+/// As long as the hashes that GitHub's own tools write.
+const LINE_HASH_DIGITS: usize = 16;
 
 pub struct SarifRule<'a> {
     pub id: &'a str,
@@ -49,48 +56,121 @@ pub struct SarifResult<'a> {
     pub suppression: Option<&'a str>,
 }
 
+/// What a result about drift has, and one about a single surface lacks.
+#[derive(Serialize)]
+pub struct DriftProperties<'a> {
+    pub impacts: Impacts,
+    #[serde(skip_serializing_if = "<[Cause]>::is_empty")]
+    pub causes: &'a [Cause],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub witness: Option<&'a Witness>,
+    /// The most serious impact that no exception covers. It sets the result's level.
+    #[serde(skip)]
+    pub worst_unexcepted: Option<Impact>,
+}
+
+/// Results whose level comes from their rule's severity.
 pub fn render(results: &[SarifResult]) -> String {
-    let mut rules_by_id = BTreeMap::new();
+    let mut run = SarifRun::default();
     for result in results {
-        rules_by_id.insert(result.rule.id, rule_json(&result.rule));
+        run.add(result, None);
     }
-    let rules: Vec<Value> = rules_by_id.into_values().collect();
-    let results: Vec<Value> = results.iter().map(result_json).collect();
-    let driver = json!({"name": "driftlog", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
-    pretty(&json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "results": results}],
-    }))
+    run.render()
+}
+
+#[derive(Default)]
+pub struct SarifRun {
+    rules_by_id: BTreeMap<String, Value>,
+    results: Vec<Value>,
+    /// These would be open alerts if they stood among the results.
+    suppressed: Vec<Value>,
+    uses_by_fingerprint: HashMap<Digest, usize>,
+}
+
+impl SarifRun {
+    pub fn add(&mut self, result: &SarifResult, drift: Option<&DriftProperties>) {
+        let mut properties = drift.map_or(json!({}), |drift| json!(drift));
+        properties["severity"] = json!(result.rule.severity);
+        let level = match drift.and_then(|drift| drift.worst_unexcepted) {
+            Some(impact) => level_of_impact(impact),
+            None => level_of_severity(result.rule.severity),
+        };
+        let mut object = json!({
+            "ruleId": result.rule.id,
+            "level": level,
+            "message": {"text": escape_message(&result.message)},
+            "locations": [location_json(result)],
+            "partialFingerprints": self.fingerprints(result),
+            "properties": properties,
+        });
+        if let Some(reason) = result.suppression {
+            object["suppressions"] = json!([{"kind": "external", "justification": reason}]);
+            self.suppressed.push(object);
+        } else {
+            let rule = &result.rule;
+            self.rules_by_id.insert(rule.id.to_owned(), rule_json(rule));
+            self.results.push(object);
+        }
+    }
+
+    /// Results with the same facts are numbered, so that each stays an alert of its own.
+    fn fingerprints(&mut self, result: &SarifResult) -> Value {
+        let digest = Digest::of_json(&json!([result.rule.id, result.identity]));
+        let uses = self.uses_by_fingerprint.entry(digest).or_default();
+        *uses += 1;
+        let hex = digest.hex();
+        json!({
+            "driftlog/v1": hex,
+            "primaryLocationLineHash": format!("{}:{uses}", &hex[..LINE_HASH_DIGITS]),
+        })
+    }
+
+    pub fn render(self) -> String {
+        let rules: Vec<Value> = self.rules_by_id.into_values().collect();
+        let version = env!("CARGO_PKG_VERSION");
+        let driver = json!({"name": "driftlog", "version": version, "rules": rules});
+        let mut run = json!({"tool": {"driver": driver}, "results": self.results});
+        if !self.suppressed.is_empty() {
+            run["properties"] = json!({"excepted": self.suppressed});
+        }
+        pretty(&json!({
+            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+            "version": "2.1.0",
+            "runs": [run],
+        }))
+    }
 }
 
 fn rule_json(rule: &SarifRule) -> Value {
-    json!({"id": rule.id, "name": rule.name, "shortDescription": {"text": rule.summary}})
+    let summary = json!({"text": rule.summary});
+    json!({
+        "id": rule.id,
+        "name": rule.name,
+        "shortDescription": summary,
+        "fullDescription": summary,
+        "help": summary,
+    })
 }
 
-fn result_json(result: &SarifResult) -> Value {
-    let fingerprint = Digest::of_json(&json!([result.rule.id, result.identity]));
-    let mut object = json!({
-        "ruleId": result.rule.id,
-        "level": level(result.rule.severity),
-        "message": {"text": escape_message(&result.message)},
-        "locations": [{
-            "physicalLocation": {
-                "artifactLocation": {"uri": relative_uri(&result.location.file)},
-                "region": {"startLine": result.location.line.max(1)},
-            },
-            "logicalLocations": [{"fullyQualifiedName": result.subject}],
-        }],
-        "partialFingerprints": {"driftlog/v1": fingerprint.hex()},
-        "properties": {"severity": result.rule.severity},
-    });
-    if let Some(reason) = result.suppression {
-        object["suppressions"] = json!([{"kind": "external", "justification": reason}]);
+fn location_json(result: &SarifResult) -> Value {
+    json!({
+        "physicalLocation": {
+            "artifactLocation": {"uri": relative_uri(&result.location.file)},
+            "region": {"startLine": result.location.line.max(1)},
+        },
+        "logicalLocations": [{"fullyQualifiedName": result.subject}],
+    })
+}
+
+fn level_of_impact(impact: Impact) -> &'static str {
+    match impact {
+        Impact::Suspicious | Impact::Breaking | Impact::Permissions => "error",
+        Impact::Text => "warning",
+        Impact::Stricter | Impact::Compatible | Impact::Notation => "note",
     }
-    object
 }
 
-fn level(severity: Severity) -> &'static str {
+fn level_of_severity(severity: Severity) -> &'static str {
     match severity {
         Severity::Critical | Severity::High => "error",
         Severity::Medium => "warning",
@@ -98,18 +178,40 @@ fn level(severity: Severity) -> &'static str {
     }
 }
 
-/// Of an absolute path only the file's name is kept, so that no folder of this machine is named.
 fn relative_uri(file: &Path) -> String {
-    let path = match file.file_name() {
-        Some(name) if file.is_absolute() => name.to_string_lossy(),
-        _ => file.to_string_lossy(),
-    };
-    utf8_percent_encode(path.trim_start_matches("./"), ESCAPED_IN_URI).to_string()
+    let path = path_in_repository(file).unwrap_or_else(|| path_without_repository(file));
+    utf8_percent_encode(&path.to_string_lossy(), ESCAPED_IN_URI).to_string()
 }
 
-/// In a SARIF message, brackets make links and braces make placeholders.
+/// The file's path from the root of the git work tree that holds it.
+fn path_in_repository(file: &Path) -> Option<PathBuf> {
+    if !file.is_file() {
+        return None;
+    }
+    // Only the folder is resolved, since git tracks a file that is a link under its own name.
+    let absolute = std::path::absolute(file).ok()?;
+    let folder = absolute.parent()?.canonicalize().ok()?;
+    let root = folder.ancestors().find(|root| root.join(".git").exists())?;
+    Some(folder.strip_prefix(root).ok()?.join(file.file_name()?))
+}
+
+/// Of a path that leaves the current folder only the file's name is kept, so that no folder of
+/// this machine is named.
+fn path_without_repository(file: &Path) -> PathBuf {
+    let leaves_folder =
+        file.is_absolute() || file.components().any(|it| it == Component::ParentDir);
+    match file.file_name() {
+        Some(name) if leaves_folder => name.into(),
+        _ => file.strip_prefix(".").unwrap_or(file).to_owned(),
+    }
+}
+
+/// In a SARIF message, brackets make links and braces make placeholders. A backslash before a
+/// bracket is doubled, or it would undo that bracket's escape.
 fn escape_message(message: &str) -> String {
     message
+        .replace("\\[", "\\\\[")
+        .replace("\\]", "\\\\]")
         .replace('[', "\\[")
         .replace(']', "\\]")
         .replace('{', "{{")

@@ -13,8 +13,8 @@ const DAY_TITLES: &str =
     "server,date,tier,fetch_status,state,observed,changed,changes,follows_answer,releases";
 
 /// The titles of [`change_cells`].
-const CHANGE_TITLES: &str =
-    "server,date,tier,version,kind,name,op,severity,rule,rules,cause,drift,in_rate,approved";
+const CHANGE_TITLES: &str = "server,date,tier,version,kind,name,op,severity,rule,rules,cause,\
+    drift,in_rate,approved,commit,impacts";
 
 pub fn servers(analysis: &Analysis) -> String {
     let mut rows = Vec::new();
@@ -56,11 +56,11 @@ pub fn changes(analysis: &Analysis) -> String {
     for (name, server) in &analysis.servers {
         for day in &server.days {
             for counted in &day.changes {
-                rows.push(change_cells(name, day, counted));
+                rows.push(change_cells(name, day, counted, analysis.commit));
             }
         }
     }
-    csv_file(CHANGE_TITLES, rows, analysis.commit)
+    csv_text(CHANGE_TITLES, rows)
 }
 
 fn figure_cells(figures: &Figures) -> Vec<String> {
@@ -98,8 +98,14 @@ fn day_cells(server: &str, day: &ServerDay) -> Vec<String> {
     ]
 }
 
-fn change_cells(server: &str, day: &ServerDay, counted: &CountedChange) -> Vec<String> {
+fn change_cells(
+    server: &str,
+    day: &ServerDay,
+    counted: &CountedChange,
+    commit: &str,
+) -> Vec<String> {
     let change = counted.change;
+    let impacts: Vec<&str> = change.impacts.iter().map(<&str>::from).collect();
     vec![
         text_cell(server),
         day.date.to_string(),
@@ -115,6 +121,8 @@ fn change_cells(server: &str, day: &ServerDay, counted: &CountedChange) -> Vec<S
         bool_cell(change.cause.counts_as_drift()),
         bool_cell(day.is_in_rate(change)),
         bool_cell(counted.approved),
+        commit.to_owned(),
+        impacts.join(" "),
     ]
 }
 
@@ -123,8 +131,11 @@ fn csv_file(titles: &str, mut rows: Vec<Vec<String>>, commit: &str) -> String {
     for row in &mut rows {
         row.push(commit.to_owned());
     }
-    let mut header: Vec<String> = titles.split(',').map(str::to_owned).collect();
-    header.push("commit".to_owned());
+    csv_text(&format!("{titles},commit"), rows)
+}
+
+fn csv_text(titles: &str, mut rows: Vec<Vec<String>>) -> String {
+    let header: Vec<String> = titles.split(',').map(str::to_owned).collect();
     rows.insert(0, header);
     String::from_utf8_lossy(&csv(rows)).into_owned()
 }

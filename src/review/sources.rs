@@ -51,7 +51,7 @@ fn reviewed<'a>(verdict: &Verdict, pending: &'a PendingChange) -> ReviewedChange
     ReviewedChange {
         change: &pending.change,
         grades: verdict.unexcepted_grades(pending),
-        causes: vec![pending.cause],
+        causes: pending.causes.clone(),
         first_seen: pending.first_seen,
     }
 }

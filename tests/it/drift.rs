@@ -204,8 +204,8 @@ fn sarif_markdown_and_html_hold_the_change_as_text() {
             "ruleId level locations/0/physicalLocation/artifactLocation/uri"
         ),
         json!([
-            ["DRIFT-007", "warning", "servers.json"],
-            ["DRIFT-003", "error", "servers.json"]
+            ["DRIFT-007", "error", "servers.json"],
+            ["DRIFT-003", "warning", "servers.json"]
         ])
     );
     let html = watch.read("../out.html");

@@ -1,10 +1,14 @@
 //! Tests through the real binary, real git repositories and real child processes. One binary links fastest.
 
+mod approval;
 mod captures;
+mod code_scanning;
 mod daily;
 mod digest;
 mod drift;
+mod exceptions;
 mod faults;
+mod figures;
 mod formats;
 mod history;
 mod hosted;
@@ -14,6 +18,7 @@ mod latest;
 mod manual;
 mod packages;
 mod project;
+mod renames;
 mod report;
 mod review;
 mod sample;

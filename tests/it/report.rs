@@ -327,7 +327,7 @@ fn feeds_list_drift_under_ids_that_last() {
     watch.ok("report");
     assert_eq!(
         xml_values(&watch, "site/feed.xml", "{*}entry/{*}title"),
-        json!(["busy 1.0.0 → 1.1.0: 1 modified"])
+        json!(["busy 1.0.0 → 1.1.0: text (1 modified)"])
     );
     assert_eq!(
         xml_values(&watch, "site/feed.xml", "{*}updated"),

@@ -2,14 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, Utc};
+use serde::Serialize;
 
 use super::ApproveError;
 use crate::dataset::identity::{ServerNames, renames_in};
 use crate::dataset::{Dataset, DatasetReader};
 use crate::surface::Surface;
 
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct RecordedCheck {
+    pub at: DateTime<Utc>,
+    /// The run's id.
+    pub run: String,
+}
+
 pub struct LatestObservation {
+    pub check: RecordedCheck,
     pub names: ServerNames,
     pub date: NaiveDate,
     pub version: Option<String>,
@@ -45,9 +54,14 @@ pub fn read(dataset: &Dataset) -> Result<BTreeMap<String, LatestObservation>, Ap
             };
             let names = ServerNames::of_observation(name, observation);
             let version = observation.version.clone();
+            let check = RecordedCheck {
+                at: run.at,
+                run: run.id.clone(),
+            };
             latest.insert(
                 name.clone(),
                 LatestObservation {
+                    check,
                     names,
                     date,
                     version,

@@ -2,18 +2,21 @@
 //!
 //! `latest` reads what the last check saw, `select` works out which servers and items were asked
 //! for, and `merge` applies those to an approved surface. This file writes and commits the result.
+//! `waiting` finds the renames that are recorded and not yet approved.
 
 mod latest;
 mod merge;
 mod select;
+mod waiting;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::commit::{CommitError, Committer};
 use super::files::{Baseline, BaselineEntry, BaselineText};
 use super::{DatasetError, Lock};
 use crate::text::label;
 use latest::LatestObservation;
+pub use latest::RecordedCheck;
 use select::Scope;
 
 #[derive(Debug, thiserror::Error)]
@@ -22,9 +25,12 @@ pub enum ApproveError {
     Dataset(#[from] DatasetError),
     #[error(transparent)]
     Commit(#[from] CommitError),
-    #[error("no check is recorded, so there is nothing to approve. Run `driftlog check` first")]
+    #[error(
+        "no check is recorded, so there is nothing to approve. Run `driftlog check` first, without \
+         --no-record"
+    )]
     NoCheck,
-    #[error("the last check did not list a server {:?}. It listed: {}", label(.0), .1.join(", "))]
+    #[error("the last recorded check did not list a server {:?}. It listed: {}", label(.0), .1.join(", "))]
     UnknownServer(String, Vec<String>),
     #[error("{} did not answer the last check, so there is nothing of it to approve", label(.0))]
     NoAnswer(String),
@@ -32,6 +38,8 @@ pub enum ApproveError {
     UnknownTool(String),
     #[error("{} has no text in the baseline yet, so it can be approved only as a whole", label(.0))]
     NotAdopted(String),
+    #[error("{} is named, but --only or --changed-from leaves it out. Drop one of the two", label(.0))]
+    LeftOut(String),
 }
 
 #[derive(Default)]
@@ -40,14 +48,30 @@ pub struct ApprovalRequest {
     pub servers: Vec<String>,
     /// Each is `SERVER`, `SERVER/TOOL` or the bare name of a tool.
     pub tools: Vec<String>,
+    /// Where it is given, no other server is approved.
+    pub only: Option<BTreeSet<String>>,
     pub by: Option<String>,
     pub note: Option<String>,
+}
+
+impl ApprovalRequest {
+    pub fn is_for_everything(&self) -> bool {
+        self.servers.is_empty() && self.tools.is_empty() && self.only.is_none()
+    }
+
+    fn allows(&self, server: &str) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(server))
+    }
 }
 
 pub struct ApprovalResult {
     pub baseline: Baseline,
     /// The size of the new file; `None` where the baseline did not change.
     pub bytes_written: Option<usize>,
+    /// The checks that the chosen servers' observations come from, oldest first.
+    pub checks: Vec<RecordedCheck>,
+    /// The servers of `only` that had no answer to approve.
+    pub unanswered: Vec<String>,
 }
 
 impl Lock<'_> {
@@ -61,7 +85,8 @@ impl Lock<'_> {
         mut committer: Option<&mut Committer>,
     ) -> Result<ApprovalResult, ApproveError> {
         let latest = latest::read(self.dataset)?;
-        let baseline = apply(before.cloned().unwrap_or_default(), &latest, request)?;
+        let mut result = apply(before.cloned().unwrap_or_default(), &latest, request)?;
+        let baseline = &result.baseline;
 
         if let Some(committer) = &mut committer {
             committer.records()?;
@@ -70,22 +95,17 @@ impl Lock<'_> {
                 committer.baseline(before)?;
             }
         }
-        if before == Some(&baseline) {
-            return Ok(ApprovalResult {
-                baseline,
-                bytes_written: None,
-            });
+        if before == Some(baseline) {
+            return Ok(result);
         }
 
-        let text = BaselineText::of(&baseline).render(&baseline.inherited);
+        let text = BaselineText::of(baseline).render(&baseline.inherited);
         self.write_baseline(&text)?;
         if let Some(committer) = committer {
-            committer.baseline(&baseline)?;
+            committer.baseline(baseline)?;
         }
-        Ok(ApprovalResult {
-            baseline,
-            bytes_written: Some(text.len()),
-        })
+        result.bytes_written = Some(text.len());
+        Ok(result)
     }
 }
 
@@ -93,12 +113,47 @@ fn apply(
     mut baseline: Baseline,
     latest: &BTreeMap<String, LatestObservation>,
     request: &ApprovalRequest,
-) -> Result<Baseline, ApproveError> {
+) -> Result<ApprovalResult, ApproveError> {
     baseline.inherited.mark_converted();
-    for (name, scope) in select::select(request, latest, &baseline)? {
-        approve_server(&mut baseline, &latest[&name], &scope, request)?;
+    let selection = select::select(request, latest, &baseline)?;
+
+    // A server whose key is still held by a renamed server goes after that one.
+    let mut in_order: Vec<(&String, &Scope)> = selection.iter().collect();
+    in_order.sort_by_key(|(name, _)| baseline.unapproved_renames.contains_key(*name));
+    let mut checks = BTreeSet::new();
+    for (name, scope) in in_order {
+        let observation = &latest[name];
+        if observation.surface.is_some() {
+            vacate_key(&mut baseline, name, latest);
+        }
+        approve_server(&mut baseline, observation, scope, request)?;
+        checks.insert(observation.check.clone());
     }
-    Ok(baseline)
+
+    let has_answered = |name: &String| latest.get(name).is_some_and(|it| it.surface.is_some());
+    let only = request.only.iter().flatten();
+    Ok(ApprovalResult {
+        baseline,
+        bytes_written: None,
+        checks: checks.into_iter().collect(),
+        unanswered: only.filter(|name| !has_answered(name)).cloned().collect(),
+    })
+}
+
+/// Where `key` holds the entry of a server that is now watched under another name, moves that
+/// entry there with its text as it is. It would otherwise be lost.
+fn vacate_key(baseline: &mut Baseline, key: &str, latest: &BTreeMap<String, LatestObservation>) {
+    let Some(new_key) = baseline.unapproved_renames.remove(key) else {
+        return;
+    };
+    let Some(mut entry) = baseline.servers.remove(key) else {
+        return;
+    };
+    if latest.contains_key(&new_key) {
+        vacate_key(baseline, &new_key, latest);
+        entry.was = Some(key.to_owned());
+        baseline.servers.insert(new_key, entry);
+    }
 }
 
 fn approve_server(
@@ -135,6 +190,7 @@ fn approve_server(
         };
         let key = key.to_owned();
         baseline.servers.remove(&key);
+        baseline.unapproved_renames.remove(&key);
     } else if *scope != Scope::WholeServer {
         return Err(ApproveError::NotAdopted(name.to_owned()));
     }

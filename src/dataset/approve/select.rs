@@ -28,6 +28,7 @@ pub fn select(
     }
     if servers.is_empty() {
         servers = latest.keys().map(String::as_str).collect();
+        servers.retain(|name| request.allows(name));
     }
 
     let mut selection = BTreeMap::new();
@@ -49,6 +50,9 @@ pub fn select(
             _ if items.is_empty() => return Err(ApproveError::UnknownTool(written.clone())),
             _ => add_items(&mut selection, &items),
         }
+    }
+    if let Some(name) = selection.keys().find(|name| !request.allows(name)) {
+        return Err(ApproveError::LeftOut(name.clone()));
     }
     Ok(selection)
 }

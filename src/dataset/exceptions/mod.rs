@@ -65,8 +65,10 @@ impl Dataset {
         }
         let renames = self.renames()?;
         let renamed = watchlist.entries.iter().find(|entry| {
-            let names = renames.complete(ServerNames::of_entry(entry));
-            names.contains(written) || names.contains(name)
+            let names = renames.names_of(&ServerNames::of_entry(entry));
+            names
+                .iter()
+                .any(|former| former == written || former == name)
         });
         Ok(renamed.map(|entry| entry.name.clone()))
     }

@@ -12,12 +12,25 @@ use crate::json::{FormatVersion, pretty};
 use crate::surface::{Surface, SurfaceWithFields};
 use crate::toolprint::{HashedBaseline, InheritedBaseline};
 
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 pub struct Baseline {
     format: FormatVersion,
     pub servers: BTreeMap<String, BaselineEntry>,
     #[serde(flatten)]
     pub inherited: InheritedBaseline,
+    /// By key: the latest name of each server that has been renamed since. It is not in the file,
+    /// and only `Dataset::current_baseline` fills it in.
+    #[serde(skip)]
+    pub unapproved_renames: BTreeMap<String, String>,
+}
+
+/// Two baselines are equal if their files are.
+impl PartialEq for Baseline {
+    fn eq(&self, other: &Self) -> bool {
+        self.format == other.format
+            && self.servers == other.servers
+            && self.inherited == other.inherited
+    }
 }
 
 impl Baseline {
@@ -32,9 +45,24 @@ impl Baseline {
         })
     }
 
-    /// Every server that it holds, as text or as hashes.
+    /// The entry of the server whose latest recorded name is this, with its key.
+    pub fn entry_of(&self, name: &str) -> Option<(&str, &BaselineEntry)> {
+        let mut renames = self.unapproved_renames.iter();
+        let key = match renames.find(|(_, latest)| *latest == name) {
+            Some((key, _)) => key,
+            None if self.unapproved_renames.contains_key(name) => return None,
+            None => name,
+        };
+        let (key, entry) = self.servers.get_key_value(key)?;
+        Some((key, entry))
+    }
+
+    /// Every server that it holds, as text or as hashes, under its latest recorded name.
     pub fn server_names(&self) -> impl Iterator<Item = &str> {
-        let with_text = self.servers.keys().map(String::as_str);
+        let with_text = self
+            .servers
+            .keys()
+            .map(|key| self.unapproved_renames.get(key).unwrap_or(key).as_str());
         with_text.chain(self.inherited.server_names())
     }
 }

@@ -5,65 +5,95 @@ use serde_json::json;
 use crate::dataset::files::{Alarm, AlarmKind};
 use crate::dataset::verdict::{PendingChange, Verdict};
 use crate::drift::REPUBLISHED;
-use crate::report::change::{headline_of, reasons};
-use crate::report::sarif::{self, SarifResult};
+use crate::report::change::{headline_of, reasons_and_proofs};
+use crate::report::sarif::{DriftProperties, SarifResult, SarifRun};
 use crate::surface::Item;
-use crate::text::inert;
+use crate::text::{inert, label};
 use crate::watchlist::{SourceLocation, Watchlist};
 
 /// Each result points at its server's entry, so a server that is not on the watchlist has none.
 pub fn sarif(verdict: &Verdict, watchlist: &Watchlist) -> String {
-    let mut results = Vec::new();
+    let mut run = SarifRun::default();
     for pending in &verdict.changes {
         if let Some(entry) = watchlist.get(&pending.server) {
-            results.push(change_result(verdict, pending, &entry.place));
+            add_change(&mut run, verdict, pending, &entry.place);
         }
     }
     for alarm in &verdict.observed.run.alarms {
         if alarm.kind == AlarmKind::SameVersionDifferentBytes
             && let Some(entry) = watchlist.get(&alarm.server)
         {
-            results.push(republished_result(verdict, alarm, &entry.place));
+            add_republished(&mut run, verdict, alarm, &entry.place);
         }
     }
-    sarif::render(&results)
+    run.render()
 }
 
-fn change_result<'a>(
-    verdict: &'a Verdict,
-    pending: &'a PendingChange,
-    location: &'a SourceLocation,
-) -> SarifResult<'a> {
+fn add_change(
+    run: &mut SarifRun,
+    verdict: &Verdict,
+    pending: &PendingChange,
+    location: &SourceLocation,
+) {
     let server = &pending.server;
     let change = &pending.change;
     let new_digest = change.after.as_ref().map(Item::digest);
     let exception = verdict.exception(pending);
-    SarifResult {
+    let result = SarifResult {
         rule: change.rule().into(),
-        message: format!(
-            "{} (cause {}): {}",
-            headline_of(server, change),
-            pending.cause,
-            reasons(change).join("; ")
-        ),
+        message: message(pending),
         location,
         subject: format!("{server}/{}", change.name),
         identity: json!([server, change.kind, change.name, new_digest]),
         suppression: exception.map(|exception| exception.reason.as_str()),
-    }
+    };
+    let unexcepted = verdict.unexcepted_grades(pending);
+    let properties = DriftProperties {
+        impacts: change.impacts(),
+        causes: &pending.causes,
+        witness: change.witness(),
+        worst_unexcepted: unexcepted.iter().map(|grade| grade.impact).min(),
+    };
+    run.add(&result, Some(&properties));
 }
 
-fn republished_result<'a>(
+/// `breaking, text: notes/add modified (cause release): DRIFT-006 input-breaking: …`.
+fn message(pending: &PendingChange) -> String {
+    let change = &pending.change;
+    let lines = reasons_and_proofs(change);
+    let reasons: Vec<&str> = lines.iter().map(|line| line.trim_start()).collect();
+    format!(
+        "{}: {} (cause {}): {}",
+        change.impacts(),
+        headline_of(&pending.server, change),
+        pending.causes_in_order(),
+        reasons.join("; ")
+    )
+}
+
+fn add_republished(
+    run: &mut SarifRun,
     verdict: &Verdict,
     alarm: &Alarm,
-    location: &'a SourceLocation,
-) -> SarifResult<'a> {
-    SarifResult {
+    location: &SourceLocation,
+) {
+    let server = &alarm.server;
+    let impact = REPUBLISHED.impact;
+    let mut exceptions = verdict.exceptions.iter();
+    let exception = exceptions.find(|it| it.excuses(server, None, REPUBLISHED, impact));
+    let result = SarifResult {
         rule: REPUBLISHED.into(),
-        message: inert(&alarm.detail),
+        message: format!("{impact}: {}: {}", label(server), inert(&alarm.detail)),
         location,
-        subject: alarm.server.clone(),
-        identity: json!([alarm.server, verdict.observed.date]),
-        suppression: None,
-    }
+        subject: server.clone(),
+        identity: json!([server, verdict.observed.date]),
+        suppression: exception.map(|exception| exception.reason.as_str()),
+    };
+    let properties = DriftProperties {
+        impacts: [impact].into_iter().collect(),
+        causes: &[],
+        witness: None,
+        worst_unexcepted: Some(impact),
+    };
+    run.add(&result, Some(&properties));
 }

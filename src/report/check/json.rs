@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::capture::Status;
 use crate::dataset::files::{Alarm, DailyCounts, Finding, Moved, Observation};
 use crate::dataset::verdict::{PendingChange, Verdict};
+use crate::drift::Cause;
 use crate::json::{FormatVersion, pretty};
 use crate::report::change::ChangeJson;
 use crate::review::{ServerChanges, ServerSummary, summaries};
@@ -48,6 +49,7 @@ struct CheckedServerJson<'a> {
 struct PendingChangeJson<'a> {
     #[serde(flatten)]
     change: ChangeJson<'a>,
+    causes: &'a [Cause],
     first_seen: Option<NaiveDate>,
     excepted: bool,
     exception_reason: Option<&'a str>,
@@ -101,6 +103,7 @@ fn pending_json<'a>(verdict: &'a Verdict, pending: &'a PendingChange) -> Pending
     let exception = verdict.exception(pending);
     PendingChangeJson {
         change: ChangeJson::new(&pending.server, &pending.change, Some(pending.cause)),
+        causes: &pending.causes,
         first_seen: pending.first_seen,
         excepted: exception.is_some(),
         exception_reason: exception.map(|exception| exception.reason.as_str()),

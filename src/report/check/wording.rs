@@ -83,7 +83,7 @@ fn what_moved(server: &str, moved: &Moved) -> Vec<String> {
 
 /// `cause release, first seen 2030-01-02`.
 pub fn background(verdict: &Verdict, pending: &PendingChange) -> String {
-    let mut line = format!("cause {}", pending.cause);
+    let mut line = format!("cause {}", pending.causes_in_order());
     if let Some(date) = pending.first_seen {
         line += &format!(", first seen {date}");
     }

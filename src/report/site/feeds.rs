@@ -9,6 +9,7 @@ use super::paths::{
     FEED_FILE, INDEX_PAGE, SERVER_TO_ROOT, revision_anchor, revision_link, server_link,
 };
 use super::revision;
+use crate::analysis::counts::distinct_impacts;
 use crate::analysis::{Analysis, DatasetProfile, ServerProfile, ServerRevision};
 use crate::report::feed::{Feed, FeedEntry, atom};
 use crate::surface::Digest;
@@ -64,11 +65,13 @@ fn entry(drift: ServerRevision, root: &str) -> FeedEntry {
     let name = short_text(drift.server.name());
     let subject = format!("{name} {}", revision::versions(drift.revision));
     let edits = revision::edit_counts(drift.revision);
+    let impacts = distinct_impacts(drift.revision);
     FeedEntry {
         id: Digest::of_bytes(format!("{identity} {}", revision_anchor(drift))),
-        title: format!("{}: {edits}", subject.trim_end()),
+        title: format!("{}: {impacts} ({edits})", subject.trim_end()),
         url: format!("{root}{}", revision_link(drift)),
         date: drift.revision.date,
+        categories: impacts.iter().map(<&str>::from).collect(),
         content: revision::feed_content(drift.revision),
     }
 }

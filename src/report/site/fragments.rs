@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::paths::{INDEX_PAGE, server_link};
 use crate::analysis::ServerProfile;
-use crate::drift::Severity;
+use crate::drift::{Impacts, Severity};
 use crate::text::{escape_invisible, shorten};
 
 const MAX_SHORT_TEXT: usize = 200;
@@ -27,6 +27,11 @@ pub fn as_words(identifier: impl ToString) -> String {
 
 pub fn severity_badge(severity: Severity) -> Markup {
     html! { span class={ "badge " (severity.as_str()) } { (severity.as_str()) } }
+}
+
+/// Each badge is followed by a space, which keeps them apart in a feed reader too.
+pub fn impact_badges(impacts: &Impacts) -> Markup {
+    html! { @for impact in impacts.iter() { span class={ "badge " (impact) } { (impact) } " " } }
 }
 
 /// Marks a figure that comes from past releases, and not from observations.

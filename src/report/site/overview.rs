@@ -3,11 +3,11 @@
 use maud::{Markup, html};
 
 use super::charts::SiteCharts;
-use super::fragments::{reconstructed_tag, severity_badge, short_text};
+use super::fragments::{impact_badges, reconstructed_tag, short_text};
 use super::page::frame;
 use super::paths::{FEED_FILE, chart_path, revision_link};
 use super::{answers, revision, server_table};
-use crate::analysis::counts::highest_severity;
+use crate::analysis::counts::distinct_impacts;
 use crate::analysis::{DatasetProfile, ServerRevision};
 use crate::report::chart::Chart;
 use crate::report::numbers::thousands_of;
@@ -104,8 +104,8 @@ fn change_item(drift: ServerRevision) -> Markup {
             a href=(revision_link(drift)) {
                 b { (short_text(drift.server.name())) } " " (revision::versions(drift.revision))
             }
+            span { (impact_badges(&distinct_impacts(drift.revision))) }
             span { (revision::edit_counts(drift.revision)) }
-            @if let Some(severity) = highest_severity(drift.revision) { (severity_badge(severity)) }
             span.soft { "cause: " (revision::causes(drift.revision)) }
         }
     }
@@ -131,7 +131,7 @@ fn downloads() -> Markup {
             (data_item("servers.csv", "a row for each server: its rate, interval and denominators"))
             (data_item("tiers.csv", "the same for each tier"))
             (data_item("days.csv", "a row for each server and date"))
-            (data_item("changes.csv", "a row for each change, with its rules and cause"))
+            (data_item("changes.csv", "a row for each change, with its impacts, rules and cause"))
             (data_item("analysis.json", "every figure"))
             li {
                 a href=(FEED_FILE) { (FEED_FILE) }

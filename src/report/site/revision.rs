@@ -5,13 +5,13 @@ use std::cmp::Reverse;
 use maud::{Markup, html};
 use serde_json::{Map, Value};
 
-use super::fragments::{as_words, long_text, severity_badge, short_text};
-use crate::analysis::counts::{distinct_causes, edits_by_op, highest_severity};
+use super::fragments::{as_words, impact_badges, long_text, short_text};
+use crate::analysis::counts::{distinct_causes, distinct_impacts, edits_by_op, highest_severity};
 use crate::dataset::files::RecordedChange;
 use crate::drift::{Change, Diff, Span, word_diff};
 use crate::history::{Edit, Revision, RevisionKind};
 use crate::json::pointer;
-use crate::report::change::{abridged, reasons, versions_of};
+use crate::report::change::{abridged, proof_sentence, reasons, versions_of};
 use crate::report::numbers::thousands_of;
 use crate::surface::Kind;
 use crate::text::shorten;
@@ -19,6 +19,7 @@ use crate::text::shorten;
 // These bound what one server can add to a page. `driftlog log --format json` has everything.
 const MAX_EDITS_IN_PAGE: usize = 100;
 const MAX_EDITS_IN_FEED: usize = 10;
+const MAX_PROOFS: usize = 5;
 const MAX_FIELDS: usize = 25;
 const MAX_CHARACTERS: usize = 4000;
 
@@ -101,18 +102,22 @@ fn change_summary(revision: &Revision) -> Markup {
         return html! { span.soft { "no definition changed" } };
     };
     html! {
+        span { (impact_badges(&distinct_impacts(revision))) }
         span { (edit_counts(revision)) }
-        (severity_badge(severity))
+        span.soft { "severity: " (severity.as_str()) }
         @if !revision.reconstructed { span.soft { "cause: " (causes(revision)) } }
     }
 }
 
-/// The most severe edits come first. What a server arrived with is no change, so it has no grade.
+/// The most serious edits come first. What a server arrived with is no change, so it has no grade.
 fn edit_list(revision: &Revision, limit: usize) -> Markup {
     let is_graded = revision.occasion != RevisionKind::Arrival;
     let mut edits: Vec<&Edit> = revision.edits.iter().collect();
     if is_graded {
-        edits.sort_by_key(|edit| Reverse(edit.recorded.severity));
+        edits.sort_by_key(|edit| {
+            let recorded = &edit.recorded;
+            (recorded.impacts.most_serious(), Reverse(recorded.severity))
+        });
     }
     let left_out = edits.len().saturating_sub(limit);
     html! {
@@ -132,12 +137,13 @@ fn edit_heading(recorded: &RecordedChange, is_graded: bool) -> Markup {
     let has_name = recorded.kind != Kind::Instructions;
     html! {
         p {
-            @if is_graded { (severity_badge(recorded.severity)) " " }
+            @if is_graded { (impact_badges(&recorded.impacts)) }
             @if has_name { code.name { (short_text(&recorded.name)) } " " }
             span.soft {
                 (as_words(recorded.kind.as_str()))
                 @if is_graded { " " (recorded.op.as_str()) }
                 @if let Some(old_name) = &recorded.was { " from " code { (short_text(old_name)) } }
+                @if is_graded { ", severity " (recorded.severity.as_str()) }
             }
         }
     }
@@ -153,8 +159,21 @@ fn edit_details(edit: &Edit, is_graded: bool) -> Markup {
     }
     html! {
         ul.reasons { @for reason in reasons(change) { li { (long_text(&reason)) } } }
+        @for proof in proofs(change) { p.proof { (long_text(&proof)) } }
         (word_diffs(change))
     }
+}
+
+/// Why the change breaks, each sentence once.
+fn proofs(change: &Change) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for proof in change.hits.iter().filter_map(|hit| hit.proof.as_ref()) {
+        let sentence = proof_sentence(&change.name, proof);
+        if !sentences.contains(&sentence) && sentences.len() < MAX_PROOFS {
+            sentences.push(sentence);
+        }
+    }
+    sentences
 }
 
 /// The description of a new definition. For instructions, that is their whole text.

@@ -1,0 +1,90 @@
+//! Impacts and releases in the figures of `analyse`, `backfill` and the site.
+
+use serde_json::{Value, json};
+
+use crate::support::{Hosted, Watch, pick, tool};
+
+fn limited(maximum: u32) -> Value {
+    let limit = json!({"type": "integer", "maximum": maximum});
+    let schema = json!({"type": "object", "properties": {"limit": limit}});
+    json!({"name": "list", "description": "Lists.", "inputSchema": schema})
+}
+
+/// Day 2 rewords a tool, day 3 tightens a limit, and day 4 widens it.
+fn four_days() -> Watch {
+    let mut watch = Watch::new();
+    let days = [("A.", 100), ("Reads.", 100), ("Reads.", 50), ("Reads.", 70)];
+    for (day, (description, maximum)) in (1..).zip(days) {
+        let tools = [tool("t", description), limited(maximum)];
+        watch.serve("s", json!({"version": day.to_string(), "tools": tools}));
+        if day == 1 {
+            watch.baseline();
+        } else {
+            watch.daily(day);
+        }
+    }
+    watch
+}
+
+#[test]
+fn analyse_counts_and_filters_by_impact() {
+    let watch = four_days();
+    assert_eq!(
+        watch.analyse()["by_impact"],
+        json!({"breaking": 1, "text": 1, "compatible": 1})
+    );
+    watch
+        .ok("analyse")
+        .says("by impact     breaking 1, text 1, compatible 1");
+    for (impacts, change_days) in [("breaking", 1), ("breaking,TEXT", 2), ("suspicious", 0)] {
+        let figures = watch
+            .ok(&format!("analyse --format json --impact {impacts}"))
+            .json();
+        assert_eq!(
+            pick(
+                &figures,
+                "change_days observed_days releases/count releases/of"
+            ),
+            json!([change_days, 3, change_days, 3])
+        );
+    }
+    watch.exits(2, "analyse --impact high").says("breaking");
+
+    let csv = watch.ok("analyse --rows change").stdout;
+    let last_cells: Vec<&str> = csv
+        .lines()
+        .filter_map(|row| row.rsplit(',').next())
+        .collect();
+    assert_eq!(last_cells, ["impacts", "text", "breaking", "compatible"]);
+}
+
+#[test]
+fn the_site_and_its_feeds_lead_with_impacts() {
+    let watch = four_days();
+    watch.ok("report");
+    let badge = r#"<span class="badge breaking">breaking</span>"#;
+    assert!(watch.read("site/index.html").contains(badge));
+    assert!(watch.read("site/servers/s/index.html").contains(badge));
+    let feed = watch.read("site/feed.xml");
+    assert!(feed.contains("<title>s 2 → 3: breaking (1 modified)</title>"));
+    assert!(feed.contains(r#"<category term="breaking">"#));
+}
+
+#[test]
+fn a_hosted_servers_releases_are_on_both_sides_of_the_share() {
+    let state =
+        |version, description| json!({"version": version, "tools": [tool("t", description)]});
+    let mut watch = Watch::new();
+    let hosted = Hosted::start(&watch, "h", &state("1", "A."));
+    watch.list("h", json!({"url": hosted.url("/mcp")}));
+    watch.baseline();
+    // A release with a change, one without, and a change without a release.
+    for (day, (version, description)) in (2..).zip([("2", "B."), ("3", "B."), ("3", "C.")]) {
+        watch.mock("h", &state(version, description));
+        watch.daily(day);
+    }
+    assert_eq!(
+        pick(&watch.analyse(), "releases/count releases/of by_cause"),
+        json!([1, 2, {"hosted": 2}])
+    );
+}
