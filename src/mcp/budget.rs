@@ -80,15 +80,19 @@ impl ConnectionBudget {
             let what = format!("a message of more than {} MB", MAX_MESSAGE_BYTES >> 20);
             return Err(ClientError::too_large(what));
         }
-        if self.bytes_read.get() > MAX_TOTAL_BYTES {
-            let what = format!("more than {} MB in all", MAX_TOTAL_BYTES >> 20);
-            return Err(ClientError::too_large(what));
-        }
-        Ok(())
+        self.require_within_totals()
     }
 
     pub fn count_message(&self) -> Result<(), ClientError> {
         self.messages_read.update(|total| total + 1);
+        self.require_within_totals()
+    }
+
+    pub fn require_within_totals(&self) -> Result<(), ClientError> {
+        if self.bytes_read.get() > MAX_TOTAL_BYTES {
+            let what = format!("more than {} MB in all", MAX_TOTAL_BYTES >> 20);
+            return Err(ClientError::too_large(what));
+        }
         if self.messages_read.get() > MAX_MESSAGES {
             let what = format!("more than {MAX_MESSAGES} messages or lines");
             return Err(ClientError::too_large(what));

@@ -89,6 +89,8 @@ impl ServerListing {
             let is_declared = server.declares(list.method);
             self.add_list(list, is_declared, session.settings)?;
         }
+        // A flood ends the wait early, and may have hidden a notification.
+        session.budget().require_within_totals()?;
         if noise_lines > 0 {
             let warning = format!("{} of noise on stdout", count(noise_lines, "line"));
             self.warnings.push(warning);
