@@ -23,16 +23,19 @@ enum Setup {
     Http,
     /// Streamable HTTP with plain JSON replies.
     Json,
+    /// The same, but the entry's `type` is `sse`, so Streamable HTTP must be found by falling back.
+    JsonAsSse,
 }
 
 const WITHOUT_HTTP: &[Setup] = &[Setup::Stdio, Setup::Sse, Setup::SseUntyped];
-const WITHOUT_SSE: &[Setup] = &[Setup::Stdio, Setup::Http, Setup::Json];
+const WITHOUT_SSE: &[Setup] = &[Setup::Stdio, Setup::Http, Setup::Json, Setup::JsonAsSse];
 const EVERY_SETUP: &[Setup] = &[
     Setup::Stdio,
     Setup::Sse,
     Setup::SseUntyped,
     Setup::Http,
     Setup::Json,
+    Setup::JsonAsSse,
 ];
 
 impl Setup {
@@ -44,6 +47,7 @@ impl Setup {
     fn argument(self) -> &'static str {
         match self {
             Self::SseUntyped => "sse",
+            Self::JsonAsSse => "json",
             other => other.name(),
         }
     }
@@ -52,7 +56,7 @@ impl Setup {
         match self {
             Self::Stdio => "stdio",
             Self::Sse | Self::SseUntyped => "sse",
-            Self::Http | Self::Json => "http",
+            Self::Http | Self::Json | Self::JsonAsSse => "http",
         }
     }
 }
@@ -187,6 +191,7 @@ impl SdkServer {
         match setup {
             Setup::Sse => json!({"type": "sse", "url": url("/sse")}),
             Setup::SseUntyped => json!({"url": url("/sse")}),
+            Setup::JsonAsSse => json!({"type": "sse", "url": url("/mcp")}),
             _ => json!({"type": "http", "url": url("/mcp")}),
         }
     }
