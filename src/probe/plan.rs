@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
-use crate::capture::{Era, Failure, LastSeen, Status};
+use crate::capture::{Failure, LastSeen, Status};
 
 #[derive(Clone, Copy)]
 pub enum ProbePlan<'a> {
@@ -47,15 +47,5 @@ impl<'a> ProbePlan<'a> {
             ProbePlan::Release { as_of, .. } => Some(as_of),
             ProbePlan::Watch(_) | ProbePlan::Trial { .. } => None,
         }
-    }
-
-    /// The era of the protocol in which the server last answered.
-    pub(super) fn previous_era(self) -> Option<Era> {
-        let ProbePlan::Watch(last_seen) = self else {
-            return None;
-        };
-        let answer = last_seen.answer.as_ref()?;
-        let session = answer.capture.session.as_ref()?;
-        Some(session.era())
     }
 }
