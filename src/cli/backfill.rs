@@ -55,6 +55,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let watchlist = args.probing.config.load(context)?;
     let now = now()?;
     let entries = chosen_entries(context, args, &watchlist)?;
+    if args.last != Some(0) {
+        dataset.require_complete_checkout()?;
+    }
     let renames = dataset.renames()?;
     if args.commit {
         // A folder without a repository is refused now, and not after hours of probing.

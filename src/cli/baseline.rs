@@ -2,7 +2,7 @@
 
 use super::day::{ApproverOptions, DayInputs, DayOptions, warn_if_large};
 use super::output::note;
-use super::{Context, Error, Outcome, Result, lock, now};
+use super::{Context, Error, Outcome, Result, lock_as_it_is, now};
 use crate::dataset::approve::ApprovalRequest;
 use crate::dataset::commit::Committer;
 use crate::dataset::files::{Baseline, Damage};
@@ -26,7 +26,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let options = &args.day;
     let dataset = context.dataset(&options.probing.baseline)?;
     let watchlist = options.probing.config.load(context)?;
-    let lock = lock(&dataset)?;
+    let lock = lock_as_it_is(&dataset)?;
     let now = now()?;
     let path = dataset.baseline_path.display();
     if dataset.baseline_path.exists() && !args.force {
@@ -34,7 +34,14 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
             "{path} exists. Use `check` and `approve` to update it, or --force to replace it"
         )));
     }
-    let old = baseline_to_replace(&dataset)?;
+    let mut old = baseline_to_replace(&dataset)?;
+    if args.force && lock.restore_baseline()? {
+        note(format_args!(
+            "warning: {path} lacked entries that are committed, so those were restored"
+        ));
+        old = dataset.current_baseline()?;
+    }
+    dataset.require_complete_checkout()?;
     let mut committer = if options.commit {
         Some(Committer::open(&lock, now)?)
     } else {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, NaiveDate, Utc};
 
+use super::clock::require_believable;
 use super::output::{Copies, Output, note, write_file};
 use super::probing::ProbeOptions;
 use super::{Context, Outcome, Result};
@@ -122,6 +123,9 @@ impl DayInputs<'_> {
         } = *self;
         // The tokeniser is slow to load, so that happens while the servers start.
         let _ = std::thread::Builder::new().spawn(load_vocabulary);
+        if lock.is_some() {
+            require_believable(dataset, now.date_naive())?;
+        }
         let entries = probing.select(context, watchlist)?;
         let last_seen = dataset.last_seen(&entries, baseline)?;
 

@@ -5,6 +5,8 @@ mod approve;
 mod backfill;
 mod baseline;
 mod check;
+mod clock;
+mod correct;
 mod day;
 mod diff;
 mod digest;
@@ -30,7 +32,7 @@ use chrono::{DateTime, Datelike, SubsecRound, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::dataset::files::Baseline;
-use crate::dataset::{Dataset, Lock};
+use crate::dataset::{Dataset, DatasetError, Lock};
 use error::{Error, Result};
 use output::note;
 
@@ -74,6 +76,8 @@ enum Command {
     Probe(probe::Args),
     /// Check the watchlist and the dataset's consistency, running no server
     Verify(verify::Args),
+    /// Declare a deliberate change to recorded days, or drop days that a wrong clock recorded
+    Correct(correct::Args),
     /// Write charts, a static site and Atom feeds
     Report(report::Args),
     /// Start a watch in another repository: a watchlist, the daily workflow and a README
@@ -130,6 +134,7 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Digest(args) => digest::run(context, &args),
         Command::Probe(args) => probe::run(context, &args),
         Command::Verify(args) => verify::run(context, &args),
+        Command::Correct(args) => correct::run(context, &args),
         Command::Report(args) => report::run(context, &args),
         Command::Init(args) => init::run(context, &args),
         Command::Completions { shell } => manual::completions(Cli::command(), shell),
@@ -169,7 +174,19 @@ impl Context {
 
 const WAITING_FOR_LOCK: &str = "waiting for another run on this dataset to finish";
 
+/// For a command that adds to the dataset: the working tree must hold all that HEAD does.
 fn lock(dataset: &Dataset) -> Result<Lock<'_>> {
+    let lock = lock_as_it_is(dataset)?;
+    match dataset.require_complete_checkout() {
+        Ok(()) => Ok(lock),
+        Err(DatasetError::Incomplete(incomplete)) if incomplete.lacks_baseline => Err(
+            Error::UnusableBaseline(DatasetError::Incomplete(incomplete)),
+        ),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn lock_as_it_is(dataset: &Dataset) -> Result<Lock<'_>> {
     Ok(dataset.lock(|| note(WAITING_FOR_LOCK))?)
 }
 

@@ -23,6 +23,7 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let dataset = context.dataset(&args.probing.baseline)?;
+    dataset.require_complete_checkout()?;
     let watchlist = args.probing.config.load(context)?;
     let mut entries = args.probing.select(context, &watchlist)?;
     if let Some(shard) = args.shard {

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::analyse::HistoryOptions;
 use super::output::{Output, write_file};
-use super::{Context, Error, Outcome, Result, lock, now};
+use super::{Context, Error, Outcome, Result, lock_as_it_is, now};
 use crate::analysis::{Filter, analyse, load};
 use crate::dataset::commit::Committer;
 use crate::report::site::{self, CHARTS_FOLDER, INDEX_PAGE, StaticSite};
@@ -50,7 +50,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         None => dataset.folder.join("site"),
     };
     refuse_foreign_site(&site_folder)?;
-    let lock = lock(&dataset)?;
+    let lock = lock_as_it_is(&dataset)?;
     // Opened first, so that nothing is written where a commit is impossible.
     let committer = if args.commit {
         Some(Committer::open(&lock, now()?)?)

@@ -1,18 +1,28 @@
 //! `driftlog verify`.
 
+use chrono::NaiveDate;
+
+use super::check::project_gate;
 use super::output::{Output, OutputFormat, note};
 use super::probing::ConfigOption;
-use super::{BaselineOption, Context, Outcome, Result, lock};
-use crate::dataset::files::Versioned;
-use crate::dataset::verify::Verification;
+use super::{BaselineOption, Context, Outcome, Result, lock_as_it_is};
+use crate::dataset::files::{Correction, Versioned};
+use crate::dataset::verify::{CitedRecord, Record, Verification};
 use crate::json::pretty;
 use crate::mcp::web::address;
+use crate::surface::Digest;
 use crate::text::{count, inert};
 use crate::watchlist::launcher::recognise;
 use crate::watchlist::{Entry, Target, Variables};
 
+const HOW_TO_CORRECT: &str = "Restore these runs from git. If the change is deliberate, declare it \
+                              with `driftlog correct --reason TEXT --commit`.";
+
 #[derive(clap::Args)]
 pub struct Args {
+    /// Also confirm that the dataset still contains the record with this digest
+    #[arg(long, value_name = "DIGEST")]
+    contains: Option<Digest>,
     #[command(flatten)]
     config: ConfigOption,
     #[command(flatten)]
@@ -26,6 +36,7 @@ pub struct Args {
 pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let dataset = context.dataset(&args.baseline)?;
     let watchlist = args.config.load(context)?;
+    project_gate(&watchlist)?;
     for entry in &watchlist.entries {
         if let Some(why) = why_untestable(entry) {
             note(format_args!(
@@ -35,8 +46,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         }
     }
 
-    let _lock = lock(&dataset)?;
-    let verification = dataset.verify();
+    let _lock = lock_as_it_is(&dataset)?;
+    dataset.require_not_sparse()?;
+    let verification = dataset.verify(args.contains);
     args.output.write(&match args.format {
         OutputFormat::Text => as_text(&verification, watchlist.entries.len()),
         OutputFormat::Json => pretty(&Versioned::from(&verification)),
@@ -66,6 +78,32 @@ fn as_text(verification: &Verification, servers: usize) -> String {
     for problem in &verification.problems {
         lines.push(inert(&format!("{} {}", problem.file, problem.problem)));
     }
+    if !verification.undeclared.is_empty() {
+        lines.push(HOW_TO_CORRECT.to_owned());
+    }
+    for correction in &verification.corrections {
+        lines.push(inert(&describe_correction(correction)));
+    }
+    for note in &verification.notes {
+        lines.push(inert(&format!("Note: {note}.")));
+    }
+    for unchecked in &verification.unchecked {
+        lines.push(inert(&format!("Not checked: {unchecked}.")));
+    }
+    if let Some(record) = &verification.record {
+        lines.push(format!("Record: {} ({})", record.digest, extent(record)));
+    }
+    if let Some(CitedRecord {
+        contained: true,
+        record: Some(record),
+        ..
+    }) = &verification.cited
+    {
+        let extent = extent(record);
+        lines.push(format!(
+            "The dataset contains every run of the cited record ({extent})."
+        ));
+    }
     lines.push(format!(
         "{}, {}, {}: {}.",
         count(servers, "server"),
@@ -74,4 +112,39 @@ fn as_text(verification: &Verification, servers: usize) -> String {
         count(verification.problems.len(), "problem")
     ));
     lines.join("\n") + "\n"
+}
+
+fn extent(record: &Record) -> String {
+    let runs = count(record.runs, "run");
+    format!("{runs}, {}", dates(record.first, record.last))
+}
+
+pub fn describe_correction(correction: &Correction) -> String {
+    let runs = &correction.runs;
+    let dropped = runs.iter().filter(|run| run.digest.is_none()).count();
+    let mut effects = Vec::new();
+    if dropped > 0 {
+        effects.push(format!("{} dropped", count(dropped, "run")));
+    }
+    if runs.len() > dropped {
+        effects.push(format!("{} accepted", count(runs.len() - dropped, "run")));
+    }
+
+    let mut text = format!("Correction of {}", correction.declared);
+    if let Some(by) = &correction.by {
+        text += &format!(" by {by}");
+    }
+    text += &format!(": {}", effects.join(", "));
+    if let (Some(first), Some(last)) = (runs.first(), runs.last()) {
+        text += &format!(" ({})", dates(first.date, last.date));
+    }
+    text + &format!(". Reason: {}", correction.reason)
+}
+
+fn dates(first: NaiveDate, last: NaiveDate) -> String {
+    if first == last {
+        first.to_string()
+    } else {
+        format!("{first} to {last}")
+    }
 }

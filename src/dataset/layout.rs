@@ -8,6 +8,7 @@ use crate::surface::Digest;
 pub const BASELINE: &str = "baseline.json";
 
 pub const EXCEPTIONS: &str = "exceptions.json";
+pub const CORRECTIONS: &str = "corrections.json";
 pub const COUNTS_TABLE: &str = "observations.csv";
 pub const OBSERVATIONS: &str = "observations";
 pub const FINDINGS: &str = "findings";
@@ -78,17 +79,23 @@ pub fn file_name(name: &str) -> String {
 
 /// Whether driftlog writes a file at this path, the baseline aside.
 pub fn is_record(path: &str) -> bool {
-    let is_digest = |file: &str| {
-        file.strip_suffix(".json")
-            .is_some_and(|hex| format!("sha256:{hex}").parse::<Digest>().is_ok())
-    };
     match path.split('/').collect::<Vec<_>>()[..] {
         [OBSERVATIONS | FINDINGS | SURFACES, file] => {
             date_of(file).is_some() || path == SURFACES_README
         }
-        [SURFACES, "by-server", _, file] | [DEPENDENCIES | RELEASES, _, file] => is_digest(file),
         [RELEASES, file] => file.ends_with(".json"),
-        _ => path == COUNTS_TABLE,
+        [COUNTS_TABLE | CORRECTIONS] => true,
+        _ => is_named_by_digest(path),
+    }
+}
+
+/// Whether this is the path of a surface or a dependency set, which is written once.
+pub fn is_named_by_digest(path: &str) -> bool {
+    match path.split('/').collect::<Vec<_>>()[..] {
+        [SURFACES, "by-server", _, file] | [DEPENDENCIES | RELEASES, _, file] => file
+            .strip_suffix(".json")
+            .is_some_and(|hex| format!("sha256:{hex}").parse::<Digest>().is_ok()),
+        _ => false,
     }
 }
 

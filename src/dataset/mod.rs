@@ -13,21 +13,31 @@
 //! `identity` follows a server through renames, and `counting` adds up a date's row in the CSV.
 //! `exceptions` says which exceptions are in force, `verify` checks the files against each other,
 //! and `saved` reads a tool list from outside the dataset.
+//!
+//! `git` opens the repository. Before anything is written, `checkout` compares the working tree
+//! with HEAD, and `clock` checks the date. `correct` declares a deliberate change to the record.
+//! `runs` gives each stored run a digest, and `outline` tests changes against two surfaces.
 
 pub mod approve;
 mod causes;
+mod checkout;
+mod clock;
 pub mod commit;
+pub mod correct;
 mod counting;
 mod exceptions;
 pub mod files;
+pub mod git;
 pub mod identity;
 pub mod intake;
 mod journal;
 pub mod last_seen;
 pub mod layout;
 pub mod observe;
+pub mod outline;
 mod reader;
 mod record;
+mod runs;
 pub mod saved;
 pub mod update;
 mod varying;
@@ -40,13 +50,16 @@ use std::path::{Path, PathBuf};
 use chrono::NaiveDate;
 
 pub use causes::PendingChange;
+pub use clock::ClockSource;
 pub use journal::Lock;
 pub use last_seen::LastSeenIndex;
 pub use reader::{DatasetFile, DatasetReader};
 pub use record::Recording;
 
 use crate::toolprint;
+use checkout::IncompleteCheckout;
 use files::Damage;
+use git::{GitError, GitRepository, objects};
 
 #[derive(Debug, thiserror::Error)]
 pub enum DatasetError {
@@ -66,9 +79,22 @@ pub enum DatasetError {
     Missing(PathBuf),
     #[error(
         "the dataset already holds {newest}, so {date} cannot be recorded after it. Check the \
-         clock and DRIFTLOG_NOW"
+         clock and DRIFTLOG_NOW. If {date} is right, drop the later days with `{command}`"
     )]
-    OutOfOrder { date: NaiveDate, newest: NaiveDate },
+    OutOfOrder {
+        date: NaiveDate,
+        newest: NaiveDate,
+        command: String,
+    },
+    #[error(
+        "the clock says {date}, but the last recorded day is {newest}. Check the clock and \
+         DRIFTLOG_NOW. If the date is right, run this again with DRIFTLOG_CONFIRM_DATE={date}"
+    )]
+    FarAhead { date: NaiveDate, newest: NaiveDate },
+    #[error(transparent)]
+    Incomplete(IncompleteCheckout),
+    #[error(transparent)]
+    Git(#[from] GitError),
 }
 
 pub type Result<T> = std::result::Result<T, DatasetError>;
@@ -99,7 +125,12 @@ impl Dataset {
 
     /// Everything of the dataset's and of git's that a server must not see.
     pub fn private_files(&self) -> Vec<PathBuf> {
-        let single_files = [layout::COUNTS_TABLE, layout::EXCEPTIONS, layout::STAGING];
+        let single_files = [
+            layout::COUNTS_TABLE,
+            layout::CORRECTIONS,
+            layout::EXCEPTIONS,
+            layout::STAGING,
+        ];
         let own_names = layout::FOLDERS.into_iter().chain(single_files);
         let mut paths: Vec<PathBuf> = own_names.map(|name| self.folder.join(name)).collect();
         paths.push(self.baseline_path.clone());
@@ -116,7 +147,8 @@ impl Dataset {
     /// The path of every file here that driftlog writes, apart from the baseline. Sorted.
     pub fn record_files(&self) -> Vec<String> {
         let mut files = Vec::new();
-        for name in layout::FOLDERS.into_iter().chain([layout::COUNTS_TABLE]) {
+        let single_files = [layout::COUNTS_TABLE, layout::CORRECTIONS];
+        for name in layout::FOLDERS.into_iter().chain(single_files) {
             for entry in walkdir::WalkDir::new(self.folder.join(name))
                 .into_iter()
                 .flatten()
@@ -175,6 +207,13 @@ impl DatasetReader for Dataset {
             .flatten()
             .filter_map(|entry| entry.file_name().into_string().ok());
         Ok(names.collect())
+    }
+
+    fn read_from_history(&self, path: &str) -> Option<Vec<u8>> {
+        let repository = GitRepository::around(&self.folder).ok()?;
+        let head = repository.head().ok()??;
+        let path = format!("{}{path}", repository.prefix);
+        objects::read_from_ancestors(&repository.repo, head, &path)
     }
 
     fn damaged(&self, file: DatasetFile, damage: Damage) -> DatasetError {

@@ -3,7 +3,9 @@
 use chrono::NaiveDate;
 use serde::de::DeserializeOwned;
 
-use super::files::{self, Baseline, CountsTable, Damage, DayFile, DayRecord, Releases, Run};
+use super::files::{
+    self, Baseline, Corrections, CountsTable, Damage, DayFile, DayRecord, Releases, Run,
+};
 use super::identity::{Renames, ServerNames};
 use super::layout;
 use crate::surface::{Digest, Surface};
@@ -30,6 +32,18 @@ pub trait DatasetReader {
 
     fn missing(&self, file: DatasetFile) -> Self::Error;
 
+    /// A file that an earlier commit held at this path.
+    fn read_from_history(&self, path: &str) -> Option<Vec<u8>>;
+
+    /// A deleted file that is named by its digest, and so is the same in any commit that has it.
+    /// Reverting a day deletes the surfaces that it stored, although later days refer to them.
+    fn recover(&self, path: &str) -> Option<Vec<u8>> {
+        if !layout::is_named_by_digest(path) {
+            return None;
+        }
+        self.read_from_history(path)
+    }
+
     /// `None` where the file does not exist.
     fn load<T>(
         &self,
@@ -48,8 +62,16 @@ pub trait DatasetReader {
     /// Reads a JSON file that must exist, because another file refers to it.
     fn read<T: DeserializeOwned>(&self, path: &str) -> Result<T, Self::Error> {
         let file = DatasetFile::Record(path);
-        self.load(file, files::parse)?
-            .ok_or_else(|| self.missing(file))
+        if let Some(content) = self.load(file, files::parse)? {
+            return Ok(content);
+        }
+        let bytes = self.recover(path).ok_or_else(|| self.missing(file))?;
+        files::parse(&bytes).map_err(|damage| self.damaged(file, damage))
+    }
+
+    fn corrections(&self) -> Result<Corrections, Self::Error> {
+        let file = self.load(DatasetFile::Record(layout::CORRECTIONS), files::parse)?;
+        Ok(file.unwrap_or_default())
     }
 
     fn baseline(&self) -> Result<Option<Baseline>, Self::Error> {

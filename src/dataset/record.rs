@@ -1,14 +1,15 @@
 //! Adds a run to its date's files, or a reconstructed release to its server's.
 
 use chrono::NaiveDate;
+use serde_json::{Value, json};
 
 use super::files::{
-    CountsTable, DailyCounts, DayFile, DayRecord, FindingsRun, Release, Releases, Run, SurfacesRun,
+    self, CountsTable, DailyCounts, DayRecord, FindingsRun, Release, Releases, Run, SurfacesRun,
 };
 use super::identity::ServerNames;
 use super::journal::{Batch, Lock};
 use super::observe::ObservedRun;
-use super::{Dataset, DatasetError, DatasetReader, Result, layout};
+use super::{Dataset, DatasetFile, DatasetReader, Result, layout};
 use crate::capture::Dependencies;
 use crate::json::pretty;
 use crate::surface::Surface;
@@ -23,11 +24,7 @@ pub enum Recording {
 impl Dataset {
     /// Finds what would keep this date from being recorded, before minutes are spent on probing.
     pub fn check_recordable(&self, date: NaiveDate) -> Result<()> {
-        if let Some(&newest) = self.dates(layout::OBSERVATIONS)?.last()
-            && newest > date
-        {
-            return Err(DatasetError::OutOfOrder { date, newest });
-        }
+        self.check_in_order(date)?;
         self.day::<FindingsRun>(date)?;
         self.day::<SurfacesRun>(date)?;
         self.counts_table()?;
@@ -47,6 +44,8 @@ impl Lock<'_> {
         {
             return Ok(Recording::Already);
         }
+        // Probing takes minutes, in which files may have gone.
+        dataset.require_complete_checkout()?;
         dataset.check_recordable(date)?;
         observations.runs.push(observed.run.clone());
 
@@ -70,37 +69,45 @@ impl Lock<'_> {
         self.append(&mut batch, date, SurfacesRun::of(&observed.run))?;
         self.append(&mut batch, date, observed.findings.clone())?;
         // This comes after the files that it refers to, for the sake of readers without the lock.
-        batch.add(
-            layout::day(layout::OBSERVATIONS, date),
-            pretty(&observations),
-        );
-        batch.add(
-            layout::COUNTS_TABLE.into(),
-            self.counts_table_with(&observations)?.render(),
-        );
+        self.append(&mut batch, date, observed.run.clone())?;
+        let mut table = self.derived_counts_table()?;
+        table.set(date, DailyCounts::of(&observations));
+        batch.add(layout::COUNTS_TABLE.into(), table.render());
         self.write(batch)?;
         Ok(Recording::New)
     }
 
     fn append<R: DayRecord>(&self, batch: &mut Batch, date: NaiveDate, run: R) -> Result<()> {
         let mut day = self.dataset.day::<R>(date)?;
+        let path = day.path();
+        let stored = self
+            .dataset
+            .load(DatasetFile::Record(&path), files::parse::<Value>)?;
+
+        // Another release may have written fields that this one would drop or spell differently.
+        if let Some(mut stored) = stored
+            && let Some(earlier_runs) = stored["runs"].as_array()
+            && json!(day.runs).as_array() != Some(earlier_runs)
+        {
+            stored["runs"] = [earlier_runs.as_slice(), &[json!(run)]].concat().into();
+            batch.add(path, pretty(&stored));
+            return Ok(());
+        }
         day.runs.push(run);
-        batch.add(layout::day(R::FOLDER, date), pretty(&day));
+        batch.add(path, pretty(&day));
         Ok(())
     }
 
-    /// The table with today's row, and with any earlier row that has been lost from it.
-    fn counts_table_with(&self, today: &DayFile<Run>) -> Result<CountsTable> {
+    /// The table with each row as its date's runs give it. A merge can lose a row, or keep an old one.
+    pub(super) fn derived_counts_table(&self) -> Result<CountsTable> {
         let mut table = self.dataset.counts_table()?;
         for date in self.dataset.dates(layout::OBSERVATIONS)? {
-            if table.get(date).is_none()
-                && let Ok(day) = self.dataset.day::<Run>(date)
+            if let Ok(day) = self.dataset.day::<Run>(date)
                 && !day.runs.is_empty()
             {
                 table.set(date, DailyCounts::of(&day));
             }
         }
-        table.set(today.date, DailyCounts::of(today));
         Ok(table)
     }
 
@@ -112,6 +119,7 @@ impl Lock<'_> {
         surface: Option<&Surface>,
         dependencies: Option<&Dependencies>,
     ) -> Result<()> {
+        self.dataset.require_complete_checkout()?;
         // A renamed server's releases stay in one file, under the name that it was started with.
         let recorded = self.dataset.releases_of(names)?;
         let mut file = recorded.unwrap_or_else(|| Releases::new(names.current()));

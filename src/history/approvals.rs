@@ -13,8 +13,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::baseline_revisions::BaselineRevision;
-use super::{CommittedDataset, HistoryError, Result, SkippedFile, objects, skip_if_damaged};
+use super::{CommittedDataset, HistoryError, Result, SkippedFile, skip_if_damaged};
 use crate::dataset::files::{self, Damage};
+use crate::dataset::git::objects;
+use crate::dataset::outline::ItemOutline;
 use crate::json::FormatVersion;
 use crate::surface::Digest;
 use crate::toolprint::HashedBaseline;
@@ -62,11 +64,6 @@ struct EntryOutline {
     prompts: HashMap<String, ItemOutline>,
     #[serde(default)]
     resource_templates: HashMap<String, ItemOutline>,
-}
-
-#[derive(Deserialize)]
-struct ItemOutline {
-    digest: Digest,
 }
 
 impl CommittedDataset {

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use gix::ObjectId;
 
-use super::{CommittedDataset, Result, objects};
+use super::{CommittedDataset, Result};
 use crate::dataset::files::Baseline;
+use crate::dataset::git::objects;
 use crate::dataset::layout;
 
 pub struct BaselineRevision {

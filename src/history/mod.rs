@@ -1,6 +1,5 @@
 //! Reads a dataset as git has it at one commit. The working tree is never looked at.
 //!
-//! - `objects` reads git's trees and blobs.
 //! - `baseline_revisions` finds every revision of the baseline, and `approvals` reads them.
 //! - `timeline` holds each server's observations, which `build` collects. `imported` adds the days
 //!   from before driftlog, and `reconcile` corrects what a merge or revert has disordered.
@@ -11,7 +10,6 @@ mod approvals;
 mod baseline_revisions;
 mod build;
 mod imported;
-mod objects;
 mod reconcile;
 mod revisions;
 pub mod search;
@@ -20,7 +18,7 @@ mod timeline;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use gix::ObjectId;
@@ -31,7 +29,9 @@ pub use revisions::{Edit, Revision, RevisionKind, reconstruct};
 pub use timeline::{History, Timeline, TimelineEntry};
 
 use crate::dataset::files::{Baseline, Damage, Finding, FindingsRun};
+use crate::dataset::git::{GitError, GitRepository, objects};
 use crate::dataset::{Dataset, DatasetFile, DatasetReader};
+use reconcile::KnownOutline;
 
 #[derive(Debug, thiserror::Error)]
 pub enum HistoryError {
@@ -47,11 +47,6 @@ pub enum HistoryError {
     )]
     Shallow,
     #[error(
-        "object {0} is missing, as in a partial clone, which would give wrong rates. Run \
-         `git fetch --refetch --no-filter`, or clone again without --filter"
-    )]
-    Partial(ObjectId),
-    #[error(
         "{0:?} names no commit here. If nothing is committed yet, run `driftlog baseline --commit`"
     )]
     UnknownRevision(String),
@@ -66,8 +61,8 @@ pub enum HistoryError {
         commit: String,
         damage: Damage,
     },
-    #[error("cannot read git's history: {0:#}")]
-    Git(#[from] gix::Error),
+    #[error("cannot read git's history: {0}")]
+    Git(#[from] GitError),
 }
 
 pub type Result<T> = std::result::Result<T, HistoryError>;
@@ -113,6 +108,7 @@ pub struct CommittedDataset {
     baseline_path: String,
     /// Folders that have been listed. `observations/` has thousands of entries.
     listings: RefCell<HashMap<String, FolderListing>>,
+    outlines: RefCell<HashMap<Rc<str>, KnownOutline>>,
 }
 
 impl CommittedDataset {
@@ -121,32 +117,24 @@ impl CommittedDataset {
             folder: dataset.folder.clone(),
             why,
         };
-        let folder = dataset
-            .folder
-            .canonicalize()
+        let repository = GitRepository::around(&dataset.folder)
             .map_err(|error| no_repository(error.to_string()))?;
-        let repo = gix::discover(&folder).map_err(|error| no_repository(error.to_string()))?;
-        let Some(work_tree) = repo.workdir().and_then(|path| path.canonicalize().ok()) else {
-            return Err(no_repository("it is bare".into()));
-        };
-        let prefix = folder_prefix(&work_tree, &folder);
-        let baseline_path = path_in_repository(&work_tree, &dataset.baseline_path);
-        let (Some(prefix), Some(baseline_path)) = (prefix, baseline_path) else {
+        let Some(baseline_path) = repository.path_of(&dataset.baseline_path) else {
             return Err(no_repository("the baseline lies outside it".into()));
         };
-        if repo.is_shallow()? {
+        if !repository.shallow_commits()?.is_empty() {
             return Err(HistoryError::Shallow);
         }
-        let Ok(commit) = repo.rev_parse_single(format!("{revision}^{{commit}}").as_str()) else {
+        let Some(commit) = repository.resolve(revision)? else {
             return Err(HistoryError::UnknownRevision(revision.to_owned()));
         };
-        let commit = commit.detach();
         Ok(Self {
-            repo,
+            repo: repository.repo,
             commit,
-            prefix,
+            prefix: repository.prefix,
             baseline_path,
             listings: RefCell::default(),
+            outlines: RefCell::default(),
         })
     }
 
@@ -219,6 +207,10 @@ impl DatasetReader for CommittedDataset {
         Ok(listing.keys().cloned().collect())
     }
 
+    fn read_from_history(&self, path: &str) -> Option<Vec<u8>> {
+        objects::read_from_ancestors(&self.repo, self.commit, &format!("{}{path}", self.prefix))
+    }
+
     fn damaged(&self, file: DatasetFile, damage: Damage) -> HistoryError {
         let file = match file {
             DatasetFile::Baseline => self.baseline_path.clone(),
@@ -237,20 +229,4 @@ impl DatasetReader for CommittedDataset {
             DatasetFile::Record(_) => self.damaged(file, Damage::Content("it is missing".into())),
         }
     }
-}
-
-/// A folder's path in the repository: empty for its root, and otherwise ending in a slash.
-fn folder_prefix(work_tree: &Path, folder: &Path) -> Option<String> {
-    let real_folder = folder.canonicalize().ok()?;
-    match real_folder.strip_prefix(work_tree).ok()?.to_str()? {
-        "" => Some(String::new()),
-        relative => Some(format!("{relative}/")),
-    }
-}
-
-/// The file itself need not exist on disk.
-fn path_in_repository(work_tree: &Path, file: &Path) -> Option<String> {
-    let file = std::path::absolute(file).ok()?;
-    let prefix = folder_prefix(work_tree, file.parent()?)?;
-    Some(prefix + file.file_name()?.to_str()?)
 }

@@ -15,6 +15,7 @@ fn schema_for(path: &Path) -> Option<&str> {
     match parts[..] {
         ["baseline.json"] => Some("baseline"),
         ["exceptions.json"] => Some("exceptions"),
+        ["corrections.json"] => Some("corrections"),
         ["capture.json"] => Some("capture"),
         ["surfaces", "by-server", _, _] | ["releases", _, _] => Some("surface"),
         ["dependencies", _, _] => Some("dependencies"),

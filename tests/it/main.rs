@@ -2,6 +2,7 @@
 
 mod approval;
 mod captures;
+mod checkouts;
 mod code_scanning;
 mod daily;
 mod digest;
@@ -14,8 +15,10 @@ mod history;
 mod hosted;
 mod impacts;
 mod init;
+mod integrity;
 mod latest;
 mod manual;
+mod merges;
 mod packages;
 mod project;
 mod renames;

@@ -1,22 +1,25 @@
 //! Commits chosen files on top of HEAD, through gix, and leaves the rest of the index as it was.
 
-use std::io::Read;
+use std::io::{BufWriter, Read};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
+use gix::ObjectId;
 use gix::actor::{Signature, SignatureRef};
 use gix::bstr::{BStr, BString};
-use gix::index::entry::{Flags, Mode, Stage, Stat};
+use gix::index::entry::{Flags, Mode, Stage};
+use gix::lock::acquire::Fail;
 use gix::objs::tree::EntryKind;
-use gix::refs::transaction::{PreviousValue, RefEdit};
-use gix::{ObjectId, Repository};
 
 use super::{CommitError, Result};
+use crate::dataset::git::{GitError, GitRepository, GitResult, objects};
+
+/// A git command that is still running releases its lock within this time.
+const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct GitWriter {
-    repo: Repository,
-    work_tree: PathBuf,
+    pub repository: GitRepository,
     now: DateTime<Utc>,
 }
 
@@ -35,53 +38,28 @@ pub struct StoredFile {
 
 impl GitWriter {
     pub fn open(folder: &Path, now: DateTime<Utc>) -> Result<Self> {
-        let no_repository = |why: String| CommitError::NoRepository {
-            folder: folder.to_owned(),
-            why,
-        };
-        let repo = gix::discover(folder.canonicalize()?)
-            .map_err(|error| no_repository(error.to_string()))?;
-        let Some(work_tree) = repo.workdir() else {
-            return Err(no_repository("the repository is bare".into()));
-        };
-        let work_tree = work_tree.canonicalize()?;
-        if repo.state().is_some() {
+        let repository =
+            GitRepository::around(folder).map_err(|why| CommitError::NoRepository {
+                folder: folder.to_owned(),
+                why: why.to_string(),
+            })?;
+        if repository.is_busy().map_err(CommitError::NotReady)? {
             return Err(CommitError::Busy);
         }
-        Ok(Self {
-            repo,
-            work_tree,
-            now,
-        })
-    }
-
-    /// What git puts before the name of a file in this folder: nothing, or a path and a slash.
-    pub fn folder_prefix(&self, folder: &Path) -> Result<Vec<u8>> {
-        let real_folder = folder.canonicalize()?;
-        let Ok(relative) = real_folder.strip_prefix(&self.work_tree) else {
-            return Err(CommitError::Outside(folder.to_owned()));
-        };
-        let mut prefix = relative.as_os_str().as_encoded_bytes().to_vec();
-        if !prefix.is_empty() {
-            prefix.push(b'/');
-        }
-        Ok(prefix)
+        Ok(Self { repository, now })
     }
 
     /// A file's path as git names it, whether or not the file exists yet.
     pub fn path_of(&self, file: &Path) -> Result<BString> {
-        let outside = || CommitError::Outside(file.to_owned());
-        let absolute = std::path::absolute(file)?;
-        let folder = absolute.parent().ok_or_else(outside)?.canonicalize()?;
-        let real_path = folder.join(absolute.file_name().ok_or_else(outside)?);
-        let relative = real_path
-            .strip_prefix(&self.work_tree)
-            .map_err(|_| outside())?;
-        Ok(relative.as_os_str().as_encoded_bytes().into())
+        match self.repository.path_of(file) {
+            Some(path) => Ok(path.into()),
+            None => Err(CommitError::Outside(file.to_owned())),
+        }
     }
 
     pub fn author_name(&self) -> String {
-        self.signature(self.repo.author()).name.to_string()
+        let author = self.signature(self.repository.repo.author());
+        author.name.to_string()
     }
 
     fn signature(&self, configured: Option<gix::Result<SignatureRef<'_>>>) -> Signature {
@@ -96,28 +74,22 @@ impl GitWriter {
         }
     }
 
-    fn head_as_index(&self) -> Result<gix::index::File> {
-        Ok(self
-            .repo
-            .index_from_tree(&self.repo.head_tree_id_or_empty()?)?)
-    }
-
-    pub fn read_at_head(&self, path: &BStr) -> Result<Option<Vec<u8>>> {
-        let tree = self.repo.find_tree(self.repo.head_tree_id_or_empty()?)?;
-        match tree.lookup_entry(path.split(|byte| *byte == b'/'))? {
-            Some(entry) => Ok(Some(entry.object()?.detach().data)),
+    pub fn read_at_head(&self, path: &BStr) -> GitResult<Option<Vec<u8>>> {
+        match self.repository.find_at_head(&path.to_string())? {
+            Some(blob) => Ok(Some(self.repository.read_blob(blob)?)),
             None => Ok(None),
         }
     }
 
     /// Stores text that is to stand at `path`, after the repository's filters.
-    pub fn store(&self, path: &BStr, text: &[u8]) -> Result<Blob> {
-        let (mut filters, index) = self.repo.filter_pipeline(None)?;
+    pub fn store(&self, path: &BStr, text: &[u8]) -> GitResult<Blob> {
+        let repo = &self.repository.repo;
+        let (mut filters, index) = repo.filter_pipeline(None)?;
         let mut filtered = Vec::new();
         filters
             .convert_to_git(text, &gix::path::from_bstr(path)?, &index)?
             .read_to_end(&mut filtered)?;
-        let id = self.repo.write_blob(filtered)?.detach();
+        let id = repo.write_blob(filtered)?.detach();
         Ok(Blob {
             path: path.into(),
             id,
@@ -125,23 +97,16 @@ impl GitWriter {
     }
 
     /// Stores each of these files, unless both HEAD and the index are known to hold it already.
-    pub fn store_changed(&self, paths: &[BString]) -> Result<Vec<StoredFile>> {
-        let head = self.head_as_index()?;
-        let (mut filters, index) = self.repo.filter_pipeline(None)?;
-        let precision = gix::index::entry::stat::Options {
-            use_nsec: true,
-            ..Default::default()
-        };
+    pub fn store_changed(&self, paths: &[BString]) -> GitResult<Vec<StoredFile>> {
+        let head = self.repository.head_as_index()?;
+        let (mut filters, index) = self.repository.repo.filter_pipeline(None)?;
         let mut stored = Vec::new();
         for path in paths {
             let committed = head.entry_by_path(path.as_ref()).map(|entry| entry.id);
-            if let Some(entry) = index.entry_by_path(path.as_ref()) {
-                let is_staged_as_committed = Some(entry.id) == committed;
-                let is_untouched = entry.stat.matches(&self.stat(path.as_ref()), precision)
-                    && !entry.stat.is_racy(index.timestamp(), precision);
-                if is_staged_as_committed && is_untouched {
-                    continue;
-                }
+            if let Some(blob) = committed
+                && self.repository.is_untouched(&index, path.as_ref(), blob)
+            {
+                continue;
             }
             if let Some((id, ..)) = filters.worktree_file_to_object(path.as_ref(), &index)? {
                 let blob = Blob {
@@ -157,112 +122,122 @@ impl GitWriter {
         Ok(stored)
     }
 
-    /// All zeros for a file that cannot be read, which makes git look at its content.
-    fn stat(&self, path: &BStr) -> Stat {
-        let Ok(path) = gix::path::from_bstr(path) else {
-            return Stat::default();
-        };
-        match gix::index::fs::Metadata::from_path_no_follow(&self.work_tree.join(path)) {
-            Ok(metadata) => Stat::from_fs(&metadata).unwrap_or_default(),
-            Err(_) => Stat::default(),
-        }
-    }
-
     /// Fails, and loses nothing, if HEAD moves meanwhile.
-    pub fn commit(&self, blobs: &[Blob], message: &str) -> Result<()> {
-        let parent = self.repo.head()?.id().map(|id| id.detach());
+    pub fn commit(&self, blobs: &[Blob], deleted: &[BString], message: &str) -> GitResult<()> {
+        let repo = &self.repository.repo;
+        let parent = self.repository.head()?;
         let parent_tree = match parent {
-            Some(parent) => self.repo.find_commit(parent)?.tree_id()?.detach(),
-            None => self.repo.empty_tree().id,
+            Some(parent) => objects::tree_of(repo, parent)?,
+            None => repo.empty_tree().id,
         };
-        let mut tree = self.repo.edit_tree(parent_tree)?;
+        let mut tree = repo.edit_tree(parent_tree)?;
         for blob in blobs {
             tree.upsert(&blob.path, EntryKind::Blob, blob.id)?;
         }
+        for path in deleted {
+            tree.remove(path)?;
+        }
 
-        let author = self.signature(self.repo.author());
-        let committer = self.signature(self.repo.committer());
+        let author = self.signature(repo.author());
+        let committer = self.signature(repo.committer());
         let mut author_time = Default::default();
         let mut committer_time = Default::default();
         let author = author.to_ref(&mut author_time);
         let committer = committer.to_ref(&mut committer_time);
-        let mut commit =
-            self.repo
-                .new_commit_as(committer, author, message, tree.write()?, parent)?;
-        if self.repo.commit_signing_options_if_enabled()?.is_some() {
+        let mut commit = repo.new_commit_as(committer, author, message, tree.write()?, parent)?;
+        if repo.commit_signing_options_if_enabled()?.is_some() {
             commit = commit.signed()?;
         }
+        self.repository
+            .move_head(parent, commit.id, message, committer)
+    }
 
-        let expected = match parent {
-            Some(parent) => PreviousValue::MustExistAndMatch(parent.into()),
-            None => PreviousValue::MustNotExist,
+    /// Puts files in the index. Only these entries are touched, so staged work stays staged.
+    ///
+    /// This comes before their commit. An index that lagged behind HEAD would make the user's next
+    /// commit undo ours, while one that is ahead only makes it take the files.
+    pub fn stage(&self, blobs: &[Blob], deleted: &[BString]) -> GitResult<()> {
+        if blobs.is_empty() && deleted.is_empty() {
+            return Ok(());
+        }
+        let repo = &self.repository.repo;
+        let path = repo.index_path();
+        self.require_unlocked()?;
+        // The index is read under its lock, so that nothing staged meanwhile is lost.
+        let patience = Fail::AfterDurationWithBackoff(LOCK_PATIENCE);
+        let lock = gix::lock::File::acquire(&path, patience, None, Default::default(), None)?;
+        let mut index = if path.exists() {
+            repo.open_index()?
+        } else {
+            self.repository.head_as_index()?
         };
-        let parent_count = usize::from(parent.is_some());
-        let log = gix::reference::log::message("commit", message.into(), parent_count);
-        let head: gix::refs::FullName = "HEAD".try_into().map_err(std::io::Error::other)?;
-        let move_head = RefEdit::update(head, commit.id, expected, log).with_deref(true);
-        self.repo.edit_references_as([move_head], Some(committer))?;
+        index.remove_entries(|_, path, _| deleted.iter().any(|deleted| deleted == path));
+        self.set_entries(&mut index, blobs)?;
+        index.remove_tree();
+
+        let mut writer = BufWriter::new(lock);
+        index.write_to(&mut writer, Default::default())?;
+        let lock = writer.into_inner().map_err(|error| error.into_error())?;
+        lock.commit().map_err(|failure| failure.error)?;
         Ok(())
     }
 
-    /// Brings the index up to a commit. Only these entries are touched, so staged work stays staged.
-    pub fn update_index(&self, blobs: &[Blob]) -> Result<()> {
-        if blobs.is_empty() {
-            return Ok(());
-        }
-        let mut index = if self.repo.index_path().exists() {
-            self.repo.open_index()?
-        } else {
-            self.head_as_index()?
-        };
+    fn set_entries(&self, index: &mut gix::index::File, blobs: &[Blob]) -> GitResult<()> {
         // Looking an entry up needs a sorted index, so new entries are added last.
         let mut new_files = Vec::new();
         for blob in blobs {
             let path = blob.path.as_ref();
-            match index.entry_mut_by_path_and_stage(path, Stage::Unconflicted) {
-                Some(entry) => {
-                    entry.id = blob.id;
-                    entry.stat = self.stat(path);
-                    entry.mode = Mode::FILE;
-                }
-                None => new_files.push(blob),
+            if let Some(entry) = index.entry_mut_by_path_and_stage(path, Stage::Unconflicted) {
+                entry.id = blob.id;
+                entry.stat = self.repository.stat(path).unwrap_or_default();
+                entry.mode = Mode::FILE;
+                entry.flags.remove(Flags::INTENT_TO_ADD);
+            } else if is_in_collapsed_folder(index, path) {
+                return Err(GitError::Sparse(self.repository.command_line()));
+            } else {
+                new_files.push(blob);
             }
         }
         for blob in new_files {
             let path = blob.path.as_ref();
-            index.dangerously_push_entry(
-                self.stat(path),
-                blob.id,
-                Flags::empty(),
-                Mode::FILE,
-                path,
-            );
+            let stat = self.repository.stat(path).unwrap_or_default();
+            index.dangerously_push_entry(stat, blob.id, Flags::empty(), Mode::FILE, path);
         }
         index.sort_entries();
-        index.remove_tree();
-        Ok(index.write(Default::default(), Default::default())?)
+        Ok(())
+    }
+
+    pub fn require_unlocked(&self) -> GitResult<()> {
+        match self.lasting_locks()?.into_iter().next() {
+            Some(lock) => Err(GitError::Locked(lock)),
+            None => Ok(()),
+        }
     }
 
     /// Clears the lock files that a killed run of ours may have left.
-    pub fn remove_stale_locks(&self) -> Result<()> {
-        let git_dir = self.repo.git_dir();
-        let mut locks = vec![git_dir.join("index.lock"), git_dir.join("HEAD.lock")];
-        if let Some(branch) = self.repo.head_name()? {
-            locks.push(
-                self.repo
-                    .common_dir()
-                    .join(format!("{}.lock", branch.as_bstr())),
-            );
-        }
-        locks.retain(|lock| lock.exists());
-        if locks.is_empty() {
-            return Ok(());
-        }
-        // A git command that is still running would release its lock within this time.
-        std::thread::sleep(Duration::from_secs(1));
-        for lock in locks {
+    pub fn remove_stale_locks(&self) -> GitResult<()> {
+        for lock in self.lasting_locks()? {
             let _ = std::fs::remove_file(lock);
         }
         Ok(())
     }
+
+    /// The lock files that are still there after a wait.
+    fn lasting_locks(&self) -> GitResult<Vec<PathBuf>> {
+        let deadline = Instant::now() + LOCK_PATIENCE;
+        loop {
+            let locks = self.repository.lock_files()?;
+            if locks.is_empty() || Instant::now() >= deadline {
+                return Ok(locks);
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+}
+
+/// A sparse index has one entry for a whole folder, and no file can be added below that.
+fn is_in_collapsed_folder(index: &gix::index::File, path: &BStr) -> bool {
+    let holds_path =
+        |entry: &gix::index::Entry| entry.mode.is_sparse() && path.starts_with(entry.path(index));
+    index.is_sparse() && index.entries().iter().any(holds_path)
 }

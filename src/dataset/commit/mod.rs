@@ -15,9 +15,11 @@ use gix::bstr::BString;
 use serde::de::IgnoredAny;
 
 use super::files::{self, Baseline, BaselineText};
+use super::git::GitError;
 use super::update::EntryUpdate;
 use super::{Dataset, DatasetError, DatasetFile, DatasetReader, Lock, layout};
-use git::{Blob, GitWriter};
+use crate::text::inert;
+use git::{Blob, GitWriter, StoredFile};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CommitError {
@@ -30,10 +32,13 @@ pub enum CommitError {
     Busy,
     #[error("{} lies outside the repository, so it cannot be committed", .0.display())]
     Outside(PathBuf),
-    #[error("cannot commit: {0:#}. The files are written, and the next --commit will take them")]
-    Git(#[from] gix::Error),
-    #[error("cannot commit: {0}")]
-    Io(#[from] std::io::Error),
+    #[error("cannot commit: {0}. Then run this command again")]
+    NotReady(GitError),
+    #[error(
+        "cannot commit: {0}. The files are written, and the next --commit will take what is not \
+         committed yet"
+    )]
+    Git(#[from] GitError),
     #[error(transparent)]
     Dataset(#[from] DatasetError),
 }
@@ -50,6 +55,10 @@ pub struct Committer<'l> {
 impl<'l> Committer<'l> {
     pub fn open(lock: &'l Lock<'l>, now: DateTime<Utc>) -> Result<Self> {
         let git = GitWriter::open(&lock.dataset.folder, now)?;
+        if lock.was_killed_while_committing() {
+            git.remove_stale_locks().map_err(CommitError::NotReady)?;
+        }
+        git.require_unlocked().map_err(CommitError::NotReady)?;
         Ok(Self {
             lock,
             git,
@@ -59,7 +68,13 @@ impl<'l> Committer<'l> {
 
     /// Commits everything but the baseline and the charts.
     pub fn records(&mut self) -> Result<()> {
+        self.lock.dataset.require_complete_checkout()?;
         self.with_git_locks(Self::commit_records)
+    }
+
+    /// Commits the records and the baseline as they are, without the files that have been deleted.
+    pub fn correction(&mut self, reason: &str) -> Result<()> {
+        self.with_git_locks(|committer| committer.commit_correction(reason))
     }
 
     /// `files` are relative to the dataset's folder.
@@ -74,9 +89,6 @@ impl<'l> Committer<'l> {
 
     /// Leaves a marker during `work`, so that git's lock files can be cleared after a kill.
     fn with_git_locks(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        if self.lock.was_killed_while_committing() {
-            self.git.remove_stale_locks()?;
-        }
         self.lock.begin_committing()?;
         let result = work(self);
         self.lock.end_committing()?;
@@ -84,7 +96,7 @@ impl<'l> Committer<'l> {
     }
 
     fn commit(&mut self, blobs: &[Blob], message: &str) -> Result<()> {
-        self.git.commit(blobs, message)?;
+        self.git.commit(blobs, &[], message)?;
         let subject = message.lines().next().unwrap_or_default();
         self.made.push(subject.to_owned());
         Ok(())
@@ -92,9 +104,8 @@ impl<'l> Committer<'l> {
 
     fn commit_records(&mut self) -> Result<()> {
         let dataset = self.lock.dataset;
-        let prefix = self.git.folder_prefix(&dataset.folder)?;
-        let in_repository = |file: &String| BString::from([&prefix, file.as_bytes()].concat());
-        let paths: Vec<BString> = dataset.record_files().iter().map(in_repository).collect();
+        let prefix = &self.git.repository.prefix;
+        let paths = self.record_paths();
 
         let mut for_index = Vec::new();
         let mut for_commit = Vec::new();
@@ -111,10 +122,52 @@ impl<'l> Committer<'l> {
             }
             for_index.push(stored.blob);
         }
+        self.git.stage(&for_index, &[])?;
         if !for_commit.is_empty() {
             self.commit(&for_commit, &message::for_records(dataset, &changed_files)?)?;
         }
-        self.git.update_index(&for_index)
+        Ok(())
+    }
+
+    /// Each record file on disk, as git names it.
+    fn record_paths(&self) -> Vec<BString> {
+        let prefix = &self.git.repository.prefix;
+        let files = self.lock.dataset.record_files();
+        let in_repository = |file: &String| BString::from(format!("{prefix}{file}"));
+        files.iter().map(in_repository).collect()
+    }
+
+    fn commit_correction(&mut self, reason: &str) -> Result<()> {
+        let repository = &self.git.repository;
+        let mut paths = self.record_paths();
+        let baseline_path = repository.path_of(&self.lock.dataset.baseline_path);
+        paths.extend(baseline_path.map(BString::from));
+        let stored = self.git.store_changed(&paths)?;
+        let corrections_path = format!("{}{}", repository.prefix, layout::CORRECTIONS);
+        let is_declaration = |file: &StoredFile| file.blob.path == corrections_path;
+        if !stored
+            .iter()
+            .any(|file| file.differs_from_head && is_declaration(file))
+        {
+            return Ok(());
+        }
+        let blobs: Vec<Blob> = stored.into_iter().map(|file| file.blob).collect();
+
+        let head = repository.head_as_index()?;
+        let mut deleted = Vec::new();
+        for entry in head.entries() {
+            let path = entry.path(&head).to_string();
+            if let Some(file) = path.strip_prefix(&repository.prefix)
+                && layout::is_record(file)
+                && !self.lock.dataset.has(file)
+            {
+                deleted.push(BString::from(path));
+            }
+        }
+        self.git.stage(&blobs, &deleted)?;
+        let reason = inert(reason);
+        let message = format!("Correct the record\n\n{reason}\n\nKind: correction\n");
+        Ok(self.git.commit(&blobs, &deleted, &message)?)
     }
 
     fn commit_charts<'f>(&mut self, files: impl Iterator<Item = &'f str>) -> Result<()> {
@@ -125,10 +178,11 @@ impl<'l> Committer<'l> {
         let stored = self.git.store_changed(&paths)?;
         let has_changed = stored.iter().any(|file| file.differs_from_head);
         let blobs: Vec<Blob> = stored.into_iter().map(|file| file.blob).collect();
+        self.git.stage(&blobs, &[])?;
         if has_changed {
             self.commit(&blobs, message::FOR_CHARTS)?;
         }
-        self.git.update_index(&blobs)
+        Ok(())
     }
 
     fn commit_baseline(&mut self, baseline: &Baseline) -> Result<()> {
@@ -136,12 +190,13 @@ impl<'l> Committer<'l> {
         let Some(stored) = self.git.store_changed(std::slice::from_ref(&path))?.pop() else {
             return Ok(());
         };
+        self.git.stage(std::slice::from_ref(&stored.blob), &[])?;
         if stored.differs_from_head {
             let bytes = self.git.read_at_head(path.as_ref())?;
             let committed = bytes.and_then(|bytes| Baseline::parse(&bytes).ok());
             self.commit_difference(committed, baseline, &stored.blob)?;
         }
-        self.git.update_index(&[stored.blob])
+        Ok(())
     }
 
     /// `file` is the stored text of `baseline`.

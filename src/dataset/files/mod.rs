@@ -3,6 +3,7 @@
 //! Every release must read what any earlier one wrote. So fields are added, and never changed.
 
 mod baseline;
+mod corrections;
 mod counts;
 mod day;
 mod findings;
@@ -15,6 +16,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use baseline::{Baseline, BaselineEntry, BaselineText};
+pub use corrections::{CorrectedRun, Correction, Corrections};
 pub use counts::{CountsRow, CountsTable, DailyCounts};
 pub use day::{DayFile, DayRecord};
 pub use findings::{Auth, Finding, FindingsRun};

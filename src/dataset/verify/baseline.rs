@@ -35,8 +35,19 @@ impl Verifier<'_> {
         let names = self.names_of(server);
         let server = label(server);
         let date = entry.observed;
+        // The entry may come from a run that a merge left out, or that a correction dropped.
+        let corrections = self.result.corrections.iter();
+        let mut corrected_runs = corrections.flat_map(|correction| &correction.runs);
+        let is_date_disturbed =
+            self.replaced_dates.contains(&date) || corrected_runs.any(|run| run.date == date);
         let answered = self.answers.get(&date);
         if !answered.is_some_and(|answered| names.iter().any(|name| answered.contains(name))) {
+            if is_date_disturbed {
+                self.note(format!(
+                    "{file} dates {server} to {date}, and the run that it came from is gone"
+                ));
+                return;
+            }
             self.report(
                 file,
                 format!("dates {server} to {date}, when no answer of it is recorded"),

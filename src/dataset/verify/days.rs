@@ -9,6 +9,7 @@ use crate::capture::Status;
 use crate::dataset::files::{
     CountsRow, CountsTable, DailyCounts, DayFile, DayRecord, FindingsRun, Run, SurfacesRun,
 };
+use crate::dataset::runs::RunKey;
 use crate::dataset::{DatasetReader, layout};
 use crate::text::label;
 
@@ -21,9 +22,7 @@ impl Verifier<'_> {
             let Some(observations) = self.read_day::<Run>(date) else {
                 continue;
             };
-            for run in &observations.runs {
-                self.check_run(date, run);
-            }
+            self.check_runs(&observations, findings.as_ref());
             if let Some(findings) = findings {
                 self.check_findings(&observations, &findings);
             }
@@ -43,7 +42,29 @@ impl Verifier<'_> {
         self.readable(&layout::day(R::FOLDER, date), self.dataset.day(date))
     }
 
-    fn check_run(&mut self, date: NaiveDate, run: &Run) {
+    fn check_runs(&mut self, day: &DayFile<Run>, findings: Option<&DayFile<FindingsRun>>) {
+        let mut ids = BTreeSet::new();
+        for run in &day.runs {
+            let key = RunKey {
+                date: day.date,
+                id: run.id.clone(),
+            };
+            if !ids.insert(&run.id) {
+                self.report(&day.path(), format!("lists run {} twice", label(&run.id)));
+            }
+            if run.at.date_naive() != day.date {
+                let problem = format!("holds a run that was made on {}", run.at.date_naive());
+                self.report_run(&key, &day.path(), problem);
+            }
+            self.check_run(&key, run);
+            self.check_links(&key, run);
+            let mut findings_runs = findings.iter().flat_map(|findings| &findings.runs);
+            self.check_grades(&key, run, findings_runs.find(|found| found.id == run.id));
+        }
+    }
+
+    fn check_run(&mut self, key: &RunKey, run: &Run) {
+        let date = key.date;
         let file = layout::day(layout::OBSERVATIONS, date);
         self.renames.add_run(date, run);
         for (name, observation) in &run.servers {
@@ -65,7 +86,8 @@ impl Verifier<'_> {
             let mut sides = change.before.into_iter().chain(change.after);
             if !sides.all(|digest| self.has_served(&names, digest)) {
                 let item = format!("{}/{}", label(&change.server), label(&change.name));
-                self.report(
+                self.report_run(
+                    key,
                     &file,
                     format!("has a change to {item} that no stored surface shows"),
                 );
@@ -132,7 +154,14 @@ impl Verifier<'_> {
             } = expected;
             let row = format!("{date},{watched},{reachable},{tools},{drift_changes}");
             let problem = format!("should have the row {row}, by {}", observations.path());
-            self.report(layout::COUNTS_TABLE, problem);
+            if self.merged_dates.contains(&date) {
+                let table = layout::COUNTS_TABLE;
+                self.note(format!(
+                    "after a merge, {table} {problem}. The next check writes it"
+                ));
+            } else {
+                self.report(layout::COUNTS_TABLE, problem);
+            }
         }
     }
 
