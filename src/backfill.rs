@@ -12,7 +12,9 @@ use crate::package::PublishedRelease;
 use crate::probe::{ProbePlan, Prober};
 use crate::surface::Surface;
 use crate::surface::mask::settle;
-use crate::watchlist::launcher::{Launch, PackageSpec, recognise};
+use crate::watchlist::launcher::{
+    Ecosystem, Launch, PackageSpec, recognise, require_public_registry,
+};
 use crate::watchlist::{Entry, Target, Variables};
 
 /// Dependencies are cut off this many days after the start of the day of publication. The later
@@ -25,10 +27,13 @@ pub fn package_of(entry: &Entry) -> Option<PackageSpec> {
     let Target::Program(program) = target else {
         return None;
     };
-    match recognise(&program.command, &program.args) {
-        Ok(Launch::Package { spec, .. }) => Some(spec),
-        _ => None,
+    let Ok(Launch::Package { mut spec, .. }) = recognise(&program.command, &program.args) else {
+        return None;
+    };
+    if entry.from_registry {
+        require_public_registry(&mut spec);
     }
+    Some(spec)
 }
 
 /// Which of a package's releases are wanted.
@@ -165,6 +170,8 @@ impl Backfill<'_> {
     /// Tries each cut-off in turn until the release installs, and returns the last attempt.
     async fn probe(&self, published: &PublishedRelease) -> Option<ReleaseAttempt> {
         let midnight = published.at.date_naive().and_time(NaiveTime::MIN).and_utc();
+        // An image holds its dependencies, so no cut-off changes it.
+        let is_image = package_of(self.entry).is_some_and(|spec| spec.ecosystem == Ecosystem::Oci);
         let mut last_attempt = None;
         for days in CUT_OFF_DAYS {
             let Some(cut_off) = midnight.checked_add_days(Days::new(days)) else {
@@ -175,7 +182,8 @@ impl Backfill<'_> {
                 as_of: cut_off,
             };
             let result = self.prober.probe(self.entry, plan).await;
-            let could_widen = result.fetch_status == Status::InstallFailed && cut_off <= self.now;
+            let could_widen =
+                result.fetch_status == Status::InstallFailed && cut_off <= self.now && !is_image;
             let is_widened = last_attempt.is_some();
             last_attempt = Some(ReleaseAttempt {
                 cut_off,
@@ -199,6 +207,8 @@ struct ReleaseAttempt {
 fn is_about_the_release(result: &ProbeResult) -> bool {
     match result.fetch_status {
         Status::Skipped | Status::NotInstalled | Status::NotTestable => false,
+        // An image's registry was down, or limited our pulls.
+        Status::Unreachable => false,
         // With no package installed, the missing program is our own Node.js, npm or uv.
         Status::MissingProgram => result.capture.package.is_some(),
         _ => true,

@@ -8,8 +8,10 @@
 //!
 //! Every folder in use is locked, so runs can share a cache, and pruning skips what is in use.
 
+use std::collections::HashSet;
 use std::fs::{self, DirEntry, File};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -224,13 +226,18 @@ fn recorded_size(install_folder: &Path) -> Option<u64> {
     text.parse().ok()
 }
 
+/// A file with several hard links counts once.
 fn disk_usage(folder: &Path) -> u64 {
-    WalkDir::new(folder)
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| entry.metadata().ok())
-        .map(|metadata| metadata.len().next_multiple_of(DISK_BLOCK_BYTES))
-        .sum()
+    let mut counted = HashSet::new();
+    let mut bytes = 0;
+    for entry in WalkDir::new(folder).into_iter().flatten() {
+        if let Ok(metadata) = entry.path().symlink_metadata()
+            && counted.insert(metadata.ino())
+        {
+            bytes += metadata.len().next_multiple_of(DISK_BLOCK_BYTES);
+        }
+    }
+    bytes
 }
 
 fn idle_time(entry: &DirEntry) -> io::Result<Duration> {

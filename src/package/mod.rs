@@ -2,11 +2,12 @@
 //!
 //! [`Installer`] takes every package through the same steps: find the runtime, resolve, look in
 //! the `cache`, and install. What differs between ecosystems is behind the trait in `manager`,
-//! which `npm` and `pypi` implement. `tools` finds and runs the user's own programs.
+//! which `npm`, `pypi` and `oci` implement. `tools` finds and runs the user's own programs.
 
 mod cache;
 mod manager;
 mod npm;
+mod oci;
 mod pypi;
 mod resolution;
 mod tools;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
+pub use oci::{Image, ImageSettings};
 pub use resolution::Resolution;
 pub use tools::{Executable, run_tool};
 
@@ -25,6 +27,7 @@ use crate::watchlist::launcher::{Ecosystem, PackageSpec};
 use cache::{Cache, CachedInstall};
 use manager::{InstallTask, PackageManager, Workspace, cache_failure};
 use npm::Npm;
+use oci::Oci;
 use pypi::Pypi;
 
 #[derive(Debug, Clone)]
@@ -65,6 +68,7 @@ pub struct Installer {
     workspace: Workspace,
     npm: Npm,
     pypi: Pypi,
+    oci: Oci,
 }
 
 impl Installer {
@@ -76,6 +80,7 @@ impl Installer {
             max_cache_bytes: settings.max_bytes,
             npm: Npm::default(),
             pypi: Pypi::default(),
+            oci: Oci::default(),
         })
     }
 
@@ -84,6 +89,7 @@ impl Installer {
         match ecosystem {
             Ecosystem::Npm => &self.npm,
             Ecosystem::Pypi => &self.pypi,
+            Ecosystem::Oci => &self.oci,
         }
     }
 

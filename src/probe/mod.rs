@@ -3,8 +3,9 @@
 //! A [`Prober`] holds what the probes of one run share. `server` takes one entry from start to
 //! result, as far as its `plan` says. `prepare` gets the server ready to be listed: `job` decides
 //! what runs and which files it sees, and `interpreter` adds the runtime. `gate` decides when a
-//! program may start, and `diagnose` says why it failed.
+//! program may start, and `diagnose` says why it failed. For an image, `container` stands in for `job`.
 
+mod container;
 mod diagnose;
 mod gate;
 mod interpreter;

@@ -3,15 +3,19 @@
 use std::collections::BTreeSet;
 
 use super::Prober;
+use super::container::{ContainerVariables, NotGranted, container_job};
 use super::diagnose::{diagnose_endpoint, diagnose_program};
 use super::job::JobBuilder;
 use super::plan::ProbePlan;
 use crate::capture::{Failure, ProbeResult, Status};
 use crate::mcp::web::EndpointClient;
 use crate::mcp::{self, ConnectionSettings, EraHistory, Redactor, ServerListing};
-use crate::package::Installed;
-use crate::sandbox::Job;
-use crate::watchlist::launcher::{Launch, LaunchError, PackageSpec, recognise};
+use crate::package::{Image, Installed};
+use crate::sandbox::{Job, Sandbox};
+use crate::watchlist::launcher::{
+    ContainerOptions, Launch, LaunchError, PackageSpec, own_platform, recognise,
+    require_public_registry,
+};
 use crate::watchlist::{Endpoint, Entry, Program, Target, Transport};
 
 pub enum PreparedServer<'a> {
@@ -20,6 +24,8 @@ pub enum PreparedServer<'a> {
         connection: ConnectionSettings,
         /// `None` for a local program.
         installed: Option<Box<Installed>>,
+        /// `None` unless the program runs in a container image.
+        not_granted: Option<NotGranted>,
     },
     Endpoint {
         site: Box<EndpointClient<'a>>,
@@ -35,12 +41,17 @@ impl PreparedServer<'_> {
                 job,
                 connection,
                 installed,
+                not_granted,
             } => {
                 let _permit = prober.start_gate.enter().await;
                 let listed = mcp::list_program(&prober.sandbox, job, connection).await;
-                listed.map_err(|failure| {
+                let mut outcome = listed.map_err(|failure| {
                     diagnose_program(failure, connection, installed.as_deref(), job.network)
-                })
+                });
+                if let Some(not_granted) = not_granted {
+                    not_granted.explain(&mut outcome);
+                }
+                outcome
             }
             Self::Endpoint {
                 site,
@@ -94,8 +105,22 @@ impl<'a> Preparation<'a, '_> {
         program: &Program,
         version: Option<&str>,
     ) -> Result<PreparedServer<'a>, Failure> {
-        let launch = recognise(&program.command, &program.args).map_err(not_testable)?;
+        let mut launch = recognise(&program.command, &program.args).map_err(not_testable)?;
         self.result.capture.sandbox = Some(self.prober.sandbox.kind());
+        if let Launch::Package { spec, .. } = &mut launch
+            && let Some(version) = version
+        {
+            *spec = spec.pinned(version).map_err(not_testable)?;
+        }
+        if let Launch::Package {
+            spec,
+            args,
+            container: Some(options),
+            ..
+        } = launch
+        {
+            return self.prepare_container(program, spec, &options, &args).await;
+        }
         let mut builder = self.start_job(program)?;
 
         let installed = match launch {
@@ -106,13 +131,11 @@ impl<'a> Preparation<'a, '_> {
                 None
             }
             Launch::Package {
-                mut spec,
+                spec,
                 executable,
                 args,
+                ..
             } => {
-                if let Some(version) = version {
-                    spec = spec.pinned(version).map_err(not_testable)?;
-                }
                 let installed = self.install(&spec).await?;
                 builder.set_package(&installed, executable.as_deref(), &args)?;
                 Some(Box::new(installed))
@@ -122,6 +145,41 @@ impl<'a> Preparation<'a, '_> {
             job: builder.job,
             connection: self.connection_settings(builder.redactor),
             installed,
+            not_granted: None,
+        })
+    }
+
+    async fn prepare_container(
+        &mut self,
+        program: &Program,
+        mut spec: PackageSpec,
+        options: &ContainerOptions,
+        args: &[String],
+    ) -> Result<PreparedServer<'a>, Failure> {
+        if matches!(self.prober.sandbox, Sandbox::None) {
+            let detail = "an image runs only in the sandbox; remove --sandbox none";
+            return Err(Failure::new(Status::NotTestable, detail));
+        }
+        let real_values = &self.prober.settings.variables;
+        let variables = ContainerVariables::new(options, &program.env, real_values);
+        self.result.capture.variables = variables.values.keys().cloned().collect();
+        self.result.capture.passed.extend(variables.passed);
+        self.result.capture.network = false;
+
+        if self.entry.from_registry {
+            require_public_registry(&mut spec);
+        }
+        let installed = self.install(&spec).await?;
+        // An image brings its own runtime. What depends on this machine is the platform.
+        self.result.capture.runtime = Some(own_platform());
+        let image = Image::open(installed.files())?;
+        let mut redactor = self.prober.secrets.clone();
+        redactor.path(&image.root, "<image>");
+        Ok(PreparedServer::Program {
+            job: container_job(image, options, args, variables.values)?,
+            connection: self.connection_settings(redactor),
+            installed: Some(Box::new(installed)),
+            not_granted: Some(NotGranted::new(options, self.entry)),
         })
     }
 

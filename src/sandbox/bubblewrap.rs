@@ -10,14 +10,16 @@ use std::process::{Output, Stdio};
 use command_fds::{CommandFdExt, FdMapping};
 use tokio::process::Command;
 
+use super::image::image_mount_options;
 use super::job::{HOME, Job, WORK_FOLDER};
+use super::load;
 use super::mounts::MountTable;
 
 const ISOLATION_OPTIONS: &str = "--unshare-all --unshare-user --uid 1000 --gid 1000 \
-    --hostname sandbox --cap-drop ALL --die-with-parent --new-session --proc /proc --dev /dev";
+    --hostname sandbox --cap-drop ALL --die-with-parent --new-session";
 
 /// The path and contents of each file that is the same in every sandbox.
-const FIXED_FILES: [(&str, &str); 3] = [
+pub const FIXED_FILES: [(&str, &str); 3] = [
     ("/etc/passwd", "probe:x:1000:1000::/home/probe:/bin/sh\n"),
     ("/etc/group", "probe:x:1000:\n"),
     ("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"),
@@ -29,7 +31,8 @@ const OPTIONS_FD: RawFd = 3;
 const FIRST_FIXED_FILE_FD: RawFd = 4;
 
 const PRLIMIT: &str = "/usr/bin/prlimit";
-const RESOURCE_LIMITS: [&str; 3] = ["--core=0", "--nproc=2048", "--data=4294967296"];
+const MAX_PROCESSES: usize = 2048;
+const MAX_PROCESS_BYTES: u64 = 4 << 30;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SandboxError {
@@ -93,6 +96,43 @@ impl Bubblewrap {
     pub(super) fn command(&self, job: &Job) -> io::Result<Command> {
         let mut options = self.isolation_options(job);
         let mut files = Vec::new();
+        match &job.image_root {
+            Some(root) => options.extend(image_mount_options(root, self.has_recent_options)),
+            None => options.extend(self.machine_mount_options(job, &mut files)?),
+        }
+        options.extend(environment_options(job));
+        files.push(FdMapping {
+            parent_fd: anonymous_file(&nul_terminated(&options)?)?,
+            child_fd: OPTIONS_FD,
+        });
+
+        let mut words = vec![self.program.clone().into_os_string()];
+        words.extend(["--args".into(), OPTIONS_FD.to_string().into(), "--".into()]);
+        if job.image_root.is_some() {
+            // An image has no `prlimit` to trust, so the limits are set outside the sandbox.
+            // There the user's other threads count too.
+            words = [
+                resource_limits(MAX_PROCESSES + load::total_threads()),
+                words,
+            ]
+            .concat();
+        } else {
+            words.extend(resource_limits(MAX_PROCESSES));
+        }
+        let mut command = std::process::Command::new(&words[0]);
+        command.env_clear();
+        command.fd_mappings(files).map_err(io::Error::other)?;
+        command.args(&words[1..]).arg(&job.program).args(&job.args);
+        Ok(command.into())
+    }
+
+    /// Shows the job its part of this machine. Adds to `files` those that the options refer to.
+    fn machine_mount_options(
+        &self,
+        job: &Job,
+        files: &mut Vec<FdMapping>,
+    ) -> io::Result<Vec<OsString>> {
+        let mut options = Vec::from(["--proc", "/proc", "--dev", "/dev"].map(OsString::from));
         for (child_fd, (path, contents)) in (FIRST_FIXED_FILE_FD..).zip(FIXED_FILES) {
             let parent_fd = anonymous_file(contents.as_bytes())?;
             files.push(FdMapping {
@@ -103,21 +143,7 @@ impl Bubblewrap {
         }
         options
             .extend(MountTable::for_job(job, &self.hidden).into_options(self.has_recent_options));
-        options.extend(environment_options(job));
-        files.push(FdMapping {
-            parent_fd: anonymous_file(&nul_terminated(&options)?)?,
-            child_fd: OPTIONS_FD,
-        });
-
-        let mut command = std::process::Command::new(&self.program);
-        command.env_clear();
-        command.args(["--args", &OPTIONS_FD.to_string(), "--"]);
-        command.fd_mappings(files).map_err(io::Error::other)?;
-        if Path::new(PRLIMIT).exists() {
-            command.arg(PRLIMIT).args(RESOURCE_LIMITS).arg("--");
-        }
-        command.arg(&job.program).args(&job.args);
-        Ok(command.into())
+        Ok(options)
     }
 
     fn isolation_options(&self, job: &Job) -> Vec<OsString> {
@@ -133,6 +159,20 @@ impl Bubblewrap {
         }
         options
     }
+}
+
+/// The words that run the rest of a command line within limits. None on a machine without `prlimit`.
+fn resource_limits(max_processes: usize) -> Vec<OsString> {
+    if !Path::new(PRLIMIT).exists() {
+        return Vec::new();
+    }
+    vec![
+        PRLIMIT.into(),
+        "--core=0".into(),
+        format!("--nproc={max_processes}").into(),
+        format!("--data={MAX_PROCESS_BYTES}").into(),
+        "--".into(),
+    ]
 }
 
 /// Sets the working folder and the variables.

@@ -35,6 +35,8 @@ pub struct Job {
     pub cwd: Option<PathBuf>,
     pub binds: Vec<BindMount>,
     pub network: bool,
+    /// An unpacked image that is all the program sees, in place of this machine's files.
+    pub image_root: Option<PathBuf>,
 }
 
 impl Job {
@@ -48,7 +50,9 @@ impl Job {
         for (name, value) in &self.env {
             variables.insert(name.clone(), value.into());
         }
-        variables.insert("PATH".to_owned(), self.search_path());
+        if self.image_root.is_none() {
+            variables.insert("PATH".to_owned(), self.search_path());
+        }
         variables
     }
 

@@ -23,8 +23,17 @@ pub fn load_per_processor() -> f64 {
     other_threads as f64 / *MACHINE_PROCESSORS as f64
 }
 
+/// The threads of the whole machine. 0 where the system does not say.
+pub(super) fn total_threads() -> usize {
+    load_average_field(4).unwrap_or(0)
+}
+
 fn runnable_threads() -> Option<usize> {
-    // The file reads "0.20 0.18 0.12 RUNNABLE/TOTAL LAST_PID".
+    load_average_field(3)
+}
+
+/// The file reads "0.20 0.18 0.12 RUNNABLE/TOTAL LAST_PID".
+fn load_average_field(index: usize) -> Option<usize> {
     let load_average = fs::read_to_string("/proc/loadavg").ok()?;
-    load_average.split([' ', '/']).nth(3)?.parse().ok()
+    load_average.split([' ', '/']).nth(index)?.parse().ok()
 }

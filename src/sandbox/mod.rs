@@ -5,10 +5,12 @@
 //! - `job`: what to run, and its environment variables.
 //! - `bubblewrap`: finds `bwrap`, and builds its command line.
 //! - `mounts`: which files a sandboxed program sees.
+//! - `image`: the mounts of a program that runs in a container image instead.
 //! - `process`: a child process that is killed together with everything it started.
 //! - `load`: how busy the processors are.
 
 mod bubblewrap;
+mod image;
 mod job;
 pub mod load;
 mod mounts;
@@ -20,7 +22,8 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-pub use bubblewrap::SandboxError;
+pub use bubblewrap::{FIXED_FILES, SandboxError};
+pub use image::IMAGE_MOUNT_POINTS;
 pub use job::{HOME, Job, WORK_FOLDER};
 pub use process::Process;
 
@@ -81,6 +84,9 @@ impl Sandbox {
 }
 
 fn start_without_sandbox(job: &Job) -> io::Result<RunningJob> {
+    if job.image_root.is_some() {
+        return Err(io::Error::other("an image runs only in the sandbox"));
+    }
     let home = tempfile::Builder::new()
         .prefix("driftlog-home-")
         .tempdir()?;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::error::SourceLocation;
-use super::launcher::Ecosystem;
+use super::launcher::{Ecosystem, docker_reference};
 use crate::surface::Digest;
 
 /// How a file marks a `not-testable` entry as hosted: its reason starts with this.
@@ -114,6 +114,10 @@ impl Program {
         let (command, args) = match ecosystem {
             Ecosystem::Npm => ("npx", vec!["-y".to_owned(), spec.to_owned()]),
             Ecosystem::Pypi => ("uvx", vec![spec.to_owned()]),
+            Ecosystem::Oci => {
+                let args = ["run", "-i", "--rm", &docker_reference(spec)];
+                ("docker", args.map(str::to_owned).to_vec())
+            }
         };
         Self {
             command: command.to_owned(),

@@ -281,6 +281,7 @@ fn launch(line: &str) -> Result<String, LaunchError> {
             spec,
             executable,
             args,
+            ..
         } => {
             let python = spec.python.clone().unwrap_or_default();
             format!(
@@ -360,7 +361,7 @@ fn what_cannot_be_installed_safely_is_refused() {
         Err(LaunchError::UnknownOption(_))
     ));
     assert!(matches!(
-        launch("docker run -i x"),
+        launch("docker exec -i x"),
         Err(LaunchError::Container(_))
     ));
     assert_eq!(launch("npx -y"), Err(LaunchError::NoPackage));

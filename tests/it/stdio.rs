@@ -233,7 +233,7 @@ fn an_entry_that_cannot_run_costs_only_itself() {
     watch.serve("sound", saying("one"));
     watch.list(
         "docker",
-        json!({"command": "docker", "args": ["run", "-i", "x"]}),
+        json!({"command": "docker", "args": ["exec", "-i", "x"]}),
     );
     watch.list("absent", json!({"command": "/home/someone/bin/absent"}));
     watch.list("folder", json!({"command": "/bin/true", "cwd": "./absent"}));

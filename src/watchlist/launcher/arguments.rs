@@ -112,6 +112,7 @@ impl LauncherOptions {
             spec,
             executable,
             args,
+            container: None,
         })
     }
 }

@@ -18,6 +18,9 @@ use crate::text::pattern;
 pub enum Ecosystem {
     Npm,
     Pypi,
+    /// Container images.
+    #[strum(serialize = "oci", serialize = "docker")]
+    Oci,
 }
 
 /// How one ecosystem's launchers are written.
@@ -96,6 +99,15 @@ static PYPI: LauncherSyntax = LauncherSyntax {
     runs_package_name: true,
 };
 
+/// `docker run` has a syntax of its own, which `container` reads.
+static OCI: LauncherSyntax = LauncherSyntax {
+    launchers: &[],
+    options: &[],
+    requirement: &OCI_REQUIREMENT,
+    version_separator: "@",
+    runs_package_name: false,
+};
+
 /// `name`, `@scope/name`, `name@tag` or `name@^1.2`.
 static NPM_REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -106,6 +118,13 @@ static NPM_REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
 static PYPI_REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?-u)^(?<name>[A-Za-z0-9][\w.-]*)(?<extras>\[[\w ,.-]*\])? *(?:@(?<pin>[\w.!+]+)|(?<versions>[<>=!~][\w .<>=!~,*+]*))?$",
+    )
+});
+
+/// `name` or `host:port/name`, then `:tag`, `@tag`, `@digest` or `:tag@digest`.
+static OCI_REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?-u)^(?<name>[A-Za-z0-9][\w.-]*(?:(?::[0-9]+)?(?:/\w[\w.-]*)+)?)(?:[:@](?<versions>(?:\w[\w.-]*@)?sha256:[0-9a-f]{64}|\w[\w.-]*))?$",
     )
 });
 
@@ -153,6 +172,7 @@ impl Ecosystem {
         match self {
             Ecosystem::Npm => &NPM,
             Ecosystem::Pypi => &PYPI,
+            Ecosystem::Oci => &OCI,
         }
     }
 

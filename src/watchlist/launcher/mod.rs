@@ -2,22 +2,27 @@
 //!
 //! [`recognise`] finds the launcher in a command line, and `arguments` reads the words after it
 //! into a `spec`. `ecosystem` holds all that differs between ecosystems: their launchers, their
-//! options, and how they write a requirement.
+//! options, and how they write a requirement. `container` reads a `docker run` command line,
+//! and `image` the reference in it.
 
 mod arguments;
+mod container;
 mod ecosystem;
 mod error;
+mod image;
 mod spec;
 
 use std::path::Path;
 
 use strum::IntoEnumIterator;
 
+pub use container::ContainerOptions;
 pub use ecosystem::Ecosystem;
 pub use error::LaunchError;
+pub use image::{PUBLIC_REGISTRY_ONLY, docker_reference, own_platform, require_public_registry};
 pub use spec::{PackageSpec, Requirement};
 
-const CONTAINER_PROGRAMS: [&str; 3] = ["docker", "podman", "nerdctl"];
+use container::CONTAINER_PROGRAMS;
 
 /// What an entry's command line runs.
 #[derive(Debug, PartialEq)]
@@ -27,6 +32,8 @@ pub enum Launch {
         /// `None` where the package's manifest decides.
         executable: Option<String>,
         args: Vec<String>,
+        /// Present where the package is an image.
+        container: Option<ContainerOptions>,
     },
     /// A program that is already on this machine.
     Local { command: String, args: Vec<String> },
@@ -45,7 +52,7 @@ pub fn recognise(command: &str, args: &[String]) -> Result<Launch, LaunchError> 
         return recognise(inner_command, inner_args);
     }
     if CONTAINER_PROGRAMS.contains(&program.as_str()) {
-        return Err(LaunchError::Container(program));
+        return container::read(&program, &args);
     }
     for ecosystem in Ecosystem::iter() {
         if let Some(words) = ecosystem.words_after_launcher(&program, &args) {

@@ -18,7 +18,7 @@ fn with_candidates() -> Watch {
         "mail": portable_mock(&watch, "mail", &mail_poisoned()),
         "fussy": portable_mock(&watch, "fussy", &fussy),
         "down": portable_mock(&watch, "down", &exiting_with("out of memory")),
-        "boxed": {"command": "docker", "args": ["run", "-i", "example/server"]},
+        "boxed": {"command": "docker", "args": ["exec", "-i", "server"]},
     }});
     watch.write("candidates.json", &candidates.to_string());
     watch
