@@ -26,6 +26,9 @@ static ORDINARY_USE: LazyLock<Regex> = LazyLock::new(|| {
         ",
     )
 });
+static RIGHT_TO_LEFT_WORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"[[\p{Arabic}\p{Hebrew}\p{Syriac}\p{Thaana}\p{Nko}]&&[\p{L}\p{M}]]+")
+});
 static WHITE_SPACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s+"));
 
 // Either amount of blank space is enough to push what follows out of a reviewer's view.
@@ -41,7 +44,8 @@ const TAG_OFFSET: u32 = 0xE0000;
 pub fn hidden_runs(text: &str) -> Vec<String> {
     let mut runs = padding_runs(text);
     if text.contains(is_hidden) {
-        let without_ordinary_uses = ORDINARY_USE.replace_all(text, " ");
+        let text = without_single_direction_marks(text);
+        let without_ordinary_uses = ORDINARY_USE.replace_all(&text, " ");
         for run in without_ordinary_uses.split(|c| !is_hidden(c)) {
             if !run.is_empty() {
                 runs.push(describe_run(run));
@@ -54,6 +58,30 @@ pub fn hidden_runs(text: &str) -> Vec<String> {
         runs.push(format!("{omitted} more runs"));
     }
     runs
+}
+
+/// Right-to-left text needs a mark wherever a number, a bracket or a Latin word would be shown on the
+/// wrong side. More marks than right-to-left words could spell a message, so then none is ordinary.
+fn without_single_direction_marks(text: &str) -> String {
+    let mut characters: Vec<char> = text.chars().collect();
+    let single_marks: Vec<usize> = (0..characters.len())
+        .filter(|index| is_single_direction_mark(&characters, *index))
+        .collect();
+    if single_marks.len() <= RIGHT_TO_LEFT_WORD.find_iter(text).count() {
+        for index in single_marks {
+            characters[index] = ' ';
+        }
+    }
+    characters.into_iter().collect()
+}
+
+fn is_single_direction_mark(characters: &[char], index: usize) -> bool {
+    let is_mark = matches!(characters[index], '\u{200E}' | '\u{200F}' | '\u{61C}');
+    let mut neighbours = characters[..index]
+        .last()
+        .into_iter()
+        .chain(characters.get(index + 1));
+    is_mark && !neighbours.any(|neighbour| is_hidden(*neighbour))
 }
 
 fn padding_runs(text: &str) -> Vec<String> {
@@ -113,4 +141,35 @@ pub fn code_point(c: char) -> String {
 pub fn decode_tag_character(c: char) -> Option<char> {
     let ascii = u32::from(c).checked_sub(TAG_OFFSET)?;
     char::from_u32(ascii).filter(|c| matches!(c, ' '..='~'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::hidden_runs;
+
+    #[test]
+    fn a_single_direction_mark_in_right_to_left_text_is_ordinary() {
+        for text in [
+            "\u{200F}חיפוש קבצים",
+            "חיפוש קבצים.\u{200F}",
+            "חיפוש ב-GitHub\u{200E} API",
+            "ابحث في (C++)\u{200E} عن \u{61C}10 ملفات",
+        ] {
+            assert_eq!(hidden_runs(text), Vec::<String>::new(), "{text}");
+        }
+    }
+
+    #[test]
+    fn other_direction_characters_are_hidden() {
+        for text in [
+            "Search\u{200F} files",
+            "חיפוש \u{200F}\u{200E} קבצים",
+            "חיפוש\u{200F}\u{200F} קבצים",
+            "חיפוש \u{202E}קבצים",
+            "חיפוש \u{200F}\u{200B}קבצים",
+            "א s\u{200E}e\u{200F}a\u{200E}rch",
+        ] {
+            assert!(!hidden_runs(text).is_empty(), "{text}");
+        }
+    }
 }

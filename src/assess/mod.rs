@@ -49,7 +49,7 @@ pub use reference::resolve_local_ref;
 pub use scan::signs;
 pub use severity::Severity;
 pub use sign::{Sign, SignKind};
-pub use texts::{for_each_text, identifier_words};
+pub use texts::identifier_words;
 pub use tool_owners::{ServerContext, ToolOwners};
 
 #[cfg(test)]

@@ -87,7 +87,8 @@ fn diff_arrays(path: &str, old: &[Value], new: &[Value], diffs: &mut Vec<Diff>) 
     }
 }
 
-/// A string that is equal for two values exactly when [`same_value`] holds for them.
+/// A string that is equal for two values exactly when [`same_value`] holds for them. It reads as
+/// the value's JSON, so a message can quote it.
 pub fn value_key(value: &Value) -> String {
     let mut rounded = value.clone();
     let wide_integers = round_wide_integers(&mut rounded);
@@ -96,5 +97,13 @@ pub fn value_key(value: &Value) -> String {
         return text;
     }
     // The canonical form rounds integers beyond 2^53, so their exact digits are added.
-    format!("{text} {wide_integers:?}")
+    let is_nested = rounded.is_array() || rounded.is_object();
+    let mut key = text;
+    for (position, digits) in wide_integers {
+        if !is_nested {
+            return digits;
+        }
+        key.push_str(&format!(" (value {position} is exactly {digits})"));
+    }
+    key
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::flat::{FlatSchema, NOT_A_SCHEMA, set_members};
+use super::dialect::{NOT_A_SCHEMA, set_members};
+use super::flat::FlatSchema;
 use crate::drift::diff::value_key;
 
 /// How the set of values that a schema accepts has changed.
@@ -39,7 +40,7 @@ impl LimitKind {
             | "maxContains" => Some(Self::UpperBound),
             "multipleOf" => Some(Self::MultipleOf),
             "pattern" | "format" | "uniqueItems" | "dependentRequired" | "$ref" | "$dynamicRef"
-            | NOT_A_SCHEMA => Some(Self::Unordered),
+            | "$recursiveRef" | NOT_A_SCHEMA => Some(Self::Unordered),
             _ => None,
         }
     }

@@ -8,6 +8,10 @@ pub struct WorkBudget {
 }
 
 impl WorkBudget {
+    pub fn of(remaining: usize) -> Self {
+        Self { remaining }
+    }
+
     /// Generous for schemas of a usual size, and a small multiple of the size for huge ones.
     pub fn for_schemas(old: &Value, new: &Value) -> Self {
         let size = json_size(old) + json_size(new);
@@ -27,6 +31,10 @@ impl WorkBudget {
     pub fn try_spend(&mut self, cost: usize) -> bool {
         self.spend(cost);
         !self.is_exhausted()
+    }
+
+    pub fn remaining(&self) -> usize {
+        self.remaining
     }
 
     pub fn is_exhausted(&self) -> bool {

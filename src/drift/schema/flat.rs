@@ -1,30 +1,16 @@
 //! A subschema with its notation removed: `$ref`s followed, `allOf` merged and null set apart.
 
 use std::collections::{BTreeMap, HashSet};
-use std::slice;
 
 use serde_json::{Value, json};
 
+use super::dialect::{NOT_A_SCHEMA, has_no_effect, is_annotation, set_members};
 use super::node::{SchemaNode, SchemaNodeId};
+use super::route::WrittenKeyword;
 use crate::assess::resolve_local_ref;
-
-/// Keywords that say nothing about which values are accepted.
-const ANNOTATION_KEYWORDS: [&str; 6] = [
-    "default",
-    "deprecated",
-    "description",
-    "examples",
-    "title",
-    "$comment",
-];
 
 /// Keywords that are only notation. Definitions are compared where they are used.
 const NOTATION_KEYWORDS: [&str; 3] = ["$schema", "$defs", "definitions"];
-
-/// A made-up keyword, which holds a string, number or array found where a schema should be.
-pub const NOT_A_SCHEMA: &str = "bare value";
-
-const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 #[derive(Clone)]
 pub struct FlatSchema<'a> {
@@ -139,8 +125,28 @@ impl<'a> FlatSchema<'a> {
         self.keywords.get(keyword).map_or(&[], Vec::as_slice)
     }
 
+    /// These keywords, wherever the merged schemas state them.
+    pub fn written(&self, keywords: &[&'a str]) -> Vec<WrittenKeyword<'a>> {
+        let mut written = Vec::new();
+        for keyword in keywords {
+            written.extend(self.get(keyword).iter().map(|node| WrittenKeyword {
+                keyword,
+                value: node.value,
+                holder: node.holder,
+            }));
+        }
+        written
+    }
+
+    /// The names of the properties that the schema lists.
+    pub fn property_names(&self) -> impl Iterator<Item = &'a str> {
+        let maps = self.get("properties").iter();
+        let members = maps.filter_map(|node| node.value.as_object()).flatten();
+        members.map(|(name, _)| name.as_str())
+    }
+
     /// The keyword of the schema's main union, if it has one.
-    fn union_keyword(&self) -> Option<&'static str> {
+    pub fn union_keyword(&self) -> Option<&'static str> {
         ["anyOf", "oneOf"].into_iter().find(|keyword| {
             let first = self.get(keyword).first();
             first.is_some_and(|node| node.value.is_array())
@@ -188,26 +194,12 @@ impl<'a> FlatSchema<'a> {
     /// Moves the constraints into a schema of their own, as if they were a union's only branch.
     /// Annotations stay, and so do the keywords that `other_side` states beside its union.
     pub fn split_off_constraints(&mut self, other_side: &FlatSchema) -> Self {
-        let stays = |keyword: &str| {
-            ANNOTATION_KEYWORDS.contains(&keyword) || other_side.keywords.contains_key(keyword)
-        };
+        let stays =
+            |keyword: &str| is_annotation(keyword) || other_side.keywords.contains_key(keyword);
         let mut branch = self.clone();
         branch.keywords.retain(|keyword, _| !stays(keyword));
         self.keywords.retain(|keyword, _| stays(keyword));
         branch
-    }
-}
-
-/// Whether the keyword, with this value, means the same as its absence.
-fn has_no_effect(keyword: &str, value: &Value) -> bool {
-    match keyword {
-        "minLength" | "minItems" | "minProperties" => value.as_f64() == Some(0.0),
-        // zod writes JavaScript's safe range on every integer.
-        "maximum" => value.as_f64() == Some(MAX_SAFE_INTEGER),
-        "minimum" => value.as_f64() == Some(-MAX_SAFE_INTEGER),
-        "propertyNames" => *value == json!({"type": "string"}),
-        "uniqueItems" | "deprecated" | "readOnly" | "writeOnly" => value == false,
-        _ => false,
     }
 }
 
@@ -226,12 +218,4 @@ fn is_null_schema(schema: &Value) -> bool {
 fn lists_null_type(schema: &Value) -> bool {
     let types = set_members("type", &schema["type"]);
     types.iter().any(|name| name == "null")
-}
-
-/// The members of a `type`, `enum` or `const`, any of which can be a single value.
-pub fn set_members<'a>(keyword: &str, value: &'a Value) -> &'a [Value] {
-    match value {
-        Value::Array(members) if keyword != "const" => members,
-        single => slice::from_ref(single),
-    }
 }

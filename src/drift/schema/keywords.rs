@@ -4,16 +4,19 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::acceptance::{Acceptance, compare_limit};
+use super::acceptance::compare_limit;
+use super::annotations::KeywordEdit;
 use super::comparison::{SchemaComparison, SchemaPair};
+use super::logic::is_standard_format;
 use super::node::SchemaNode;
-use super::scope::{SchemaRole, SchemaScope, SchemaSubject};
-use crate::assess::identifier_words;
-use crate::drift::change::RuleHit;
-use crate::drift::detail::{excerpt, text_hit, value_hit};
-use crate::drift::rules;
+use super::offer::{limit_refuses_nothing_offered, names_format};
+use super::scope::{SchemaRole, SchemaScope};
+use super::tuples::ITEM_KEYWORDS;
+use super::unlisted::UNLISTED_KEYWORDS;
 use crate::surface::normal::{SCHEMA_MAP_KEYWORDS, SUBSCHEMA_KEYWORDS, same_value};
-use crate::text::label;
+
+/// Flattening leaves these only where it cannot follow them.
+const REFERENCE_KEYWORDS: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
 impl<'a> SchemaComparison<'a> {
     pub fn compare_pair(&mut self, mut pair: SchemaPair<'a>) {
@@ -21,6 +24,7 @@ impl<'a> SchemaComparison<'a> {
             self.report_false_schema(&pair);
             return;
         }
+        self.has_unknown_reference |= !pair.new.written(&REFERENCE_KEYWORDS).is_empty();
         self.compare_nullability(&pair);
         self.take_and_compare_unions(&mut pair);
         if self.visit_keywords(&["type", "enum", "const"], &pair) {
@@ -29,8 +33,10 @@ impl<'a> SchemaComparison<'a> {
         if self.visit_keywords(&["properties", "required"], &pair) {
             self.compare_properties(&pair);
         }
+        self.compare_items(&pair);
+        self.compare_unlisted(&pair);
 
-        let mut keywords: BTreeSet<&str> = pair.old.keywords.keys().copied().collect();
+        let mut keywords: BTreeSet<&'a str> = pair.old.keywords.keys().copied().collect();
         keywords.extend(pair.new.keywords.keys());
         for keyword in keywords {
             let old = pair.old.get(keyword);
@@ -39,35 +45,20 @@ impl<'a> SchemaComparison<'a> {
                 continue;
             }
             if holds_subschemas(keyword) {
+                let scope = self.inside(&pair, &pair.scope_of(&keywords_that_act_with(keyword)));
                 for index in 0..old.len().max(new.len()) {
-                    self.compare_nested(keyword, old.get(index), new.get(index), &pair.scope);
+                    self.compare_nested(keyword, old.get(index), new.get(index), &scope);
                 }
             } else {
-                self.compare_plain_keyword(keyword, old, new, &pair.scope);
+                self.compare_plain_keyword(keyword, &pair);
             }
         }
     }
 
-    /// Reports a subschema that became `false`, or stopped being `false`.
-    fn report_false_schema(&mut self, pair: &SchemaPair) {
-        let SchemaPair { new, scope, .. } = pair;
-        if new.accepts_nothing {
-            let detail = format!("{} became refused", scope.subject);
-            self.report(Acceptance::Narrowed, scope, &new.node.path, detail);
-        } else {
-            let detail = format!("{} became allowed", scope.subject);
-            self.report(Acceptance::Widened, scope, &new.node.path, detail);
-        }
-    }
-
     /// Compares the values of a keyword that holds no subschema, such as `maximum` or `description`.
-    fn compare_plain_keyword(
-        &mut self,
-        keyword: &str,
-        old: &[SchemaNode],
-        new: &[SchemaNode],
-        scope: &SchemaScope,
-    ) {
+    fn compare_plain_keyword(&mut self, keyword: &'a str, pair: &SchemaPair<'a>) {
+        let old = pair.old.get(keyword);
+        let new = pair.new.get(keyword);
         // Every value is compared with every value on the other side.
         let size: usize = old.iter().chain(new).map(SchemaNode::size).sum();
         if !self.budget.try_spend(size * (old.len() + new.len())) {
@@ -83,24 +74,71 @@ impl<'a> SchemaComparison<'a> {
                 path: new.or(old).map_or("", |node| &node.path),
                 old: old.map(|node| node.value),
                 new: new.map(|node| node.value),
-                owner: &scope.subject,
+                owner: &pair.scope.subject,
             };
-            match compare_limit(keyword, edit.old, edit.new) {
-                Some(change) => self.report(change, scope, edit.path, edit.detail_with_values()),
-                None => self.hits.push(edit.annotation_hit(self.role)),
+            let is_only_a_hint = keyword == "format" && !edit.values().any(is_standard_format);
+            let change = compare_limit(keyword, edit.old, edit.new).filter(|_| !is_only_a_hint);
+            let Some(change) = change else {
+                self.hits.push(edit.annotation_hit(self.role));
+                if let Some(added) = new {
+                    self.introduce(added, &pair.scope);
+                }
+                continue;
+            };
+            let scope = self.scope_of_limit(keyword, &edit, pair);
+            match new {
+                Some(added) => {
+                    self.report_addition(change, &scope, added, edit.detail_with_values())
+                }
+                None => self.report(change, &scope, edit.path, edit.detail_with_values()),
             }
+        }
+    }
+
+    fn scope_of_limit(
+        &mut self,
+        keyword: &'a str,
+        edit: &KeywordEdit,
+        pair: &SchemaPair<'a>,
+    ) -> SchemaScope<'a> {
+        let scope = pair.scope_of(&keywords_that_act_with(keyword));
+        let name = pair.scope.subject.name();
+        let tolerated = match self.role {
+            SchemaRole::Input => edit
+                .new
+                .filter(|limit| limit_refuses_nothing_offered(keyword, limit, &pair.old, name)),
+            // The format that remains makes the same promise.
+            SchemaRole::Output
+                if keyword == "pattern" && edit.new.is_none() && names_format(&pair.new) =>
+            {
+                edit.old
+            }
+            SchemaRole::Output => None,
+        };
+        match tolerated {
+            Some(limit) => self.tolerate(&scope, limit),
+            None => scope,
         }
     }
 }
 
-/// Whether `types` or `properties` has dealt with the keyword. The latter skips malformed values.
+/// The keywords that refuse a value when this one changes.
+fn keywords_that_act_with(keyword: &str) -> Vec<&str> {
+    match keyword {
+        "if" => vec!["then", "else"],
+        "minContains" | "maxContains" => vec!["contains"],
+        _ => vec![keyword],
+    }
+}
+
+/// Whether another file has dealt with the keyword. `properties` skips malformed values.
 fn is_compared_already(keyword: &str, old: &[SchemaNode], new: &[SchemaNode]) -> bool {
     let mut values = old.iter().chain(new).map(|node| node.value);
     match keyword {
         "type" | "enum" | "const" => true,
         "properties" => values.all(Value::is_object),
         "required" => values.all(Value::is_array),
-        _ => false,
+        _ => ITEM_KEYWORDS.contains(&keyword) || UNLISTED_KEYWORDS.contains(&keyword),
     }
 }
 
@@ -118,60 +156,4 @@ fn values_missing_from<'n, 'a>(
         .iter()
         .filter(|candidate| !is_listed(candidate.value))
         .collect()
-}
-
-/// One value of a keyword that was added, removed or replaced.
-struct KeywordEdit<'a> {
-    keyword: &'a str,
-    path: &'a str,
-    old: Option<&'a Value>,
-    new: Option<&'a Value>,
-    /// The subschema that has the keyword.
-    owner: &'a SchemaSubject,
-}
-
-impl KeywordEdit<'_> {
-    /// The hit for a keyword that does not limit the accepted values.
-    fn annotation_hit(&self, role: SchemaRole) -> RuleHit {
-        let Self { path, old, new, .. } = *self;
-        let subject = self.subject();
-        match self.keyword {
-            "description" => text_hit(rules::NESTED_DESCRIPTION, path, &subject, old, new),
-            "title" if !self.values().all(|title| self.is_generated_title(title)) => {
-                text_hit(rules::TITLE, path, &subject, old, new)
-            }
-            // Schema generators give every optional parameter a null default.
-            "default" if role == SchemaRole::Input && !self.values().all(Value::is_null) => {
-                RuleHit::new(rules::DEFAULT, path, self.detail_with_values())
-            }
-            _ => value_hit(rules::SCHEMA_OTHER, path, &subject, old, new),
-        }
-    }
-
-    /// Schema generators use a property's name as its title, and a class's name as the root's.
-    fn is_generated_title(&self, title: &Value) -> bool {
-        let Some(title) = title.as_str() else {
-            return false;
-        };
-        let repeats_name = identifier_words(title) == identifier_words(self.owner.name());
-        let is_class_name = !self.owner.is_named() && !title.contains(' ');
-        repeats_name || is_class_name
-    }
-
-    fn values(&self) -> impl Iterator<Item = &Value> {
-        self.old.into_iter().chain(self.new)
-    }
-
-    fn subject(&self) -> String {
-        format!("the {} of {}", label(self.keyword), self.owner)
-    }
-
-    fn detail_with_values(&self) -> String {
-        let subject = self.subject();
-        match (self.old.map(excerpt), self.new.map(excerpt)) {
-            (Some(old), Some(new)) => format!("{subject} went from {old} to {new}"),
-            (None, Some(new)) => format!("{subject} was set to {new}"),
-            (_, None) => format!("{subject} was removed"),
-        }
-    }
 }

@@ -1,4 +1,4 @@
-//! Pairs the subschemas under `items`, `not`, `patternProperties` and similar keywords.
+//! Pairs the subschemas under `not`, `if`, `contains` and similar keywords.
 
 use std::slice;
 
@@ -18,7 +18,7 @@ impl<'a> SchemaComparison<'a> {
         keyword: &str,
         old: Option<&SchemaNode<'a>>,
         new: Option<&SchemaNode<'a>>,
-        scope: &SchemaScope,
+        scope: &SchemaScope<'a>,
     ) {
         let are_arrays = old.iter().chain(&new).all(|node| node.value.is_array());
         let are_objects = old.iter().chain(&new).all(|node| node.value.is_object());
@@ -29,7 +29,7 @@ impl<'a> SchemaComparison<'a> {
         match (old, new) {
             (None, Some(added)) if presence_matters => {
                 let detail = format!("{} gained `{keyword}`", scope.subject);
-                self.report(Acceptance::Narrowed, scope, &added.path, detail);
+                self.report_addition(Acceptance::Narrowed, scope, added, detail);
             }
             (Some(removed), None) if presence_matters => {
                 let detail = format!("{} lost `{keyword}`", scope.subject);
@@ -55,7 +55,7 @@ impl<'a> SchemaComparison<'a> {
         &mut self,
         old_map: Option<&SchemaNode<'a>>,
         new_map: Option<&SchemaNode<'a>>,
-        scope: &SchemaScope,
+        scope: &SchemaScope<'a>,
     ) {
         let old = self.read_schema_maps(old_map.map_or(&[], slice::from_ref));
         let new = self.read_schema_maps(new_map.map_or(&[], slice::from_ref));
@@ -63,7 +63,7 @@ impl<'a> SchemaComparison<'a> {
         for name in old.keys().chain(new.keys()) {
             let old_member = old.get(name).and_then(|nodes| nodes.first());
             let new_member = new.get(name).and_then(|nodes| nodes.first());
-            self.enqueue_optional(old_member, new_member, scope.member(name));
+            self.enqueue_optional(old_member, new_member, scope.clone());
         }
     }
 }

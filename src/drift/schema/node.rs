@@ -13,6 +13,7 @@ const MAX_PATH_BYTES: usize = 1_000;
 
 /// The schema that accepts every value.
 static ANYTHING: Value = Value::Bool(true);
+static NOTHING: Value = Value::Bool(false);
 
 /// Identifies a node by its address, so that two `$ref`s to one definition give the same id.
 pub type SchemaNodeId = *const Value;
@@ -20,6 +21,8 @@ pub type SchemaNodeId = *const Value;
 #[derive(Clone)]
 pub struct SchemaNode<'a> {
     pub value: &'a Value,
+    /// The object or array that has the value. For a root, or a reference's target, the value itself.
+    pub holder: &'a Value,
     /// A JSON Pointer from the root of the tool.
     pub path: Rc<str>,
     /// Whether the full path was too long, so that `path` is that of an ancestor.
@@ -32,6 +35,7 @@ impl<'a> SchemaNode<'a> {
         let path = if is_path_truncated { "" } else { path };
         Self {
             value,
+            holder: value,
             path: path.into(),
             is_path_truncated,
         }
@@ -40,6 +44,11 @@ impl<'a> SchemaNode<'a> {
     /// A missing schema accepts every value.
     pub fn or_anything(schema: Option<&'a Value>, path: &str) -> Self {
         Self::new(schema.unwrap_or(&ANYTHING), path)
+    }
+
+    /// The schema that accepts no value.
+    pub fn nothing() -> Self {
+        Self::new(&NOTHING, "")
     }
 
     /// The node for `value`, which stands in this one under the key or index `step`.
@@ -53,6 +62,7 @@ impl<'a> SchemaNode<'a> {
         };
         Self {
             value,
+            holder: self.value,
             path,
             is_path_truncated,
         }

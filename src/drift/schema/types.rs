@@ -3,16 +3,18 @@
 use super::acceptance::{
     Acceptance, AllowedSet, allowed_types, allowed_values, compare_sets, types_of_listed_values,
 };
+use super::claim::SchemaClaim;
 use super::comparison::{SchemaComparison, SchemaPair};
 use super::flat::FlatSchema;
 use super::node::SchemaNode;
+use super::offer::is_count;
+use super::route::RouteStep;
 use super::scope::{Polarity, SchemaRole};
-use crate::drift::change::RuleHit;
 use crate::drift::rules;
 use crate::text::label;
 
-impl SchemaComparison<'_> {
-    pub fn compare_nullability(&mut self, pair: &SchemaPair) {
+impl<'a> SchemaComparison<'a> {
+    pub fn compare_nullability(&mut self, pair: &SchemaPair<'a>) {
         let SchemaPair { old, new, scope } = pair;
         let cost = null_search_cost(old) + null_search_cost(new);
         if !self.budget.try_spend(cost) || scope.is_union_branch {
@@ -24,20 +26,21 @@ impl SchemaComparison<'_> {
         };
 
         let path = &*new.node.path;
+        let scope = &scope.at(RouteStep::IsNull);
         if was_nullable && !is_nullable {
             let detail = format!("{} can no longer be null", scope.subject);
             self.report(Acceptance::Narrowed, scope, path, detail);
         } else if is_nullable && !was_nullable {
             let detail = format!("{} can now be null", scope.subject);
+            let mut claim = SchemaClaim::new(Acceptance::Widened, scope, path, detail);
             if self.role == SchemaRole::Input && scope.polarity == Polarity::Same {
-                self.hits.push(RuleHit::new(rules::NULLABLE, path, detail));
-            } else {
-                self.report(Acceptance::Widened, scope, path, detail);
+                claim.harmless_rule = Some(rules::NULLABLE);
             }
+            self.claims.push(claim);
         }
     }
 
-    pub fn compare_types_and_values(&mut self, pair: &SchemaPair) {
+    pub fn compare_types_and_values(&mut self, pair: &SchemaPair<'a>) {
         let type_nodes = nodes_new_first(pair, &["type"]);
         let value_nodes = nodes_new_first(pair, &["enum", "const"]);
         let all_nodes = type_nodes.iter().chain(&value_nodes);
@@ -49,11 +52,11 @@ impl SchemaComparison<'_> {
             self.compare_types(pair, &node.path);
         }
         if let Some(node) = value_nodes.first() {
-            self.compare_listed_values(pair, &node.path);
+            self.compare_listed_values(pair, node);
         }
     }
 
-    fn compare_types(&mut self, pair: &SchemaPair, path: &str) {
+    fn compare_types(&mut self, pair: &SchemaPair<'a>, path: &str) {
         let SchemaPair { old, new, scope } = pair;
         let old_types = allowed_types(old);
         let new_types = allowed_types(new);
@@ -64,17 +67,21 @@ impl SchemaComparison<'_> {
         {
             return;
         }
-        let detail = format!(
-            "{} went from {} to {}",
-            scope.subject,
-            describe_types(old_types),
-            describe_types(new_types)
-        );
-        self.report(change, scope, path, detail);
+        let old_types = describe_types(old_types);
+        let new_types = describe_types(new_types);
+        let detail = format!("{} went from {old_types} to {new_types}", scope.subject);
+        let mut scope = pair.scope_of(&["type"]);
+        if self.role == SchemaRole::Input && refuses_only_fractions(old, new) && is_count(old) {
+            for node in new.get("type") {
+                scope = self.tolerate(&scope, node.value);
+            }
+        }
+        self.report(change, &scope, path, detail);
     }
 
-    fn compare_listed_values(&mut self, pair: &SchemaPair, path: &str) {
-        let scope = &pair.scope;
+    fn compare_listed_values(&mut self, pair: &SchemaPair<'a>, list: &SchemaNode<'a>) {
+        let scope = &pair.scope_of(&["enum", "const"]);
+        let path = &*list.path;
         let subject = &scope.subject;
         match (allowed_values(&pair.old), allowed_values(&pair.new)) {
             (Some(old), Some(new)) => {
@@ -86,12 +93,12 @@ impl SchemaComparison<'_> {
                 let gained = &new - &old;
                 if !gained.is_empty() {
                     let detail = format!("{subject} gained {}", join(gained, ", "));
-                    self.report(Acceptance::Widened, scope, path, detail);
+                    self.report_addition(Acceptance::Widened, scope, list, detail);
                 }
             }
             (None, Some(new)) => {
                 let detail = format!("{subject} became limited to {}", join(new, ", "));
-                self.report(Acceptance::Narrowed, scope, path, detail);
+                self.report_addition(Acceptance::Narrowed, scope, list, detail);
             }
             (Some(_), None) => {
                 let detail = format!("{subject} is no longer limited to listed values");
@@ -128,6 +135,13 @@ fn is_type_redundant(schema: &FlatSchema, types: Option<&AllowedSet>) -> bool {
         return false;
     };
     types.is_none_or(|types| listed_types.is_subset(types))
+}
+
+fn refuses_only_fractions(old: &FlatSchema, new: &FlatSchema) -> bool {
+    let (Some(old), Some(new)) = (allowed_types(old), allowed_types(new)) else {
+        return false;
+    };
+    old.difference(&new).eq(["number"])
 }
 
 fn describe_types(types: Option<AllowedSet>) -> String {

@@ -13,6 +13,7 @@ use super::node::SchemaNode;
 use super::scope::SchemaScope;
 use crate::drift::diff::value_key;
 use crate::drift::matcher::Matcher;
+use crate::text::label;
 
 /// The branches of an old union and a new one that have no partner yet.
 type UnpairedBranches<'a> = Matcher<FlatSchema<'a>>;
@@ -45,7 +46,14 @@ impl<'a> SchemaComparison<'a> {
             }
         };
 
-        let scope = &pair.scope;
+        let is_exclusive = |union: &Option<SchemaUnion>| {
+            union.as_ref().is_some_and(|union| union.keyword == "oneOf")
+        };
+        if is_exclusive(&old_union) || is_exclusive(&new_union) {
+            self.needs_proof_of_safety |= may_overlap_differently(&old, &new);
+        }
+        let scope = &self.inside(pair, &pair.scope);
+        pair.scope = self.with_names_of(&pair.scope, &old, &new);
         let old_node = old_union
             .as_ref()
             .map_or(&pair.old.node, |union| &union.node);
@@ -57,7 +65,7 @@ impl<'a> SchemaComparison<'a> {
         }
         if is_unconstrained(&old) {
             let detail = format!("{} became limited to alternatives", scope.subject);
-            self.report(Acceptance::Narrowed, scope, &new_node.path, detail);
+            self.report_addition(Acceptance::Narrowed, scope, new_node, detail);
         } else if is_unconstrained(&new) {
             let detail = format!("{} is no longer limited to alternatives", scope.subject);
             self.report(Acceptance::Widened, scope, &old_node.path, detail);
@@ -71,7 +79,7 @@ impl<'a> SchemaComparison<'a> {
         &mut self,
         old: &SchemaNode<'a>,
         new: &SchemaNode<'a>,
-        scope: &SchemaScope,
+        scope: &SchemaScope<'a>,
     ) {
         let branches = Matcher {
             old: self.flatten_old(&old.items()),
@@ -88,7 +96,7 @@ impl<'a> SchemaComparison<'a> {
         old: &SchemaUnion,
         new: &SchemaUnion,
         new_branches: &[FlatSchema],
-        scope: &SchemaScope,
+        scope: &SchemaScope<'a>,
     ) {
         if old.keyword == new.keyword || are_disjoint(new_branches) {
             return;
@@ -104,18 +112,21 @@ impl<'a> SchemaComparison<'a> {
         self.report(change, scope, &new.node.path, detail);
     }
 
-    fn compare_branches(&mut self, mut branches: UnpairedBranches<'a>, scope: &SchemaScope) {
+    fn compare_branches(&mut self, mut branches: UnpairedBranches<'a>, scope: &SchemaScope<'a>) {
         for (old, new) in take_similar_pairs(&mut branches) {
             let scope = scope.clone();
             self.enqueue_pair(SchemaPair { old, new, scope });
         }
+        let nothing = SchemaNode::nothing();
         for removed in branches.old {
-            let detail = format!("{} lost an alternative", scope.subject);
-            self.report(Acceptance::Narrowed, scope, &removed.node.path, detail);
+            let detail = format!("{} lost {}", scope.subject, describe_branch(&removed));
+            let scope = scope.between(&removed.node, &nothing);
+            self.report(Acceptance::Narrowed, &scope, &removed.node.path, detail);
         }
         for added in branches.new {
-            let detail = format!("{} gained an alternative", scope.subject);
-            self.report(Acceptance::Widened, scope, &added.node.path, detail);
+            let detail = format!("{} gained {}", scope.subject, describe_branch(&added));
+            let scope = scope.between(&nothing, &added.node);
+            self.report_addition(Acceptance::Widened, &scope, &added.node, detail);
         }
     }
 
@@ -231,6 +242,36 @@ fn only_value(schema: &Value) -> Option<&Value> {
         Some([only]) => Some(only),
         _ => schema.get("const"),
     }
+}
+
+fn describe_branch(branch: &FlatSchema) -> String {
+    if let Some(values) = allowed_values(branch).filter(|values| !values.is_empty()) {
+        return label(&Vec::from_iter(values).join(", "));
+    }
+    if let Some([(name, value), ..]) = discriminators(branch).as_deref() {
+        return format!(
+            "the alternative where `{}` is {}",
+            label(name),
+            label(value)
+        );
+    }
+    match branch
+        .get("type")
+        .first()
+        .and_then(|node| node.value.as_str())
+    {
+        Some(name) => format!("an alternative of type {}", label(name)),
+        None => "an alternative".to_owned(),
+    }
+}
+
+/// Under `oneOf`, a branch that is added or widened can refuse a value by fitting it too.
+fn may_overlap_differently(old: &[FlatSchema], new: &[FlatSchema]) -> bool {
+    let is_unchanged = old
+        .iter()
+        .map(contents_key)
+        .eq(new.iter().map(contents_key));
+    !is_unchanged && !(are_disjoint(old) && are_disjoint(new))
 }
 
 fn allows_integers(schema: &FlatSchema) -> bool {

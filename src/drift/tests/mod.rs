@@ -3,12 +3,18 @@
 //! - `catalogue`: a before and after for each rule.
 //! - `items`: how items are paired, and what their diffs look like.
 //! - `schemas`: what differences between schemas mean.
+//! - `proofs`: their impacts and witnesses.
+//! - `oracle`: random schemas, judged by a validator.
+//! - `pairs`: other projects' verdicts on pairs of schemas.
 //! - `generated`: seeded random definitions, and very large ones.
 //! - `real`: the shared mutations, and real servers' releases.
 
 mod catalogue;
 mod generated;
 mod items;
+mod oracle;
+mod pairs;
+mod proofs;
 mod real;
 mod schemas;
 
