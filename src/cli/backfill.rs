@@ -26,7 +26,7 @@ pub struct Args {
     /// The servers whose packages to go through
     #[arg(value_name = "SERVER", required_unless_present = "all")]
     servers: Vec<String>,
-    /// Every server that comes from npm or PyPI
+    /// Every server that comes from npm, PyPI or a container registry
     #[arg(long, conflicts_with = "servers")]
     all: bool,
     /// Only releases published on or after this date
@@ -114,7 +114,7 @@ fn chosen_entries<'w>(
         };
         if package_of(entry).is_none() {
             return Err(Error::Usage(format!(
-                "{} is not an npm or PyPI package, so it has no releases",
+                "{} is not an npm or PyPI package or an image, so it has no releases",
                 label(name)
             )));
         }

@@ -4,6 +4,7 @@ mod approval;
 mod captures;
 mod checkouts;
 mod code_scanning;
+mod containers;
 mod daily;
 mod digest;
 mod drift;

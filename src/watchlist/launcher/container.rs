@@ -72,8 +72,30 @@ pub(super) fn read(program: &str, words: &[String]) -> Result<Launch, LaunchErro
     Err(LaunchError::NoImage)
 }
 
+/// Adds `-e NAME` to the arguments of a container's command, which passes on no variable without it.
+/// Any other arguments, and those that name the variable already, are left as they are.
+pub fn forward_variable(command: &str, args: &mut Vec<String>, name: &str) {
+    let Ok(Launch::Package {
+        container: Some(options),
+        ..
+    }) = read(command, args)
+    else {
+        return;
+    };
+    let is_container = CONTAINER_PROGRAMS
+        .iter()
+        .any(|program| command.ends_with(program));
+    if is_container
+        && !options.variables.contains_key(name)
+        && let Some(rest) = words_after_run(args)
+    {
+        let index = args.len() - rest.len();
+        args.splice(index..index, ["-e".to_owned(), name.to_owned()]);
+    }
+}
+
 /// `None` for any other subcommand, such as `exec` or `compose`.
-pub(super) fn words_after_run(mut words: &[String]) -> Option<&[String]> {
+fn words_after_run(mut words: &[String]) -> Option<&[String]> {
     loop {
         let (word, rest) = words.split_first()?;
         words = match word.as_str() {
@@ -245,6 +267,20 @@ mod tests {
             Vec::from_iter(options(line).not_granted),
             ["--env-file", "--mount", "--net", "--privileged", "-P", "-v"]
         );
+    }
+
+    #[test]
+    fn a_variable_is_forwarded_once_and_only_to_a_container() {
+        let cases = [
+            ("docker", "run -i a/b -e A", "run -e A -i a/b -e A"),
+            ("/bin/podman", "run -e A=1 a/b", "run -e A=1 a/b"),
+            ("uv", "run server", "run server"),
+        ];
+        for (command, before, after) in cases {
+            let mut args = shlex::split(before).unwrap();
+            forward_variable(command, &mut args, "A");
+            assert_eq!(args.join(" "), after);
+        }
     }
 
     #[test]

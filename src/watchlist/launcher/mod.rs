@@ -16,7 +16,7 @@ use std::path::Path;
 
 use strum::IntoEnumIterator;
 
-pub use container::ContainerOptions;
+pub use container::{ContainerOptions, forward_variable};
 pub use ecosystem::Ecosystem;
 pub use error::LaunchError;
 pub use image::{PUBLIC_REGISTRY_ONLY, docker_reference, own_platform, require_public_registry};
