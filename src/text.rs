@@ -77,6 +77,14 @@ pub fn label(name: &str) -> String {
     inert(&shorten(name, MAX_LABEL_CHARS))
 }
 
+/// A version, fit for a line of output. An image's digest is cut to twelve digits, as Docker does.
+pub fn version_label(version: &str) -> String {
+    match version.strip_prefix("sha256:") {
+        Some(hex) if hex.len() == 64 && hex.is_ascii() => inert(&format!("sha256:{}", &hex[..12])),
+        _ => inert(&shorten(version, 40)),
+    }
+}
+
 /// A number with its noun: `1 tool`, `2 tools`.
 pub fn count(number: usize, noun: &str) -> String {
     if number == 1 {

@@ -55,7 +55,17 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     };
     let baseline = usable_baseline(&dataset)?;
     let now = now()?;
-    let in_force = dataset.exceptions_in_force(&baseline, &watchlist, now.date_naive())?;
+    let mut outcome = Outcome::Fine;
+    let in_force = match dataset.exceptions_in_force(&baseline, &watchlist, now.date_naive()) {
+        Ok(in_force) => in_force,
+        // Captures cannot be made again tomorrow, so a typing mistake must not cost their day.
+        Err(error) if !options.from.is_empty() => {
+            note(format_args!("error: {error}"));
+            outcome = Outcome::Refused;
+            Default::default()
+        }
+        Err(error) => return Err(error.into()),
+    };
     for warning in &in_force.warnings {
         note(format_args!("warning: {warning}"));
     }
@@ -84,10 +94,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     };
     options.print(&verdict, &watchlist, &view)?;
     let drift_outcome = Outcome::failed_if(view.gate.has_failed());
-    Ok(options
-        .judge(&verdict)
-        .max(intake_outcome)
-        .max(drift_outcome))
+    outcome = outcome.max(intake_outcome).max(drift_outcome);
+    Ok(outcome.max(options.judge(&verdict)))
 }
 
 fn choose_gate(option: Option<&FailOn>, watchlist: &Watchlist) -> Result<FailOn> {

@@ -45,6 +45,9 @@ impl Dataset {
         }
         let by_server = changes.chunk_by_mut(|a, b| a.server == b.server);
         self.find_causes(by_server, Some((observed.date, run)))?;
+        // Wording that only some starts serve is in no surface, and still needs a reader.
+        changes.extend(observed.unstable.iter().cloned());
+        changes.sort_by(|a, b| a.server.cmp(&b.server));
         Ok(Verdict {
             observed,
             changes,

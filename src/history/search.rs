@@ -78,6 +78,10 @@ impl CommittedDataset {
                 && let Some(releases) = self.releases(timeline)?
             {
                 revisions = self.reconstructed(&releases)?;
+                // The file of releases keeps the name that the server had when it was started.
+                for revision in &mut revisions {
+                    revision.server.clone_from(&timeline.name);
+                }
             }
             revisions.extend(self.revisions(timeline)?);
             revisions.reverse();

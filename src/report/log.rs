@@ -13,7 +13,7 @@ use crate::drift::{Change, Diff, FailOn, Witness};
 use crate::history::{Edit, Revision, RevisionKind};
 use crate::json::pretty;
 use crate::review::{Review, ServerChanges};
-use crate::text::{count, inert, label};
+use crate::text::{count, inert, label, version_label};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum LogDetail {
@@ -61,7 +61,10 @@ fn write_review(out: &mut String, changes: ServerChanges) {
 }
 
 fn write_heading(out: &mut String, revision: &Revision) {
-    let versions: Vec<String> = versions_of(revision).into_iter().map(label).collect();
+    let versions: Vec<String> = versions_of(revision)
+        .into_iter()
+        .map(version_label)
+        .collect();
     let server = label(&revision.server);
     let title = format!("{} {server} {}", revision.date, versions.join(" -> "));
     let edits = revision.edits.len();

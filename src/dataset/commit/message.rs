@@ -103,7 +103,7 @@ fn describe_change(pending: &PendingChange) -> String {
         change.kind.as_str(),
         label(&change.name),
         change.severity().as_str(),
-        pending.cause,
+        pending.causes_in_order(),
         rules.join(", ")
     )
 }

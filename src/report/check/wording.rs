@@ -5,7 +5,7 @@ use crate::dataset::files::Moved;
 use crate::dataset::verdict::{PendingChange, Verdict};
 use crate::drift::VERSION;
 use crate::report::review::{ReviewView, gate_sentence};
-use crate::text::{count, inert, label, shorten};
+use crate::text::{count, inert, label, shorten, version_label};
 
 const MAX_DEPENDENCY_CHARACTERS: usize = 2000;
 
@@ -66,8 +66,8 @@ pub fn notices(verdict: &Verdict) -> Vec<String> {
 fn what_moved(server: &str, moved: &Moved) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some([from, to]) = &moved.release {
-        let from = from.as_deref().unwrap_or("unknown");
-        let to = to.as_deref().unwrap_or("unknown");
+        let from = version_label(from.as_deref().unwrap_or("unknown"));
+        let to = version_label(to.as_deref().unwrap_or("unknown"));
         lines.push(format!("release {server} {from} -> {to} ({})", VERSION.id));
     }
     if let Some([from, to]) = &moved.protocol {

@@ -4,7 +4,7 @@ use crate::drift::{BreakProof, GateResult, Impact};
 use crate::report::numbers::thousands;
 use crate::review::{EditGroup, PassageKind, ServerReview, ServerSummary, VersionStep};
 use crate::surface::Kind;
-use crate::text::{count, inert, label, shorten};
+use crate::text::{count, inert, label, shorten, version_label};
 
 const MAX_REASON_CHARACTERS: usize = 100;
 
@@ -56,8 +56,8 @@ impl VerdictLine {
 
 fn subject(review: &ServerReview) -> String {
     let mut versions = Vec::new();
-    versions.extend(review.summary.from_version.map(label));
-    versions.extend(review.summary.version.map(label));
+    versions.extend(review.summary.from_version.map(version_label));
+    versions.extend(review.summary.version.map(version_label));
     versions.dedup();
     format!("{} {}", label(review.server), versions.join(" → "))
         .trim_end()
