@@ -8,6 +8,7 @@ use chrono::{DateTime, Utc};
 use futures_util::future::join_all;
 
 use super::event_loop::block_on;
+use super::output::note;
 use super::progress::Progress;
 use super::{BaselineOption, Context, Error, Result};
 use crate::capture::{Capture, Shard};
@@ -48,6 +49,9 @@ impl ConfigOption {
 
 pub fn load_watchlist(paths: &[PathBuf]) -> Result<Watchlist> {
     let mut watchlist = Watchlist::load(paths)?;
+    for warning in &watchlist.warnings {
+        note(format_args!("warning: {warning}"));
+    }
     apply_tier_files(&mut watchlist, paths)?;
     Ok(watchlist)
 }

@@ -18,6 +18,7 @@ use crate::mcp::Redactor;
 use crate::package::run_tool;
 use crate::sandbox::{Job, Sandbox};
 use crate::text::pattern;
+use crate::watchlist::wrapper::is_shell;
 
 /// An interpreter's file name. The group is its language.
 static INTERPRETER_NAME: LazyLock<Regex> =
@@ -25,7 +26,16 @@ static INTERPRETER_NAME: LazyLock<Regex> =
 static VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+\.[0-9]+\.[0-9]+"));
 
 /// What is mounted from an interpreter's install prefix. The rest may be the user's own files.
-const RUNTIME_PARTS: [&str; 6] = ["bin", "lib", "lib64", "libexec", "conf", "pyvenv.cfg"];
+const RUNTIME_PARTS: [&str; 8] = [
+    "bin",
+    "lib",
+    "lib64",
+    "libexec",
+    "conf",
+    "pyvenv.cfg",
+    "share/zoneinfo",
+    "ssl",
+];
 const MAX_LINK_CHAIN: usize = 16;
 const MAX_SHEBANG_BYTES: u64 = 512;
 const VERSION_TIMEOUT: Duration = Duration::from_secs(60);
@@ -49,6 +59,9 @@ impl Interpreters {
     pub async fn behind(&self, executable: &Path, sandbox: &Sandbox) -> Option<Interpreter> {
         let path = if is_interpreter(executable) {
             executable.to_owned()
+        } else if is_shell_script(executable) && is_in_virtual_environment(executable) {
+            // Installers go through `/bin/sh` where the path is too long for `#!`, or has a space.
+            executable.with_file_name("python")
         } else {
             read_shebang(executable)?
         };
@@ -67,6 +80,14 @@ impl Interpreters {
 
 pub fn is_interpreter(executable: &Path) -> bool {
     language(executable).is_some()
+}
+
+pub fn is_python(executable: &Path) -> bool {
+    language(executable).is_some_and(|language| language == "python")
+}
+
+pub fn is_shell_script(executable: &Path) -> bool {
+    read_shebang(executable).is_some_and(|program| is_shell(&program.to_string_lossy()))
 }
 
 fn language(executable: &Path) -> Option<String> {

@@ -4,15 +4,21 @@
 //! result, as far as its `plan` says. `prepare` gets the server ready to be listed: `job` decides
 //! what runs and which files it sees, and `interpreter` adds the runtime. `gate` decides when a
 //! program may start, and `diagnose` says why it failed. For an image, `container` stands in for `job`.
+//!
+//! For a program of this machine, `project` stands in for `uv run` and its like, `local` finds the
+//! program, and `working_copy` reads the project around it.
 
 mod container;
 mod diagnose;
 mod gate;
 mod interpreter;
 mod job;
+mod local;
 mod plan;
 mod prepare;
+mod project;
 mod server;
+mod working_copy;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -153,8 +159,9 @@ impl ProbeSettings {
     }
 
     fn starts_program(&self, entry: &Entry) -> bool {
+        let (target, _) = self.variables.expand_target(&entry.target);
         let is_skipped = entry.disabled || (entry.network && self.no_remote);
-        matches!(entry.target, Target::Program(_)) && !is_skipped
+        matches!(target, Target::Program(_)) && !is_skipped
     }
 }
 

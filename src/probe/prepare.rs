@@ -6,7 +6,9 @@ use super::Prober;
 use super::container::{ContainerVariables, NotGranted, container_job};
 use super::diagnose::{diagnose_endpoint, diagnose_program};
 use super::job::JobBuilder;
+use super::local::LocalProgram;
 use super::plan::ProbePlan;
+use super::project;
 use crate::capture::{Failure, ProbeResult, Status};
 use crate::mcp::web::EndpointClient;
 use crate::mcp::{self, ConnectionSettings, EraHistory, Redactor, ServerListing};
@@ -122,12 +124,19 @@ impl<'a> Preparation<'a, '_> {
             return self.prepare_container(program, spec, &options, &args).await;
         }
         let mut builder = self.start_job(program)?;
+        let records_runtime = project::records_runtime(&launch);
+        let launch = project::resolve(launch, &mut builder)?;
 
         let installed = match launch {
             Launch::Local { command, args } => {
-                let interpreters = &self.prober.interpreters;
-                let runtime = builder.set_local_program(&command, &args, interpreters);
-                self.result.capture.runtime = runtime.await?;
+                let mut program = LocalProgram {
+                    builder: &mut builder,
+                    interpreters: &self.prober.interpreters,
+                };
+                let runtime = program.set(&command, &args).await?;
+                if records_runtime {
+                    self.result.capture.runtime = runtime;
+                }
                 None
             }
             Launch::Package {
@@ -141,6 +150,7 @@ impl<'a> Preparation<'a, '_> {
                 Some(Box::new(installed))
             }
         };
+        builder.finish();
         Ok(PreparedServer::Program {
             job: builder.job,
             connection: self.connection_settings(builder.redactor),
@@ -196,7 +206,7 @@ impl<'a> Preparation<'a, '_> {
             prober.secrets.clone(),
             &prober.sandbox,
             &prober.off_limits,
-            self.entry.folder(),
+            self.entry.workspace(),
         );
         for mount in &self.entry.mounts {
             let path = prober

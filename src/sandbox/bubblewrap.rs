@@ -1,6 +1,7 @@
 //! Finds bubblewrap, and builds the command that runs a job in it.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::os::fd::{OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
@@ -141,8 +142,15 @@ impl Bubblewrap {
             });
             options.extend(["--file".into(), child_fd.to_string().into(), path.into()]);
         }
-        options
-            .extend(MountTable::for_job(job, &self.hidden).into_options(self.has_recent_options));
+        let mounts = MountTable::for_job(job, &self.hidden);
+        let first_blank_fd = FIRST_FIXED_FILE_FD + FIXED_FILES.len() as RawFd;
+        for child_fd in (first_blank_fd..).take(mounts.blank_files()) {
+            files.push(FdMapping {
+                parent_fd: File::open("/dev/null")?.into(),
+                child_fd,
+            });
+        }
+        options.extend(mounts.into_options(self.has_recent_options, first_blank_fd));
         Ok(options)
     }
 

@@ -1,17 +1,18 @@
 //! A program to run, and the environment variables that it gets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// The home folder inside the sandbox.
-pub const HOME: &str = "/home/probe";
-/// The default working folder inside the sandbox. Real machines do not use this path, so it never
-/// covers a file that is mounted at its own path.
-pub const WORK_FOLDER: &str = "/srv/probe";
+use crate::watchlist::{SERVERS_HOME, SERVERS_WORKSPACE};
 
-const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+/// The home folder inside the sandbox.
+pub const HOME: &str = SERVERS_HOME;
+/// The default working folder inside the sandbox.
+pub const WORK_FOLDER: &str = SERVERS_WORKSPACE;
+
+pub const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 /// The same on every machine, so that a server's answer cannot depend on where it was probed.
 const FIXED_VARIABLES: [(&str, &str); 3] = [("LANG", "C.UTF-8"), ("TZ", "UTC"), ("USER", "probe")];
 
@@ -34,6 +35,8 @@ pub struct Job {
     /// `None` means an empty folder.
     pub cwd: Option<PathBuf>,
     pub binds: Vec<BindMount>,
+    /// Real paths of the host that are empty to the program, wherever a mount would show them.
+    pub secrets: BTreeSet<PathBuf>,
     pub network: bool,
     /// An unpacked image that is all the program sees, in place of this machine's files.
     pub image_root: Option<PathBuf>,

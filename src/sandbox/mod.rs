@@ -24,7 +24,7 @@ use tokio::process::Command;
 
 pub use bubblewrap::{FIXED_FILES, SandboxError};
 pub use image::IMAGE_MOUNT_POINTS;
-pub use job::{HOME, Job, WORK_FOLDER};
+pub use job::{HOME, Job, SYSTEM_PATH, WORK_FOLDER};
 pub use process::Process;
 
 use crate::capture::SandboxKind;

@@ -1,7 +1,8 @@
 //! Which files a sandboxed program sees, and the bubblewrap options that arrange it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
+use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
 use super::job::{BindMount, HOME, Job, WORK_FOLDER};
@@ -35,8 +36,10 @@ enum Mount {
     WritableFolder,
     /// An empty, read-only folder.
     EmptyFolder,
-    /// An empty, read-only file.
+    /// A file that has no size, and cannot be opened.
     EmptyFile,
+    /// An empty file that can be read, for a program that insists on loading its `.env`.
+    BlankFile,
 }
 
 pub struct MountTable<'h> {
@@ -44,13 +47,15 @@ pub struct MountTable<'h> {
     mounts: BTreeMap<PathBuf, Mount>,
     /// Host paths to cover up wherever a mounted folder would show them.
     hidden: &'h [PathBuf],
+    secrets: &'h BTreeSet<PathBuf>,
 }
 
 impl<'h> MountTable<'h> {
-    pub fn for_job(job: &Job, hidden: &'h [PathBuf]) -> Self {
+    pub fn for_job(job: &'h Job, hidden: &'h [PathBuf]) -> Self {
         let mut table = Self {
             mounts: BTreeMap::new(),
             hidden,
+            secrets: &job.secrets,
         };
         for folder in WRITABLE_FOLDERS {
             table.mounts.insert(folder.into(), Mount::WritableFolder);
@@ -97,7 +102,9 @@ impl<'h> MountTable<'h> {
             .find_map(|folder| self.mounts.get_key_value(folder));
         match enclosing {
             // The path is already visible, or is a hidden file.
-            Some((_, Mount::Host(_) | Mount::Symlink(_) | Mount::EmptyFile)) => return,
+            Some((_, Mount::Host(_) | Mount::Symlink(_) | Mount::EmptyFile | Mount::BlankFile)) => {
+                return;
+            }
             // Mounting /tmp/a/b creates /tmp/a. That stands for a folder of the host, so it must be
             // read-only although /tmp is writable.
             Some((folder, Mount::WritableFolder)) if folder == Path::new("/tmp") => {
@@ -108,6 +115,32 @@ impl<'h> MountTable<'h> {
         }
         self.mounts.insert(inside.into(), Mount::Host(host.into()));
         self.cover_hidden_paths(host, inside);
+        self.cover_secrets(host, inside);
+    }
+
+    fn cover_secrets(&mut self, host: &Path, inside: &Path) {
+        for path in self.secrets {
+            let Ok(relative) = path.strip_prefix(host) else {
+                continue;
+            };
+            let mut covered = inside.to_owned();
+            covered.extend(relative);
+            let enclosing = covered.ancestors().find_map(|at| self.mounts.get(at));
+            if !matches!(enclosing, Some(Mount::Host(_))) {
+                continue;
+            }
+            if path.is_dir() {
+                self.mounts.insert(covered, Mount::EmptyFolder);
+            } else if path.is_file() {
+                self.mounts.insert(covered, Mount::BlankFile);
+            }
+        }
+    }
+
+    /// How many file descriptors [`Self::into_options`] reads blank files from.
+    pub fn blank_files(&self) -> usize {
+        let is_blank = |mount: &&Mount| matches!(mount, Mount::BlankFile);
+        self.mounts.values().filter(is_blank).count()
     }
 
     /// Mounts something empty over each hidden path in the folder `host`.
@@ -135,14 +168,19 @@ impl<'h> MountTable<'h> {
         }
     }
 
-    pub fn into_options(self, can_limit_size: bool) -> Vec<OsString> {
+    pub fn into_options(self, can_limit_size: bool, first_blank_fd: RawFd) -> Vec<OsString> {
         let mut options: Vec<OsString> = Vec::new();
         let mut read_only = vec![PathBuf::from("/dev"), PathBuf::from("/")];
+        let mut blank_fd = first_blank_fd;
         for (inside, mount) in self.mounts {
             match mount {
                 Mount::Host(host) => options.extend(["--ro-bind".into(), host.into()]),
                 Mount::Symlink(target) => options.extend(["--symlink".into(), target.into()]),
                 Mount::EmptyFile => options.extend(["--ro-bind".into(), "/dev/null".into()]),
+                Mount::BlankFile => {
+                    options.extend(["--ro-bind-data".into(), blank_fd.to_string().into()]);
+                    blank_fd += 1;
+                }
                 Mount::WritableFolder => {
                     if can_limit_size {
                         let size = MAX_WRITABLE_FOLDER_BYTES.to_string();

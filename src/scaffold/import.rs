@@ -15,6 +15,9 @@ const RECOMMENDED_GATE: &str = "suspicious,breaking,permissions,text";
 /// The new watchlist's text. `note` is told of each secret replaced, and each server that may not run.
 pub fn watchlist(configs: &[PathBuf], note: &impl Fn(String)) -> Result<String, ScaffoldError> {
     let imported = Watchlist::load_with_credentials(configs)?;
+    for warning in &imported.warnings {
+        note(format!("warning: {warning}"));
+    }
     let mut entries = Vec::new();
     for mut entry in imported.entries {
         let name = label(&entry.name);
@@ -23,10 +26,11 @@ pub fn watchlist(configs: &[PathBuf], note: &impl Fn(String)) -> Result<String, 
                 "{name}: the secret in {field} is replaced by {PLACEHOLDER_REFERENCE}"
             ));
         }
-        if let Some(problem) = problem_with(&entry.target) {
+        let target = entry.target.unwrapped();
+        if let Some(problem) = problem_with(&target) {
             note(format!("warning: {name} {problem}"));
         }
-        if !matches!(entry.target, Target::Unusable { .. }) {
+        if !matches!(target, Target::Unusable { .. }) {
             entries.push(entry);
         }
     }

@@ -9,6 +9,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
 use super::forms::{is_server_list_key, may_wrap_server_list};
+use super::syntax::ConfigLanguage;
 pub use super::write::EntryJson;
 use super::{Entry, Source, SourceLocation, Watchlist, WatchlistError};
 
@@ -34,6 +35,7 @@ impl WatchlistEditor {
     pub fn open(path: &Path) -> Result<Self, WatchlistError> {
         let text = read_or_start(path)?;
         let source = Source::new(path, text.trim_start_matches(BYTE_ORDER_MARK).to_owned());
+        refuse_other_languages(path, &source)?;
         // This reports a syntax error with its location and a suggested fix.
         source.syntax_tree()?;
 
@@ -75,6 +77,20 @@ impl WatchlistEditor {
         }
         Ok(text)
     }
+}
+
+/// A TOML or YAML file is never written to, and none is made with JSON in it.
+fn refuse_other_languages(path: &Path, source: &Source) -> Result<(), WatchlistError> {
+    let language = match ConfigLanguage::from_name(path) {
+        Some(language) if !path.exists() => language,
+        _ => source.language,
+    };
+    if language == ConfigLanguage::Json {
+        return Ok(());
+    }
+    Err(start_of(path).invalid(format!(
+        "driftlog adds only to JSON files, and this one is {language}. Add to a JSON file, and give both with --config"
+    )))
 }
 
 fn read_or_start(path: &Path) -> Result<String, WatchlistError> {

@@ -32,6 +32,8 @@ pub struct Entry {
     pub timeout: Option<Duration>,
     /// A registry's text, not the maintainer, supplied this entry. Its address must be public.
     pub from_registry: bool,
+    /// The project that a client's config lists this entry under, if any.
+    pub project: Option<PathBuf>,
 }
 
 /// What an entry starts or connects to.
@@ -98,7 +100,7 @@ impl Entry {
         }))
     }
 
-    /// The folder of the entry's config file, from which its relative paths start.
+    /// The folder of the entry's config file.
     pub fn folder(&self) -> PathBuf {
         let folder = match self.place.file.parent() {
             Some(parent) if !parent.as_os_str().is_empty() => parent,

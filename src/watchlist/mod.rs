@@ -1,7 +1,8 @@
 //! `servers.json`: which servers are watched, and how each is started.
 //!
 //! Reading:
-//! - `source` decodes a file and parses its JSON. `error` says where in it a mistake is.
+//! - `source` decodes a file and parses it, with `syntax` for TOML and YAML.
+//! - `error` says where in it a mistake is.
 //! - `forms` reads every client's config form into one type, which `entry` defines.
 //!
 //! An entry's values:
@@ -9,6 +10,8 @@
 //! - `credentials` finds real secrets in them, and `expand` fills in their variables.
 //! - `placeholder` makes up a value for a setting that a server asks for.
 //! - `launcher` recognises package runners such as `npx`.
+//! - `wrapper` sees through a shell, `env` or a bridge around a server.
+//! - `workspace` says which folder an entry's paths start from.
 //!
 //! Writing:
 //! - `write` turns entries into JSON, and `edit` adds them to an existing file.
@@ -23,6 +26,9 @@ mod forms;
 pub mod launcher;
 pub mod placeholder;
 mod source;
+mod syntax;
+mod workspace;
+pub mod wrapper;
 mod write;
 
 use std::collections::HashMap;
@@ -30,7 +36,7 @@ use std::path::PathBuf;
 
 pub use entry::{Endpoint, Entry, Program, Target, Transport, is_control};
 pub use error::{SourceLocation, WatchlistError};
-pub use expand::{PLACEHOLDER, PLACEHOLDER_REFERENCE, Variables};
+pub use expand::{PLACEHOLDER, PLACEHOLDER_REFERENCE, SERVERS_HOME, SERVERS_WORKSPACE, Variables};
 pub use source::Source;
 pub use write::{ListSettings, watchlist_json};
 
@@ -42,6 +48,8 @@ pub struct Watchlist {
     pub contact: Option<String>,
     /// What makes `check` fail, as the config spells it.
     pub fail_on: Option<ListSetting>,
+    /// Settings that were not read, each with its place and a suggested fix.
+    pub warnings: Vec<String>,
 }
 
 /// A setting that is a list of words. The module that uses it checks them.
@@ -76,6 +84,7 @@ impl Watchlist {
         for source in sources {
             let watchlist = forms::read(source)?;
             merged.entries.extend(watchlist.entries);
+            merged.warnings.extend(watchlist.warnings);
             merged.contact = merged.contact.or(watchlist.contact);
             merged.fail_on = merged.fail_on.or(watchlist.fail_on);
         }

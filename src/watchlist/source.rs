@@ -1,4 +1,4 @@
-//! A config file's text, in whatever encoding an editor saved it, and its JSON syntax tree.
+//! A config file's text, in whatever encoding an editor saved it, and its syntax tree.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -10,12 +10,14 @@ use jsonc_parser::errors::ParseError;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
 use super::error::{SourceLocation, WatchlistError};
+use super::syntax::{ConfigLanguage, SyntaxMistake, toml, yaml};
 
 const MAX_BYTES: u64 = 16 << 20;
 
 pub struct Source {
     path: PathBuf,
     text: String,
+    pub(super) language: ConfigLanguage,
     /// The byte offset at which each line starts.
     line_starts: Vec<usize>,
 }
@@ -34,6 +36,7 @@ impl Source {
         line_starts.extend(text.match_indices('\n').map(|(offset, _)| offset + 1));
         Self {
             path: path.to_owned(),
+            language: ConfigLanguage::of(path, &text),
             text,
             line_starts,
         }
@@ -41,7 +44,7 @@ impl Source {
 
     /// Reads UTF-8 or UTF-16, with or without a byte-order mark, or else the Windows code page.
     pub fn decode(bytes: &[u8]) -> String {
-        // JSON starts with an ASCII character, one of whose two bytes is zero in UTF-16.
+        // A config starts with an ASCII character, one of whose two bytes is zero in UTF-16.
         let guess: &'static Encoding = match bytes {
             [1..=255, 0, ..] => UTF_16LE,
             [0, 1..=255, ..] => UTF_16BE,
@@ -86,12 +89,34 @@ impl Source {
     }
 
     pub(super) fn syntax_tree(&self) -> Result<Value<'_>, WatchlistError> {
-        let parsed = parse_to_ast(&self.text, &CollectOptions::default(), &Self::dialect())
-            .map_err(|error| self.syntax_error(&error))?;
-        parsed.value.ok_or_else(|| {
+        let at_its_place = |mistake| self.explain(mistake);
+        let tree = match self.language {
+            ConfigLanguage::Json => {
+                parse_to_ast(&self.text, &CollectOptions::default(), &Self::dialect())
+                    .map_err(|error| self.syntax_error(&error))?
+                    .value
+            }
+            ConfigLanguage::Toml => Some(toml::parse(&self.text).map_err(at_its_place)?),
+            ConfigLanguage::Yaml => yaml::parse(&self.text).map_err(at_its_place)?,
+        };
+        tree.ok_or_else(|| {
             self.location(0)
                 .invalid(r#"the file is empty. Write {"mcpServers": {NAME: ENTRY}}"#)
         })
+    }
+
+    /// Names the two accidents of pasting, for which a parser's own message is no help.
+    fn explain(&self, mistake: SyntaxMistake) -> WatchlistError {
+        if self.text.trim_start().starts_with("```") {
+            let problem = "remove the Markdown fence around the snippet";
+            return self.location(0).invalid(problem);
+        }
+        let mut problem = mistake.problem;
+        if let Some(offset) = self.text.find('\u{a0}') {
+            let line = self.location(offset).line;
+            problem += &format!(". Line {line} has a no-break space; replace it with a plain one");
+        }
+        self.location(mistake.offset).invalid(problem)
     }
 
     /// Suggests a fix, going by the character at which parsing stopped.

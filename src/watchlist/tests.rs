@@ -335,7 +335,7 @@ fn what_cannot_be_installed_safely_is_refused() {
     for source in [
         "github:a/b",
         "a/b",
-        "./x",
+        "./x.tgz",
         "x.tgz",
         "a@git+https://h/r",
         "a@file:..",

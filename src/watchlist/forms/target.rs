@@ -5,11 +5,13 @@
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 
 use super::keys::{field, normalise};
+use super::spellings;
 use super::values::ValueReader;
 use crate::watchlist::entry::HOSTED_MARKER;
 use crate::watchlist::{Endpoint, Program, Target, Transport, WatchlistError};
 
 const URL_KEYS: [&str; 4] = ["url", "serverUrl", "httpUrl", "uri"];
+const ENV_KEYS: [&str; 2] = ["env", "environment"];
 const TYPE_KEYS: [&str; 3] = ["type", "transportType", "transport"];
 /// Several clients nest the launch fields under `transport`, and Zed under `command`.
 const NESTING_KEYS: [&str; 2] = ["transport", "command"];
@@ -88,6 +90,14 @@ impl<'a> LaunchFields<'a> {
         }
     }
 
+    /// A nested `environment` counts only where the outer object has no variables.
+    fn object_with_variables(&self) -> &'a Object<'a> {
+        if field(self.outer, &ENV_KEYS).is_some() {
+            return self.object_with(&["env"]);
+        }
+        self.object_with(&ENV_KEYS)
+    }
+
     fn text(&self, keys: &[&str]) -> Result<Option<String>, WatchlistError> {
         let object = self.object_with(keys);
         // `command` or `transport` may be the nested object itself, which is no mistake.
@@ -108,6 +118,9 @@ impl<'a> LaunchFields<'a> {
         } else {
             words.extend(self.text(&["command"])?);
         }
+        if words.is_empty() && !self.reader.is_json() {
+            words.extend(self.text(&["cmd"])?);
+        }
         words.retain(|word| !word.trim().is_empty());
         Ok(words)
     }
@@ -118,9 +131,11 @@ impl<'a> LaunchFields<'a> {
         };
         let mut args = leading_args.to_vec();
         args.extend(self.reader.text_list(self.object_with(&["args"]), "args")?);
-        let env = self
-            .reader
-            .text_map(self.object_with(&["env"]), &["env", "environment"])?;
+        let mut env = spellings::variables(self.reader, self.outer)?;
+        env.extend(
+            self.reader
+                .text_map(self.object_with_variables(), &ENV_KEYS)?,
+        );
         Ok(Target::Program(Program {
             command: command.trim().to_owned(),
             args,
@@ -137,9 +152,9 @@ impl<'a> LaunchFields<'a> {
         let Some(url) = url else {
             return self.incomplete(r#"a "url""#);
         };
-        let headers = self
-            .reader
-            .text_map(self.object_with(&["headers"]), &["headers"])?;
+        let mut headers = spellings::headers(self.reader, self.outer)?;
+        let object = self.object_with(&["headers"]);
+        headers.extend(self.reader.text_map(object, &["headers"])?);
         Ok(Target::Endpoint(Endpoint {
             transport,
             url: url.trim().to_owned(),
@@ -160,6 +175,17 @@ impl<'a> LaunchFields<'a> {
         if field(self.outer, &["settings"]).is_some() {
             return Ok(Target::unusable(
                 "an editor extension starts this server; give its command",
+            ));
+        }
+        if field(self.outer, &["uses"]).is_some() {
+            return Ok(Target::unusable(
+                "Continue's hub supplies this server; give its command",
+            ));
+        }
+        // opencode turns off a server of another file with `enabled` alone.
+        if self.outer.properties.len() == 1 && field(self.outer, &["enabled"]).is_some() {
+            return Ok(Target::unusable(
+                "another config file defines this server; give its command",
             ));
         }
         let name = self.server.name.as_str();

@@ -9,6 +9,8 @@ use jsonc_parser::common::Ranged;
 use strsim::damerau_levenshtein;
 
 use super::keys::{field, is_null, without_comments};
+use crate::watchlist::expand::with_usual_references;
+use crate::watchlist::syntax::ConfigLanguage;
 use crate::watchlist::{ListSetting, Source, SourceLocation, WatchlistError};
 
 #[derive(Clone, Copy)]
@@ -19,6 +21,10 @@ pub struct ValueReader<'s> {
 impl<'s> ValueReader<'s> {
     pub fn new(source: &'s Source) -> Self {
         Self { source }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.source.language == ConfigLanguage::Json
     }
 
     pub fn location(&self, node: &impl Ranged) -> SourceLocation {
@@ -64,7 +70,13 @@ impl<'s> ValueReader<'s> {
     /// A number keeps its spelling, since `1.10` may be a version.
     pub fn text(&self, value: &Value, what: &str) -> Result<String, WatchlistError> {
         match value {
-            Value::StringLit(text) if !text.value.contains('\0') => Ok(text.value.to_string()),
+            Value::StringLit(text) if !text.value.contains('\0') => {
+                // A JSON entry's digest covers its references as they are written.
+                if self.is_json() {
+                    return Ok(text.value.to_string());
+                }
+                Ok(with_usual_references(&text.value))
+            }
             Value::NumberLit(number) => Ok(number.value.to_owned()),
             Value::BooleanLit(flag) => Ok(flag.value.to_string()),
             _ => {

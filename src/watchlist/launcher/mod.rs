@@ -3,13 +3,14 @@
 //! [`recognise`] finds the launcher in a command line, and `arguments` reads the words after it
 //! into a `spec`. `ecosystem` holds all that differs between ecosystems: their launchers, their
 //! options, and how they write a requirement. `container` reads a `docker run` command line,
-//! and `image` the reference in it.
+//! and `image` the reference in it. `project` reads the commands that start a working copy.
 
 mod arguments;
 mod container;
 mod ecosystem;
 mod error;
 mod image;
+mod project;
 mod spec;
 
 use std::path::Path;
@@ -20,6 +21,7 @@ pub use container::{ContainerOptions, forward_variable};
 pub use ecosystem::Ecosystem;
 pub use error::LaunchError;
 pub use image::{PUBLIC_REGISTRY_ONLY, docker_reference, own_platform, require_public_registry};
+pub use project::{ProjectCommand, ProjectTool, is_script_runner};
 pub use spec::{PackageSpec, Requirement};
 
 use container::CONTAINER_PROGRAMS;
@@ -54,6 +56,9 @@ pub fn recognise(command: &str, args: &[String]) -> Result<Launch, LaunchError> 
     if CONTAINER_PROGRAMS.contains(&program.as_str()) {
         return container::read(&program, &args);
     }
+    if project::parse(&program, &args).is_some() {
+        return Ok(Launch::Local { command, args });
+    }
     for ecosystem in Ecosystem::iter() {
         if let Some(words) = ecosystem.words_after_launcher(&program, &args) {
             return arguments::read(ecosystem, words);
@@ -62,8 +67,15 @@ pub fn recognise(command: &str, args: &[String]) -> Result<Launch, LaunchError> 
     Ok(Launch::Local { command, args })
 }
 
+impl ProjectCommand {
+    /// `None` unless the command starts a working copy through its package manager.
+    pub fn parse(command: &str, args: &[String]) -> Option<Self> {
+        project::parse(&program_name(command), args)
+    }
+}
+
 /// Some clients take a whole command line as the command. Returns at least one word.
-fn split_command(command: &str) -> Vec<String> {
+pub(super) fn split_command(command: &str) -> Vec<String> {
     let is_command_line =
         command.contains(' ') && !command.contains('\\') && !Path::new(command).exists();
     if is_command_line
@@ -84,7 +96,7 @@ fn command_run_by_cmd(args: &[String]) -> Option<(&String, &[String])> {
 }
 
 /// `C:\nodejs\npx.cmd` and `/usr/bin/npx` are both `npx`.
-fn program_name(command: &str) -> String {
+pub(super) fn program_name(command: &str) -> String {
     let file_name = command.rsplit(['/', '\\']).next().unwrap_or(command);
     file_name
         .to_lowercase()
