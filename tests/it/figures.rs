@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Hosted, Watch, pick, tool};
+use crate::support::{Hosted, Watch, pick, project_root, tool};
 
 fn limited(maximum: u32) -> Value {
     let limit = json!({"type": "integer", "maximum": maximum});
@@ -64,7 +64,8 @@ fn the_site_and_its_feeds_lead_with_impacts() {
     watch.ok("report");
     let badge = r#"<span class="badge breaking">breaking</span>"#;
     assert!(watch.read("site/index.html").contains(badge));
-    assert!(watch.read("site/servers/s/index.html").contains(badge));
+    let page = watch.read("site/servers/s/index.html");
+    assert!(page.contains(badge));
     let feed = watch.read("site/feed.xml");
     assert!(feed.contains("<title>s 2 → 3: breaking (1 modified)</title>"));
     assert!(feed.contains(r#"<category term="breaking">"#));
@@ -87,4 +88,62 @@ fn a_hosted_servers_releases_are_on_both_sides_of_the_share() {
         pick(&watch.analyse(), "releases/count releases/of by_cause"),
         json!([1, 2, {"hosted": 2}])
     );
+}
+
+/// A document's words, with single spaces between them, so that line breaks do not matter.
+fn words_of(file: &str) -> String {
+    let text = std::fs::read_to_string(project_root().join(file)).unwrap();
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_readme_and_the_method_state_the_reconstructed_figures() {
+    let watch = Watch::new();
+    let root = project_root().to_str().unwrap();
+    let arguments = [
+        "-C", root, "backfill", "--all", "--last", "0", "--format", "json",
+    ];
+    let result = watch.run(&arguments).exited(0).json();
+    // `74 (54.0%)`.
+    let share = |name: &str, decimals: usize| {
+        let percentage = 100.0 * result[name]["share"].as_f64().unwrap();
+        format!("{} ({percentage:.decimals$}%)", result[name]["count"])
+    };
+    let releases = &result["releases"];
+    let packages = result["servers"].as_object().unwrap().len();
+    let steps = &result["changed"]["of"];
+    let patches = &result["patches_changed"]["of"];
+
+    let readme = words_of("README.md");
+    for sentence in [
+        format!("{releases} past releases of {packages} watched packages"),
+        format!("Of {steps} [steps]"),
+        format!("{} changed a definition", share("changed", 0)),
+        format!("{} had a breaking change", share("breaking", 0)),
+        format!(
+            "Of the {patches} patch steps, {} had one",
+            share("patches_breaking", 0)
+        ),
+    ] {
+        assert!(readme.contains(&sentence), "README.md lacks: {sentence}");
+    }
+    let method = words_of("METHODOLOGY.md");
+    for sentence in [
+        format!("Of the {releases} releases, {} started", result["started"]),
+        format!(
+            "| all | {steps} | {} | {} |",
+            share("changed", 1),
+            share("breaking", 1)
+        ),
+        format!(
+            "| patch | {patches} | {} | {} |",
+            share("patches_changed", 1),
+            share("patches_breaking", 1)
+        ),
+    ] {
+        assert!(
+            method.contains(&sentence),
+            "METHODOLOGY.md lacks: {sentence}"
+        );
+    }
 }
