@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::acceptance::Acceptance;
 use super::claim::SchemaClaim;
-use super::logic::{Excused, Solution};
+use super::logic::{Excused, SearchOutcome};
 use super::prover::{Prover, ValuesSought};
 use super::scope::{SchemaRole, SchemaSubject};
 use crate::drift::change::{BreakProof, RuleHit, Witness};
@@ -45,13 +45,13 @@ impl<'a> SchemaJudge<'a> {
         let harmful = self.harmful_values();
         if affects(claim.change, harmful) {
             match self.prover.find_at(&claim.route, harmful) {
-                Solution::Impossible => self.needs_proof_of_safety = true,
+                SearchOutcome::Impossible => self.needs_proof_of_safety = true,
                 solution => return Some(self.harmful_hit(claim, solution)),
             }
         }
         let harmless = harmful.opposite();
         if affects(claim.change, harmless)
-            && self.prover.find_at(&claim.route, harmless) != Solution::Impossible
+            && self.prover.find_at(&claim.route, harmless) != SearchOutcome::Impossible
         {
             let rule = claim.harmless_rule.unwrap_or(self.role.additive_rule());
             return Some(RuleHit::new(rule, claim.path, claim.detail));
@@ -73,12 +73,12 @@ impl<'a> SchemaJudge<'a> {
         hit
     }
 
-    fn harmful_hit(&mut self, claim: SchemaClaim, solution: Solution) -> RuleHit {
+    fn harmful_hit(&mut self, claim: SchemaClaim, solution: SearchOutcome) -> RuleHit {
         let mut hit = RuleHit::new(self.role.breaking_rule(), claim.path, claim.detail);
         if claim.is_tolerated && self.role == SchemaRole::Output {
             return hit.with_impact(Impact::Compatible);
         }
-        if let Solution::Found(value) = solution
+        if let SearchOutcome::Found(value) = solution
             && self.prover.confirm(&value, self.harmful_values()).is_some()
         {
             hit.proof = Some(self.witness(value));
@@ -105,10 +105,10 @@ impl<'a> SchemaJudge<'a> {
         let mut detail = format!("{root} could not be shown to be compatible");
         let mut proof = BreakProof::NotFound;
         match self.prover.find_anywhere(harmful, excused) {
-            Solution::Impossible => return None,
-            Solution::Unknown if !self.needs_proof_of_safety => return None,
-            Solution::Unknown => {}
-            Solution::Found(value) => {
+            SearchOutcome::Impossible => return None,
+            SearchOutcome::Unknown if !self.needs_proof_of_safety => return None,
+            SearchOutcome::Unknown => {}
+            SearchOutcome::Found(value) => {
                 if let Some(names) = self.prover.confirm(&value, harmful) {
                     let subject = names.iter().fold(root, |outer, name| outer.member(name));
                     detail = match self.role {
@@ -129,7 +129,7 @@ impl<'a> SchemaJudge<'a> {
     /// A hit for a harmless change in meaning that no claim names.
     pub fn unclaimed_addition(&mut self) -> Option<RuleHit> {
         let harmless = self.harmful_values().opposite();
-        let Solution::Found(_) = self.prover.find_anywhere(harmless, Excused::new()) else {
+        let SearchOutcome::Found(_) = self.prover.find_anywhere(harmless, Excused::new()) else {
             return None;
         };
         let detail = match self.role {

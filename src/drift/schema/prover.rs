@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::budget::{WorkBudget, json_size};
 use super::logic::{
-    Excused, PatternCache, Solution, Solver, Term, TermId, Terms, Translator, ValueKind,
+    Excused, PatternCache, SearchOutcome, Solver, Term, TermId, Terms, Translator, ValueKind,
 };
 use super::route::{RouteStep, SchemaRoute, WrittenKeyword};
 use super::validator::{Validation, validate};
@@ -81,9 +81,9 @@ impl<'a> Prover<'a> {
     }
 
     /// A whole value on which the schemas disagree at the end of the route.
-    pub fn find_at(&mut self, route: &SchemaRoute<'a>, sought: ValuesSought) -> Solution {
+    pub fn find_at(&mut self, route: &SchemaRoute<'a>, sought: ValuesSought) -> SearchOutcome {
         if self.steps_left == 0 {
-            return Solution::Unknown;
+            return SearchOutcome::Unknown;
         }
         let mut goal = Terms::ANYTHING;
         for step in route.steps_backwards() {
@@ -96,7 +96,7 @@ impl<'a> Prover<'a> {
     }
 
     /// A value on which the schemas disagree, and would still do without the excused parts.
-    pub fn find_anywhere(&mut self, sought: ValuesSought, excused: Excused) -> Solution {
+    pub fn find_anywhere(&mut self, sought: ValuesSought, excused: Excused) -> SearchOutcome {
         let refusing = sought.sides(self.old_root, self.new_root).refusing;
         let mut goal = self.disagreement(self.old_root, self.new_root, sought);
         if !excused.is_empty() {
@@ -122,13 +122,13 @@ impl<'a> Prover<'a> {
         }
     }
 
-    fn find(&mut self, goal: TermId, steps: usize) -> Solution {
+    fn find(&mut self, goal: TermId, steps: usize) -> SearchOutcome {
         let goal = self.solver.terms.all(vec![self.universe, goal]);
         self.solver.budget = WorkBudget::of(steps);
         match self.solver.find(goal) {
             // A schema that is nothing but a reference to itself lets the search accept anything.
-            Solution::Found(value) if self.solver.meets(goal, &value) != Some(true) => {
-                Solution::Unknown
+            SearchOutcome::Found(value) if self.solver.meets(goal, &value) != Some(true) => {
+                SearchOutcome::Unknown
             }
             solution => solution,
         }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::solver::{Demand, FailedAttempts, SimpleTest, SizeRange, Solution, Solver};
+use super::solver::{Demand, FailedAttempts, SearchOutcome, SimpleTest, SizeRange, Solver};
 use super::term::{Term, TermId};
 
 /// No longer array is built.
@@ -85,10 +85,10 @@ impl ArrayPlan {
 }
 
 impl<'a> Solver<'a> {
-    pub(super) fn build_array(&mut self, tests: &[SimpleTest<'a>], name: &str) -> Solution {
+    pub(super) fn build_array(&mut self, tests: &[SimpleTest<'a>], name: &str) -> SearchOutcome {
         match ArrayPlan::of(tests) {
             Some(plan) => self.place_items(plan, tests, name),
-            None => Solution::Impossible,
+            None => SearchOutcome::Impossible,
         }
     }
 
@@ -98,9 +98,9 @@ impl<'a> Solver<'a> {
         mut plan: ArrayPlan,
         tests: &[SimpleTest<'a>],
         name: &str,
-    ) -> Solution {
+    ) -> SearchOutcome {
         if plan.lengths.min > plan.lengths.max {
-            return Solution::Impossible;
+            return SearchOutcome::Impossible;
         }
         let last_position = plan.first_ordinary_index();
         let Some(wanted) = plan.on_some_item.pop() else {
@@ -109,16 +109,16 @@ impl<'a> Solver<'a> {
         let mut failed = FailedAttempts::default();
         for index in wanted.index..=last_position {
             if !self.budget.try_spend(tests.len()) {
-                return Solution::Unknown;
+                return SearchOutcome::Unknown;
             }
             let mut placed = plan.clone();
             placed.require(ItemDemand { index, ..wanted });
-            if self.solve(placed.demands_at(index), name) == Solution::Impossible {
+            if self.solve(placed.demands_at(index), name) == SearchOutcome::Impossible {
                 continue;
             }
             let attempt = self.nested(|solver| solver.place_items(placed, tests, name));
-            if let Some(value) = failed.note(attempt.unwrap_or(Solution::Unknown)) {
-                return Solution::Found(value);
+            if let Some(value) = failed.note(attempt.unwrap_or(SearchOutcome::Unknown)) {
+                return SearchOutcome::Found(value);
             }
         }
         failed.conclusion()
@@ -130,49 +130,49 @@ impl<'a> Solver<'a> {
         plan: &ArrayPlan,
         tests: &[SimpleTest<'a>],
         name: &str,
-    ) -> Solution {
+    ) -> SearchOutcome {
         let SizeRange { min, max } = plan.lengths;
         let longer = min.saturating_add(1);
         let lengths = if min == 0 { [1, 0] } else { [min, longer] };
         let mut shortest_is_impossible = false;
         for length in lengths.into_iter().filter(|length| *length <= max) {
             match self.fill_array(plan, length, name) {
-                Solution::Found(array) => {
-                    if let Solution::Found(array) = self.check(tests, array) {
-                        return Solution::Found(array);
+                SearchOutcome::Found(array) => {
+                    if let SearchOutcome::Found(array) = self.check(tests, array) {
+                        return SearchOutcome::Found(array);
                     }
                 }
                 // A longer array has all the positions of the shortest.
-                Solution::Impossible if length == min => shortest_is_impossible = true,
+                SearchOutcome::Impossible if length == min => shortest_is_impossible = true,
                 _ => {}
             }
         }
         if shortest_is_impossible {
-            Solution::Impossible
+            SearchOutcome::Impossible
         } else {
-            Solution::Unknown
+            SearchOutcome::Unknown
         }
     }
 
-    fn fill_array(&mut self, plan: &ArrayPlan, length: usize, name: &str) -> Solution {
+    fn fill_array(&mut self, plan: &ArrayPlan, length: usize, name: &str) -> SearchOutcome {
         let mut items: Vec<Value> = Vec::new();
         let mut is_complete = length <= MAX_LENGTH;
         for index in 0..length.min(MAX_LENGTH) {
             if !self.budget.try_spend(1 + plan.at_index.len() / 8) {
-                return Solution::Unknown;
+                return SearchOutcome::Unknown;
             }
             let item = match self.solve(plan.demands_at(index), name) {
-                Solution::Impossible => return Solution::Impossible,
-                Solution::Found(item) => self.relate_item(plan, &items, item, name),
-                Solution::Unknown => None,
+                SearchOutcome::Impossible => return SearchOutcome::Impossible,
+                SearchOutcome::Found(item) => self.relate_item(plan, &items, item, name),
+                SearchOutcome::Unknown => None,
             };
             is_complete &= item.is_some();
             items.push(item.unwrap_or_default());
         }
         if is_complete {
-            Solution::Found(Value::Array(items))
+            SearchOutcome::Found(Value::Array(items))
         } else {
-            Solution::Unknown
+            SearchOutcome::Unknown
         }
     }
 
@@ -195,7 +195,7 @@ impl<'a> Solver<'a> {
             return Some(item);
         }
         match self.solve(demands, name) {
-            Solution::Found(item) => Some(item),
+            SearchOutcome::Found(item) => Some(item),
             _ => None,
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::formats::has_format;
-use super::solver::{Demand, FailedAttempts, SimpleTest, Solution, Solver};
+use super::solver::{Demand, FailedAttempts, SearchOutcome, SimpleTest, Solver};
 use super::term::{NumberBound, Term, TermId, ValueKind};
 use crate::drift::diff::value_key;
 use crate::drift::schema::budget::json_size;
@@ -21,17 +21,17 @@ impl<'a> Solver<'a> {
     }
 
     /// Accepts a candidate if it passes every test.
-    pub(super) fn check(&mut self, tests: &[SimpleTest<'a>], candidate: Value) -> Solution {
+    pub(super) fn check(&mut self, tests: &[SimpleTest<'a>], candidate: Value) -> SearchOutcome {
         if !self.budget.try_spend(tests.len()) {
-            return Solution::Unknown;
+            return SearchOutcome::Unknown;
         }
         let passes = self.for_all(tests, |solver, test| {
             Some(solver.evaluate(&test.term, &candidate)? == test.holds)
         });
         match passes {
-            Some(true) => Solution::Found(candidate),
-            Some(false) => Solution::Impossible,
-            None => Solution::Unknown,
+            Some(true) => SearchOutcome::Found(candidate),
+            Some(false) => SearchOutcome::Impossible,
+            None => SearchOutcome::Unknown,
         }
     }
 
@@ -40,14 +40,14 @@ impl<'a> Solver<'a> {
         &mut self,
         tests: &[SimpleTest<'a>],
         candidates: impl IntoIterator<Item = Value>,
-    ) -> Solution {
+    ) -> SearchOutcome {
         let mut failed = FailedAttempts::default();
         for candidate in candidates {
             if !self.budget.try_spend(1 + json_size(&candidate) / 64) {
-                return Solution::Unknown;
+                return SearchOutcome::Unknown;
             }
             if let Some(value) = failed.note(self.check(tests, candidate)) {
-                return Solution::Found(value);
+                return SearchOutcome::Found(value);
             }
         }
         failed.conclusion()

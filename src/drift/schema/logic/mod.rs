@@ -29,6 +29,6 @@ mod translate;
 
 pub use formats::is_standard_format;
 pub use patterns::{PatternCache, to_rust_syntax};
-pub use solver::{Solution, Solver};
+pub use solver::{SearchOutcome, Solver};
 pub use term::{Term, TermId, Terms, ValueKind};
 pub use translate::{Excused, Translator};

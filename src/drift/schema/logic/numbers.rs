@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::evaluate::{INEXACT_MAGNITUDE, is_multiple};
 use super::plausible::plausible_number;
-use super::solver::{SimpleTest, Solution, Solver};
+use super::solver::{SearchOutcome, SimpleTest, Solver};
 use super::term::Term;
 
 /// How many candidates are tried on each side of the most plausible one.
@@ -58,17 +58,17 @@ impl NumberLimits {
 }
 
 impl<'a> Solver<'a> {
-    pub(super) fn build_integer(&mut self, tests: &[SimpleTest<'a>], name: &str) -> Solution {
+    pub(super) fn build_integer(&mut self, tests: &[SimpleTest<'a>], name: &str) -> SearchOutcome {
         let limits = NumberLimits::of(tests);
         self.budget
             .spend(limits.multiple_of.len() * limits.not_multiple_of.len());
         let whole_steps = limits.multiple_of.iter().filter(|step| step.fract() == 0.0);
         let step = whole_steps.copied().fold(1.0, least_common_multiple);
         if self.budget.is_exhausted() || step >= INEXACT_MAGNITUDE {
-            return Solution::Unknown;
+            return SearchOutcome::Unknown;
         }
         if limits.is_contradictory() || limits.refuses_multiples_of(step) {
-            return Solution::Impossible;
+            return SearchOutcome::Impossible;
         }
 
         let first = (limits.low / step).ceil();
@@ -76,28 +76,28 @@ impl<'a> Solver<'a> {
         let centre = (plausible_number(name) / step).ceil().max(first).min(last);
         let farthest = (centre.abs() + f64::from(REACH)) * step;
         if farthest >= INEXACT_MAGNITUDE {
-            return Solution::Unknown;
+            return SearchOutcome::Unknown;
         }
         let candidates = around(centre)
             .filter(|factor| (first..=last).contains(factor))
             .map(|factor| Value::from((factor * step) as i64));
         let covers_range = last - first <= f64::from(REACH);
         match self.first_passing(tests, candidates) {
-            Solution::Impossible if !covers_range => Solution::Unknown,
+            SearchOutcome::Impossible if !covers_range => SearchOutcome::Unknown,
             solution => solution,
         }
     }
 
-    pub(super) fn build_fraction(&mut self, tests: &[SimpleTest<'a>], name: &str) -> Solution {
+    pub(super) fn build_fraction(&mut self, tests: &[SimpleTest<'a>], name: &str) -> SearchOutcome {
         let limits = NumberLimits::of(tests);
         self.budget
             .spend(limits.multiple_of.len() * limits.not_multiple_of.len());
         if self.budget.is_exhausted() {
-            return Solution::Unknown;
+            return SearchOutcome::Unknown;
         }
         let must_be_whole = limits.multiple_of.iter().any(|step| step.fract() == 0.0);
         if must_be_whole || limits.is_contradictory() {
-            return Solution::Impossible;
+            return SearchOutcome::Impossible;
         }
 
         let NumberLimits { low, high, .. } = limits;
@@ -113,7 +113,7 @@ impl<'a> Solver<'a> {
         candidates.extend([low.midpoint(high), low, high]);
         candidates.retain(|number| number.is_finite() && number.fract() != 0.0);
         match self.first_passing(tests, candidates.into_iter().map(Value::from)) {
-            Solution::Impossible if low < high => Solution::Unknown,
+            SearchOutcome::Impossible if low < high => SearchOutcome::Unknown,
             solution => solution,
         }
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value};
 
 use super::plausible::UNDECLARED_NAME;
-use super::solver::{Demand, FailedAttempts, SimpleTest, SizeRange, Solution, Solver};
+use super::solver::{Demand, FailedAttempts, SearchOutcome, SimpleTest, SizeRange, Solver};
 use super::term::{Term, TermId, ValueKind};
 
 /// The sorts of name double with each rule that selects members by name.
@@ -102,18 +102,18 @@ impl ObjectPlan {
 }
 
 impl<'a> Solver<'a> {
-    pub(super) fn build_object(&mut self, tests: &[SimpleTest<'a>]) -> Solution {
+    pub(super) fn build_object(&mut self, tests: &[SimpleTest<'a>]) -> SearchOutcome {
         self.budget.spend(tests.len());
         match ObjectPlan::of(tests) {
             Some(plan) => self.place_members(plan, tests),
-            None => Solution::Impossible,
+            None => SearchOutcome::Impossible,
         }
     }
 
     /// Tries each name for the next demand that some member must meet.
-    fn place_members(&mut self, mut plan: ObjectPlan, tests: &[SimpleTest<'a>]) -> Solution {
+    fn place_members(&mut self, mut plan: ObjectPlan, tests: &[SimpleTest<'a>]) -> SearchOutcome {
         if plan.present.len() > plan.sizes.max {
-            return Solution::Impossible;
+            return SearchOutcome::Impossible;
         }
         let Some(wanted) = plan.on_some_member.last().copied() else {
             return self.finish_object(plan, tests);
@@ -127,11 +127,11 @@ impl<'a> Solver<'a> {
         for name in names {
             let attempt = match self.meets(wanted.names, &Value::from(name.as_str())) {
                 Some(true) => self.place_member(&plan, &name, wanted.demand, tests),
-                Some(false) => Solution::Impossible,
-                None => Solution::Unknown,
+                Some(false) => SearchOutcome::Impossible,
+                None => SearchOutcome::Unknown,
             };
             if let Some(value) = failed.note(attempt) {
-                return Solution::Found(value);
+                return SearchOutcome::Found(value);
             }
         }
         failed.conclusion()
@@ -143,24 +143,24 @@ impl<'a> Solver<'a> {
         name: &str,
         demand: Demand,
         tests: &[SimpleTest<'a>],
-    ) -> Solution {
+    ) -> SearchOutcome {
         if !self.budget.try_spend(plan.by_name.len() / 2) {
-            return Solution::Unknown;
+            return SearchOutcome::Unknown;
         }
         let mut placed = plan.clone();
         placed.require(name, Some(demand));
-        if self.solve_member(&placed, name) == Solution::Impossible {
-            return Solution::Impossible;
+        if self.solve_member(&placed, name) == SearchOutcome::Impossible {
+            return SearchOutcome::Impossible;
         }
         self.nested(|solver| solver.place_members(placed, tests))
-            .unwrap_or(Solution::Unknown)
+            .unwrap_or(SearchOutcome::Unknown)
     }
 
     /// One name of each sort that the rules tell apart, other than the names that are mentioned.
     fn unmentioned_names(&mut self, plan: &ObjectPlan, failed: &mut FailedAttempts) -> Vec<String> {
         let rules = plan.name_rules();
         if rules.len() > MAX_NAME_RULES || !self.budget.try_spend(plan.by_name.len()) {
-            failed.note(Solution::Unknown);
+            failed.note(SearchOutcome::Unknown);
             return Vec::new();
         }
         let mentioned = plan.by_name.keys().map(|name| Value::from(name.as_str()));
@@ -186,7 +186,7 @@ impl<'a> Solver<'a> {
         names
     }
 
-    fn solve_member(&mut self, plan: &ObjectPlan, name: &str) -> Solution {
+    fn solve_member(&mut self, plan: &ObjectPlan, name: &str) -> SearchOutcome {
         let mut demands = plan.by_name.get(name).cloned().unwrap_or_default();
         for rule in &plan.on_every_member {
             match self.meets(rule.names, &Value::from(name)) {
@@ -199,17 +199,17 @@ impl<'a> Solver<'a> {
         self.solve(demands, name)
     }
 
-    fn finish_object(&mut self, mut plan: ObjectPlan, tests: &[SimpleTest<'a>]) -> Solution {
+    fn finish_object(&mut self, mut plan: ObjectPlan, tests: &[SimpleTest<'a>]) -> SearchOutcome {
         let mut members = Map::new();
         for name in &plan.present {
             match self.solve_member(&plan, name) {
-                Solution::Found(value) => members.insert(name.clone(), value),
-                Solution::Impossible => return Solution::Impossible,
-                Solution::Unknown => continue,
+                SearchOutcome::Found(value) => members.insert(name.clone(), value),
+                SearchOutcome::Impossible => return SearchOutcome::Impossible,
+                SearchOutcome::Unknown => continue,
             };
         }
         if members.len() < plan.present.len() {
-            return Solution::Unknown;
+            return SearchOutcome::Unknown;
         }
 
         while members.len() < plan.sizes.min {
@@ -217,14 +217,14 @@ impl<'a> Solver<'a> {
                 return failure;
             }
         }
-        if let Solution::Found(object) = self.check(tests, Value::Object(members.clone())) {
-            return Solution::Found(object);
+        if let SearchOutcome::Found(object) = self.check(tests, Value::Object(members.clone())) {
+            return SearchOutcome::Found(object);
         }
         // The tests may exclude just this object.
         self.add_any_member(&mut plan, &mut members);
         match self.check(tests, Value::Object(members)) {
-            Solution::Found(object) => Solution::Found(object),
-            _ => Solution::Unknown,
+            SearchOutcome::Found(object) => SearchOutcome::Found(object),
+            _ => SearchOutcome::Unknown,
         }
     }
 
@@ -233,7 +233,7 @@ impl<'a> Solver<'a> {
         &mut self,
         plan: &mut ObjectPlan,
         members: &mut Map<String, Value>,
-    ) -> Option<Solution> {
+    ) -> Option<SearchOutcome> {
         let mut failed = FailedAttempts::default();
         let mut names = plan.optional_names();
         names.extend(self.unmentioned_names(plan, &mut failed));

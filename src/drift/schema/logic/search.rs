@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::solver::{Demand, FailedAttempts, SearchKey, SimpleTest, Solution, Solver};
+use super::solver::{Demand, FailedAttempts, SearchKey, SearchOutcome, SimpleTest, Solver};
 use super::term::{Term, TermId, ValueKind};
 use crate::drift::schema::budget::json_size;
 
@@ -64,19 +64,19 @@ impl SearchBranch<'_> {
 
 impl<'a> Solver<'a> {
     /// A whole call or result that meets the term. It is an object if it can be.
-    pub fn find(&mut self, term: TermId) -> Solution {
+    pub fn find(&mut self, term: TermId) -> SearchOutcome {
         let object = Demand::meets(self.terms.kind(ValueKind::Object));
         let mut failed = FailedAttempts::default();
         for kind in [object, object.opposite()] {
             if let Some(value) = failed.note(self.solve(vec![Demand::meets(term), kind], "")) {
-                return Solution::Found(value);
+                return SearchOutcome::Found(value);
             }
         }
         failed.conclusion()
     }
 
     /// A value that meets every demand, and that suits the name if it can.
-    pub(super) fn solve(&mut self, mut demands: Vec<Demand>, name: &str) -> Solution {
+    pub(super) fn solve(&mut self, mut demands: Vec<Demand>, name: &str) -> SearchOutcome {
         demands.sort();
         demands.dedup();
         self.budget.spend(demands.len() + name.len() / 16);
@@ -90,15 +90,15 @@ impl<'a> Solver<'a> {
         // The smallest value that meets the demands holds no smaller one that meets them too.
         if !self.open.insert(demands.clone()) {
             self.assumed_impossible.insert(demands);
-            return Solution::Impossible;
+            return SearchOutcome::Impossible;
         }
 
         let solution = self.solve_for_each_kind(&demands, name);
         self.open.remove(&demands);
-        if self.assumed_impossible.remove(&demands) && solution != Solution::Impossible {
+        if self.assumed_impossible.remove(&demands) && solution != SearchOutcome::Impossible {
             self.budget.spend(self.solved.len() / 8);
             self.solved
-                .retain(|_, solution| *solution != Solution::Impossible);
+                .retain(|_, solution| *solution != SearchOutcome::Impossible);
         }
         if !self.budget.is_exhausted() {
             self.solved.insert(key, solution.clone());
@@ -107,48 +107,53 @@ impl<'a> Solver<'a> {
     }
 
     /// Each use of a value copies it, so nested arrays could otherwise grow without bound.
-    fn charge_for(&mut self, solution: Solution) -> Solution {
-        if let Solution::Found(value) = &solution
+    fn charge_for(&mut self, solution: SearchOutcome) -> SearchOutcome {
+        if let SearchOutcome::Found(value) = &solution
             && !self.budget.try_spend(json_size(value) / 8)
         {
-            return Solution::Unknown;
+            return SearchOutcome::Unknown;
         }
         solution
     }
 
-    fn solve_for_each_kind(&mut self, demands: &[Demand], name: &str) -> Solution {
+    fn solve_for_each_kind(&mut self, demands: &[Demand], name: &str) -> SearchOutcome {
         let mut failed = FailedAttempts::default();
         for kind in KINDS {
             let attempt = self.search(SearchBranch::new(kind), demands.to_vec(), name);
             if let Some(value) = failed.note(attempt) {
-                return Solution::Found(value);
+                return SearchOutcome::Found(value);
             }
         }
         failed.conclusion()
     }
 
-    fn search(&mut self, mut branch: SearchBranch<'a>, more: Vec<Demand>, name: &str) -> Solution {
+    fn search(
+        &mut self,
+        mut branch: SearchBranch<'a>,
+        more: Vec<Demand>,
+        name: &str,
+    ) -> SearchOutcome {
         let solution = self.nested(|solver| {
             if !solver.accept_demands(&mut branch, more) {
-                return Solution::Impossible;
+                return SearchOutcome::Impossible;
             }
             solver.search_choices(branch, name)
         });
-        solution.unwrap_or(Solution::Unknown)
+        solution.unwrap_or(SearchOutcome::Unknown)
     }
 
-    fn search_choices(&mut self, mut branch: SearchBranch<'a>, name: &str) -> Solution {
+    fn search_choices(&mut self, mut branch: SearchBranch<'a>, name: &str) -> SearchOutcome {
         branch.simplify_choices();
         let is_forced = branch.choices.first().is_some_and(|first| first.len() <= 1);
         let mut next_choice = 0;
         if !is_forced {
             match self.build_value(&branch, name) {
-                Solution::Found(value) => match self.first_unmet_choice(&branch, &value) {
+                SearchOutcome::Found(value) => match self.first_unmet_choice(&branch, &value) {
                     Some(index) => next_choice = index,
-                    None if branch.has_opaque_test => return Solution::Unknown,
-                    None => return Solution::Found(value),
+                    None if branch.has_opaque_test => return SearchOutcome::Unknown,
+                    None => return SearchOutcome::Found(value),
                 },
-                Solution::Unknown if !branch.choices.is_empty() => {}
+                SearchOutcome::Unknown if !branch.choices.is_empty() => {}
                 failure => return failure,
             }
         }
@@ -156,10 +161,10 @@ impl<'a> Solver<'a> {
         let mut failed = FailedAttempts::default();
         for option in branch.choices.remove(next_choice) {
             if !self.budget.try_spend(branch.size() / 8) {
-                return Solution::Unknown;
+                return SearchOutcome::Unknown;
             }
             if let Some(value) = failed.note(self.search(branch.clone(), vec![option], name)) {
-                return Solution::Found(value);
+                return SearchOutcome::Found(value);
             }
         }
         failed.conclusion()
@@ -218,12 +223,12 @@ impl<'a> Solver<'a> {
     }
 
     /// A value that passes the branch's simple tests.
-    fn build_value(&mut self, branch: &SearchBranch<'a>, name: &str) -> Solution {
+    fn build_value(&mut self, branch: &SearchBranch<'a>, name: &str) -> SearchOutcome {
         let SearchBranch { kind, tests, .. } = branch;
         let suggestions = branch.suggestions.iter().copied();
         let suitable = suggestions.filter(|value| is_good_suggestion(value, *kind));
-        if let Solution::Found(value) = self.first_passing(tests, suitable.cloned()) {
-            return Solution::Found(value);
+        if let SearchOutcome::Found(value) = self.first_passing(tests, suitable.cloned()) {
+            return SearchOutcome::Found(value);
         }
         for test in tests {
             if let (Term::Listed(values), true) = (&*test.term, test.holds) {

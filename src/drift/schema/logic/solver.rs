@@ -10,7 +10,7 @@ use super::term::{Term, TermId, Terms};
 use crate::drift::schema::budget::WorkBudget;
 
 #[derive(Clone, PartialEq)]
-pub enum Solution {
+pub enum SearchOutcome {
     Found(Value),
     Impossible,
     Unknown,
@@ -24,20 +24,20 @@ pub struct FailedAttempts {
 
 impl FailedAttempts {
     /// Returns the value if the attempt found one, and otherwise remembers how it failed.
-    pub fn note(&mut self, attempt: Solution) -> Option<Value> {
+    pub fn note(&mut self, attempt: SearchOutcome) -> Option<Value> {
         match attempt {
-            Solution::Found(value) => return Some(value),
-            Solution::Unknown => self.any_unknown = true,
-            Solution::Impossible => {}
+            SearchOutcome::Found(value) => return Some(value),
+            SearchOutcome::Unknown => self.any_unknown = true,
+            SearchOutcome::Impossible => {}
         }
         None
     }
 
-    pub fn conclusion(&self) -> Solution {
+    pub fn conclusion(&self) -> SearchOutcome {
         if self.any_unknown {
-            Solution::Unknown
+            SearchOutcome::Unknown
         } else {
-            Solution::Impossible
+            SearchOutcome::Impossible
         }
     }
 }
@@ -111,7 +111,7 @@ pub struct Solver<'a> {
     pub budget: WorkBudget,
     /// How deeply the recursive methods are nested.
     pub(super) depth: usize,
-    pub(super) solved: HashMap<SearchKey, Solution>,
+    pub(super) solved: HashMap<SearchKey, SearchOutcome>,
     /// The searches that are under way.
     pub(super) open: HashSet<Vec<Demand>>,
     /// The open searches that came up again within themselves, and were there taken as impossible.

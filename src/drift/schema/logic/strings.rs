@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::formats::format_samples;
 use super::patterns::{MatchProgress, is_about_ascii};
 use super::plausible::plausible_string;
-use super::solver::{SimpleTest, SizeRange, Solution, Solver};
+use super::solver::{SearchOutcome, SimpleTest, SizeRange, Solver};
 use super::term::Term;
 
 /// No longer string is built.
@@ -30,19 +30,20 @@ struct PrefixState {
 }
 
 impl<'a> Solver<'a> {
-    pub(super) fn build_string(&mut self, tests: &[SimpleTest<'a>], name: &str) -> Solution {
+    pub(super) fn build_string(&mut self, tests: &[SimpleTest<'a>], name: &str) -> SearchOutcome {
         let Some(lengths) = SizeRange::of(tests) else {
-            return Solution::Impossible;
+            return SearchOutcome::Impossible;
         };
         if lengths.min > MAX_LENGTH {
-            return Solution::Unknown;
+            return SearchOutcome::Unknown;
         }
         let candidates = natural_strings(tests, name, lengths).into_iter();
-        if let Solution::Found(value) = self.first_passing(tests, candidates.map(Value::from)) {
-            return Solution::Found(value);
+        if let SearchOutcome::Found(value) = self.first_passing(tests, candidates.map(Value::from))
+        {
+            return SearchOutcome::Found(value);
         }
         self.shortest_string(tests, lengths)
-            .unwrap_or(Solution::Unknown)
+            .unwrap_or(SearchOutcome::Unknown)
     }
 
     /// Runs all the patterns side by side over ever longer strings, until their states repeat.
@@ -50,7 +51,7 @@ impl<'a> Solver<'a> {
         &mut self,
         tests: &[SimpleTest<'a>],
         lengths: SizeRange,
-    ) -> Option<Solution> {
+    ) -> Option<SearchOutcome> {
         let demands = pattern_demands(tests);
         let mut progress = Vec::new();
         for demand in &demands {
@@ -73,8 +74,8 @@ impl<'a> Solver<'a> {
             }
             if state.length >= lengths.min && self.is_complete(&demands, &state)? {
                 match self.check(tests, Value::from(text.as_str())) {
-                    Solution::Found(value) => return Some(Solution::Found(value)),
-                    Solution::Impossible if text.is_empty() => {}
+                    SearchOutcome::Found(value) => return Some(SearchOutcome::Found(value)),
+                    SearchOutcome::Impossible if text.is_empty() => {}
                     // Another string in the same state might have passed.
                     _ => is_exhaustive = false,
                 }
@@ -87,7 +88,7 @@ impl<'a> Solver<'a> {
                 }
             }
         }
-        is_exhaustive.then_some(Solution::Impossible)
+        is_exhaustive.then_some(SearchOutcome::Impossible)
     }
 
     fn is_complete(&mut self, demands: &[PatternDemand<'a>], state: &PrefixState) -> Option<bool> {
