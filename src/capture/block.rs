@@ -60,6 +60,10 @@ pub struct Session {
     #[serde(default, skip_serializing_if = "Not::not")]
     pub protocol_is_fallback: bool,
     pub pages: usize,
+    /// Whether a list differed when it was read again after `list_changed`. Absent where the
+    /// recording release did not read lists again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listed_late: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server_name: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -131,6 +135,14 @@ impl CaptureBlock {
         };
         let has_fallback = first.protocol_is_fallback || second.protocol_is_fallback;
         has_fallback && first.era() != second.era()
+    }
+
+    /// Whether this answer came late, and the earlier one was taken without waiting for that.
+    pub fn is_first_to_wait(&self, earlier: &Self) -> bool {
+        let (Some(now), Some(before)) = (&self.session, &earlier.session) else {
+            return false;
+        };
+        now.listed_late == Some(true) && before.listed_late.is_none()
     }
 
     pub fn is_hosted(&self) -> bool {

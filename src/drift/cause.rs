@@ -54,6 +54,9 @@ impl CauseEvidence<'_> {
             Cause::Config
         } else if varies {
             Cause::Unstable
+        } else if self.now.is_first_to_wait(self.before) {
+            // The earlier list was cut short by us, whatever else has moved since.
+            Cause::Environment
         } else if self.release_explains(change) {
             Cause::Release
         } else if self.before.dependencies != self.now.dependencies {

@@ -1,5 +1,7 @@
 //! Collects a server's surface: its instructions, tools, prompts and resource templates.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 
 use super::error::{ClientError, ListingFailure};
@@ -11,7 +13,7 @@ use super::settings::ConnectionSettings;
 use super::settle::{ListReading, refresh_outdated};
 use super::transport::Connection;
 use crate::capture::{self, Era, SessionTransport};
-use crate::surface::{Kind, Surface};
+use crate::surface::{Digest, Item, Kind, Surface};
 use crate::text::{count, shorten};
 
 /// All that one successful session showed.
@@ -81,10 +83,12 @@ impl ServerListing {
         // Counted now, since what a server prints from here on depends on timing.
         let noise_lines = session.noise_lines();
 
+        let first_items = items_of(&lists);
         let mut is_settled = false;
         while !is_settled && !has_fatal_error(&lists) {
             is_settled = refresh_outdated(session, &mut lists).await;
         }
+        self.session.listed_late = Some(items_of(&lists) != first_items);
         for list in lists {
             let is_declared = server.declares(list.method);
             self.add_list(list, is_declared, session.settings)?;
@@ -168,6 +172,15 @@ fn is_fatal(method: &ListMethod, error: &ClientError) -> bool {
     method.kind == Kind::Tool || ends_session
 }
 
+/// The digests in each list, in any order. `None` for a list that failed.
+fn items_of(lists: &[ListReading]) -> Vec<Option<BTreeSet<Digest>>> {
+    let digests = |items: &Vec<Item>| items.iter().map(Item::identity).collect();
+    lists
+        .iter()
+        .map(|list| list.items.as_ref().ok().map(digests))
+        .collect()
+}
+
 fn has_fatal_error(lists: &[ListReading]) -> bool {
     lists.iter().any(|list| {
         list.final_error()
@@ -184,6 +197,7 @@ fn session_record(transport: SessionTransport, server: &ServerDescription) -> ca
         protocol: server.revision.clone(),
         protocol_is_fallback: false,
         pages: 0,
+        listed_late: None,
         server_name: short_text(&server.info["name"]),
         server_version: short_text(&server.info["version"]),
     }

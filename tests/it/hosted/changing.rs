@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::streaming::StreamingWatch;
-use crate::support::pick;
+use crate::support::{Watch, pick, pluck, saying};
 
 /// When the notification comes: see `schedule` in `streaming.mjs`.
 const MOMENTS: [&str; 6] = ["before", "after", "late", "paging", "refusing", "burst"];
@@ -98,4 +98,47 @@ fn a_server_that_never_stops_gives_a_whole_list_or_none() {
         pick(&results["prompts"], "fetch_status prompts warnings"),
         json!(["ok", 0, [uncovered]])
     );
+}
+
+/// Lists one tool. If it `is_late`, it then announces a second one.
+fn late_server(version: &str, is_late: bool) -> Value {
+    let announce = "\
+if len(state['tools']) == 1:
+    raw = __import__('json').dumps({'tools': state['tools']}).encode()
+    state['tools'].append({'name': 'late', 'inputSchema': {'type': 'object'}})
+    print('{\"jsonrpc\":\"2.0\",\"method\":\"notifications/tools/list_changed\"}', flush=True)
+";
+    let mut state = saying("Early.");
+    state["version"] = json!(version);
+    if is_late {
+        state["on"] = json!({"tools/list": announce});
+    }
+    state
+}
+
+#[test]
+fn late_tools_are_drift_unless_the_earlier_record_did_not_wait_for_them() {
+    for (did_wait, cause) in [(true, "release"), (false, "environment")] {
+        let mut watch = Watch::new();
+        watch.serve("s", late_server("1.0.0", false));
+        watch.ok("baseline");
+        if !did_wait {
+            let file = "findings/2030-01-01.json";
+            let mut findings = watch.json(file);
+            let session = &mut findings["runs"][0]["servers"]["s"]["capture"]["session"];
+            session
+                .as_object_mut()
+                .unwrap()
+                .remove("listed_late")
+                .unwrap();
+            watch.write(file, &findings.to_string());
+        }
+        watch.serve("s", late_server("1.0.1", true));
+        watch.day = 2;
+        let changes = &watch.check()["changes"];
+        assert_eq!(
+            pluck(changes, "name op cause"),
+            json!([["late", "added", cause]])
+        );
+    }
 }
