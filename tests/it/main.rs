@@ -34,6 +34,7 @@ mod snapshots;
 mod stdio;
 mod support;
 mod toolprint;
+mod variation;
 mod workflow;
 mod working_copies;
 mod wrappers;
