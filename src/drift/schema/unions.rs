@@ -271,7 +271,8 @@ fn may_overlap_differently(old: &[FlatSchema], new: &[FlatSchema]) -> bool {
         .iter()
         .map(contents_key)
         .eq(new.iter().map(contents_key));
-    !is_unchanged && !(are_disjoint(old) && are_disjoint(new))
+    let never_overlap = are_disjoint(old) && are_disjoint(new);
+    !is_unchanged && !never_overlap
 }
 
 fn allows_integers(schema: &FlatSchema) -> bool {
