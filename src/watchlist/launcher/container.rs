@@ -65,7 +65,7 @@ pub(super) fn read(program: &str, words: &[String]) -> Result<Launch, LaunchErro
                 spec: image_spec(word)?,
                 executable: None,
                 args: words.map(str::to_owned).collect(),
-                container: Some(options),
+                container: Some(Box::new(options)),
             });
         }
     }
@@ -238,7 +238,7 @@ mod tests {
         };
         assert_eq!(spec.main.name, "docker.io/a/b", "{line}");
         assert_eq!(args, ["-e", "stdio"], "{line}");
-        container.unwrap()
+        *container.unwrap()
     }
 
     #[test]

@@ -35,7 +35,7 @@ pub enum Launch {
         executable: Option<String>,
         args: Vec<String>,
         /// Present where the package is an image.
-        container: Option<ContainerOptions>,
+        container: Option<Box<ContainerOptions>>,
     },
     /// A program that is already on this machine.
     Local { command: String, args: Vec<String> },

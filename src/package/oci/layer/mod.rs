@@ -55,7 +55,6 @@ impl Layer {
             io::copy(&mut entry, &mut io::sink()).map_err(broken)?;
             allowance.set(MAX_HEADER_BYTES);
         }
-        drop(archive);
         io::copy(&mut stream, &mut io::sink()).map_err(broken)?;
         if stream.hasher.finalize()[..] != self.unpacked_digest.bytes()[..] {
             return Err(ImageError::WrongDigest("a layer"));
