@@ -23,7 +23,7 @@ fn simple_wrappers_come_off() {
         r#"/bin/zsh -lc 'exec npx -y p a\ b'"#,
         r#"bash --login -o pipefail -c 'set -e; npx -y p "a b" 2>/dev/null # why'"#,
         r#"sh -c 'exec npx -y "$0" "$@"' p 'a b'"#,
-        r#"'bash -c "npx -y p \"a b\""'"#,
+        r#""bash -c \"npx -y p 'a b'\"""#,
         r#"/usr/bin/env -- npx -y p 'a b'"#,
         r#"env -S 'npx -y' p 'a b'"#,
         r#"cmd /c wsl bash -c "sh -c 'npx -y p \"a b\"'""#,
