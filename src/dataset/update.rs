@@ -9,7 +9,7 @@ use super::files::{Baseline, BaselineEntry};
 use super::{Dataset, Result};
 use crate::assess::ToolOwners;
 use crate::drift::{Cause, Op, compare};
-use crate::text::{count, inert, shorten};
+use crate::text::{count, inert, shorten, version_label};
 
 /// Why a server's entry changed; the `Kind` trailer of its commit. Only drift is the server's doing.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, strum::Display)]
@@ -137,8 +137,8 @@ impl EntryUpdate<'_> {
             return String::new();
         };
         match self.before.and_then(|(_, entry)| entry.version.as_deref()) {
-            Some(old) if old != new => format!("{} -> {}", shorten(old, 40), shorten(new, 40)),
-            _ => shorten(new, 40).into_owned(),
+            Some(old) if old != new => format!("{} -> {}", version_label(old), version_label(new)),
+            _ => version_label(new),
         }
     }
 
