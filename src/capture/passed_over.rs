@@ -19,7 +19,7 @@ pub enum PassedOverReason {
     Deprecated,
     Runtime,
     NoWheel,
-    /// Its dependencies, its platform or the user's own settings rule it out.
+    /// Its dependencies or its platform rule it out.
     Other,
 }
 
@@ -38,10 +38,7 @@ impl fmt::Display for PassedOver {
                 )
             }
             PassedOverReason::NoWheel => write!(out, "it has to be built from source"),
-            PassedOverReason::Other => write!(
-                out,
-                "its dependencies, its platform or the installer's settings rule it out"
-            ),
+            PassedOverReason::Other => write!(out, "its dependencies or its platform rule it out"),
         }
     }
 }

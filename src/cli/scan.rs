@@ -30,7 +30,7 @@ enum ScanFormat {
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// npm:PKG, pypi:PKG, a URL or a config file [default: the servers of --config]
+    /// npm:PKG, pypi:PKG, oci:IMAGE, a URL or a config file [default: the servers of --config]
     #[arg(value_name = "CANDIDATE")]
     candidates: Vec<String>,
     /// Probe each server once, with no retry or repair, and print a sample's statistics
@@ -145,7 +145,11 @@ impl Args {
                 .map_err(|error| Error::Usage(error.to_string()))?;
         }
         let configs = if self.no_connect {
-            candidates.read_configs_with_credentials()?
+            let configs = candidates.read_configs_with_credentials()?;
+            for warning in &configs.warnings {
+                note(format_args!("warning: {warning}"));
+            }
+            configs
         } else {
             load_watchlist(&candidates.config_files)?
         };

@@ -3,8 +3,10 @@
 //! [`Installer`] takes every package through the same steps: find the runtime, resolve, look in
 //! the `cache`, and install. What differs between ecosystems is behind the trait in `manager`,
 //! which `npm`, `pypi` and `oci` implement. `tools` finds and runs the user's own programs.
+//! `contents` reads what an installed package says about itself.
 
 mod cache;
+mod contents;
 mod manager;
 mod npm;
 mod oci;
@@ -17,6 +19,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
+pub use contents::PackageContents;
 pub use oci::{Image, ImageSettings};
 pub use resolution::Resolution;
 pub use tools::{Executable, run_tool};

@@ -27,6 +27,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use tokio::sync::Semaphore;
 
+pub use diagnose::{TooNewSdk, lines_outside_help, stable_lines};
 pub use plan::ProbePlan;
 
 use crate::capture::{Failure, ProbeResult, Status};

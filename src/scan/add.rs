@@ -121,6 +121,9 @@ fn claims_name(entry: &Entry, name: &str) -> bool {
 /// Looks at the entry's mounts, its working folder, and the files that a local command names.
 fn first_relative_path(entry: &Entry) -> Option<String> {
     let mut paths = entry.mounts.clone();
+    if entry.needs_its_folder() {
+        paths.push(".".to_owned());
+    }
     if let Target::Program(program) = &entry.target {
         paths.extend(program.cwd.clone());
     }

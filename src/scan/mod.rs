@@ -1,7 +1,7 @@
 //! Tries servers that are not watched yet, and records nothing.
 //!
 //! `candidate` turns the command line's files, packages and URLs into entries. `trial` probes one
-//! entry, and has `repair` fix it from the server's complaints. A [`Scan`] assesses the results,
+//! entry, and has `repair` fix it from what the server says. A [`Scan`] assesses the results,
 //! `summary` counts over them, and `add` puts the entries that worked on a watchlist. `target`
 //! tells whether two entries are for the same server.
 
@@ -12,7 +12,8 @@ pub mod summary;
 mod target;
 mod trial;
 
-pub use trial::{Effort, RepairRound, Trial};
+pub use repair::{HintSource, RepairRound};
+pub use trial::{Effort, Trial};
 
 use crate::assess::{Duplicates, Flag, Severity, ToolOwners, duplicates};
 use crate::dataset::files::Finding;

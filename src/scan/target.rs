@@ -13,7 +13,7 @@ struct PackagedServer {
 
 /// `None` unless the target is a program that driftlog can run.
 pub fn launch_of(target: &Target) -> Option<Launch> {
-    let Target::Program(program) = target else {
+    let Target::Program(program) = target.unwrapped() else {
         return None;
     };
     recognise(&program.command, &program.args).ok()
@@ -21,6 +21,8 @@ pub fn launch_of(target: &Target) -> Option<Launch> {
 
 /// Whether both are the same package or address, whatever their versions and settings.
 pub fn is_same_server(a: &Target, b: &Target) -> bool {
+    let a = &a.unwrapped();
+    let b = &b.unwrapped();
     if let (Target::Endpoint(a), Target::Endpoint(b)) = (a, b) {
         return a.url.trim_end_matches('/') == b.url.trim_end_matches('/');
     }

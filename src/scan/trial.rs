@@ -1,13 +1,13 @@
 //! Probes one candidate, and repairs its entry until it answers or nothing is left to try.
 
-use serde::Serialize;
-
-use super::repair::Repairer;
+use super::repair::{PackageHints, RepairRound, RepairSearch, can_help};
+use super::target::launch_of;
 use crate::capture::{ProbeResult, Status};
 use crate::probe::{ProbePlan, Prober};
+use crate::watchlist::launcher::Launch;
 use crate::watchlist::{Entry, Target};
 
-const MAX_REPAIRS: usize = 6;
+const NO_TOOLS_WARNING: &str = "it lists no tools, and may need settings that it did not ask for";
 
 /// How hard a scan tries to get an answer.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,21 +19,12 @@ pub enum Effort {
     Repair,
 }
 
-/// One candidate, as it was last tried.
+/// One candidate, with the entry that got furthest.
 pub struct Trial {
     pub entry: Entry,
     pub probe_result: ProbeResult,
     /// In order. Empty where it was tried only as given.
     pub repairs: Vec<RepairRound>,
-}
-
-/// One repair of an entry.
-#[derive(Serialize)]
-pub struct RepairRound {
-    /// How the try before this repair ended.
-    pub after: Status,
-    /// The variables and arguments that the repair added or changed.
-    pub supplied: Vec<String>,
 }
 
 impl Trial {
@@ -47,7 +38,11 @@ impl Trial {
             repairs: Vec::new(),
         };
         if effort == Effort::Repair {
-            trial.repair(prober, plan).await;
+            trial = trial.repaired(prober).await;
+        }
+        let surface = trial.probe_result.surface();
+        if surface.is_some_and(|surface| surface.tools().is_empty()) {
+            trial.probe_result.warnings.push(NO_TOOLS_WARNING.into());
         }
         trial
     }
@@ -62,22 +57,40 @@ impl Trial {
         }
     }
 
-    async fn repair(&mut self, prober: &Prober, plan: ProbePlan<'_>) {
-        let mut repairer = Repairer::default();
-        for _ in 0..MAX_REPAIRS {
-            let Target::Program(program) = &mut self.entry.target else {
-                return;
-            };
-            let status = self.probe_result.fetch_status;
-            let Some(supplied) = repairer.repair(program, status, &self.probe_result.printed)
-            else {
-                return;
-            };
-            self.repairs.push(RepairRound {
-                after: status,
-                supplied,
-            });
-            self.probe_result = prober.probe(&self.entry, plan).await;
+    async fn repaired(self, prober: &Prober) -> Self {
+        // An argument that is added to a wrapper would not reach the server.
+        let program = match self.entry.target.unwrapped() {
+            Target::Program(program) if can_help(&self.probe_result) => program,
+            _ => return self,
+        };
+        let hints = self.package_hints(prober).await.unwrap_or_default();
+        let mut search = RepairSearch::new(program, self.probe_result, hints);
+        let mut entry = self.entry.clone();
+        // Most guesses fail for good, and a retry would double the time that they take.
+        let plan = ProbePlan::Trial { retry: false };
+        while let Some(guess) = search.next_guess() {
+            entry.target = Target::Program(guess.program());
+            search.record(guess, prober.probe(&entry, plan).await);
         }
+        let repaired = search.finish();
+        entry.target = self.entry.target;
+        if repaired.rounds.iter().any(|round| !round.undone) {
+            entry.target = Target::Program(repaired.program);
+        }
+        Self {
+            entry,
+            probe_result: repaired.result,
+            repairs: repaired.rounds,
+        }
+    }
+
+    /// `None` unless the probe installed a package.
+    async fn package_hints(&self, prober: &Prober) -> Option<PackageHints> {
+        self.probe_result.capture.package.as_ref()?;
+        let Launch::Package { spec, .. } = launch_of(&self.entry.target)? else {
+            return None;
+        };
+        let installed = prober.installer().ok()?.install(&spec, None).await.ok()?;
+        Some(PackageHints::of(&installed))
     }
 }

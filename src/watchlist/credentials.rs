@@ -1,7 +1,8 @@
 //! Finds literal credentials in an entry, and replaces them with the placeholder.
 //!
 //! A value is a credential if it has the format of a known token, or if its name says that it is a
-//! secret and it does not look like an example. Each pattern captures the credential as `secret`.
+//! secret and it does not look like an example or like the name of a variable.
+//! Each pattern captures the credential as `secret`.
 
 use std::sync::LazyLock;
 
@@ -55,6 +56,10 @@ static URL_SEGMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"/(?<secret>[A-Z
 static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?<name>[A-Za-z][A-Za-z0-9_-]*)(?:=|"? *: +"?|":")(?<secret>[^ "&;,?=]+=*)"#)
 });
+/// `--token x`, inside a shell's command line.
+static FLAG_AND_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?:^| )(?<name>--[A-Za-z][\w-]*) +["']?(?<secret>[^ "'&;|-][^ "'&;|]*)"#)
+});
 /// What READMEs write where a secret goes.
 static EXAMPLE_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -65,6 +70,17 @@ static EXAMPLE_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// `SOME_NAME`. Each word is short and has few digits, unlike a part of a token.
+static VARIABLE_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^[A-Z][A-Z0-9]?[A-Z]{0,13}[0-9]{0,3}(?:_(?:[A-Z][A-Z0-9]?[A-Z]{0,13}[0-9]{0,3}|[0-9]{1,2}))+$",
+    )
+});
+static SHELL_REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\$[A-Z][A-Z0-9_]*$"));
+/// `--env=NAME=value`. The groups are the option and the assignment.
+static ASSIGNMENT_IN_OPTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(--?[A-Za-z][\w-]*=|-e)([A-Za-z_]\w*=[^=].*)$"));
+
 /// The fields that hold a literal credential.
 pub fn find(target: &Target) -> Vec<String> {
     redact(&mut target.clone())
@@ -72,6 +88,18 @@ pub fn find(target: &Target) -> Vec<String> {
 
 /// Replaces each literal credential with the placeholder, and returns the fields that held one.
 pub fn redact(target: &mut Target) -> Vec<String> {
+    let mut fields = redact_as_written(target);
+    // Only a bridge's own syntax shows that a word is a header's value.
+    let mut inner = target.unwrapped();
+    let inner_fields = redact_as_written(&mut inner);
+    if !inner_fields.is_empty() {
+        *target = inner;
+        fields.extend(inner_fields);
+    }
+    fields
+}
+
+fn redact_as_written(target: &mut Target) -> Vec<String> {
     let mut redacted_fields = Vec::new();
     // In `--api-key VALUE`, the flag is the name of the next argument.
     let mut open_flag: Option<String> = None;
@@ -107,6 +135,11 @@ pub fn has_placeholder(target: &Target) -> bool {
 
 /// The value with placeholders for its credentials, or `None` if it has no credential.
 fn redact_value(name: &str, value: &str) -> Option<String> {
+    if let Some(found) = ASSIGNMENT_IN_OPTION.captures(value)
+        && let Some(assignment) = redact_value("", &found[2])
+    {
+        return Some(format!("{}{assignment}", &found[1]));
+    }
     let literal = without_references(value);
 
     let is_generated = |found: &Captures| looks_generated(&found["secret"]);
@@ -114,9 +147,9 @@ fn redact_value(name: &str, value: &str) -> Option<String> {
     text = blank_out(&text, &UNMISTAKABLE_TOKEN, |_| true);
     text = blank_out(&text, &AUTHORIZATION_TOKEN, is_generated);
     text = blank_out(&text, &URL_PASSWORD, |_| true);
-    text = blank_out(&text, &NAMED_VALUE, |found| {
-        is_secret(&found["name"], &found["secret"])
-    });
+    let is_named_secret = |found: &Captures| is_secret(&found["name"], &found["secret"]);
+    text = blank_out(&text, &NAMED_VALUE, is_named_secret);
+    text = blank_out(&text, &FLAG_AND_VALUE, is_named_secret);
     if text.contains("://") {
         text = blank_out(&text, &URL_SEGMENT, |found| {
             mixes_digits_and_cases(&found["secret"])
@@ -125,7 +158,7 @@ fn redact_value(name: &str, value: &str) -> Option<String> {
 
     // What is left may be a secret as a whole, going by the field's own name.
     let whole = without_authorization_scheme(&text);
-    if !EXAMPLE_VALUE.is_match(whole) && is_secret(name, whole) {
+    if !is_example(whole) && is_secret(name, whole) {
         text = text.replace(whole, BLANK);
     }
 
@@ -157,7 +190,7 @@ fn without_authorization_scheme(text: &str) -> &str {
 /// Blanks out the `secret` of each match that is no example, and that `is_real` accepts.
 fn blank_out(text: &str, format: &Regex, is_real: impl Fn(&Captures) -> bool) -> String {
     let replaced = format.replace_all(text, |found: &Captures| {
-        if !EXAMPLE_VALUE.is_match(&found["secret"]) && is_real(found) {
+        if !is_example(&found["secret"]) && is_real(found) {
             without_secret(found)
         } else {
             found[0].to_owned()
@@ -174,6 +207,19 @@ fn without_secret(found: &Captures) -> String {
         // Only a URL's password is not at the end of its match.
         None => matched.replacen(&format!(":{secret}@"), &format!(":{BLANK}@"), 1),
     }
+}
+
+/// Whether a value only stands for one, as `your-key-here` and `STRIPE_SECRET_KEY` do.
+pub fn is_example(value: &str) -> bool {
+    let is_name_of_secret = VARIABLE_NAME.is_match(value) && value.split('_').any(names_a_secret);
+    is_name_of_secret || SHELL_REFERENCE.is_match(value) || EXAMPLE_VALUE.is_match(value)
+}
+
+/// Whether a setting such as `ENV_PASSWORD` holds the name of the variable that has the secret.
+fn points_to_variable(name: &str, value: &str) -> bool {
+    let name = name.to_lowercase();
+    let mut words = name.split(['_', '-']);
+    words.any(|word| matches!(word, "env" | "var" | "variable")) && VARIABLE_NAME.is_match(value)
 }
 
 /// Whether a variable, flag or header of this name is meant to hold a secret.
@@ -197,7 +243,7 @@ fn ends_in_any(name: &str, endings: &[&str]) -> bool {
 }
 
 fn is_secret(name: &str, value: &str) -> bool {
-    if is_url_or_path(value) {
+    if is_url_or_path(value) || points_to_variable(name, value) {
         return false;
     }
     // A password can be any text. A "key" or "auth" may be a sort key or a mode, so it must look generated.
@@ -236,4 +282,44 @@ fn mixes_digits_and_cases(value: &str) -> bool {
     has_three(char::is_ascii_digit)
         && has_three(char::is_ascii_lowercase)
         && has_three(char::is_ascii_uppercase)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_name_of_a_variable_is_no_credential() {
+        for (name, value) in [
+            ("", "--api-key=STRIPE_SECRET_KEY"),
+            ("", "--password=$DB_LOGIN"),
+            (
+                "",
+                "DB_PASSWORD=$LOGIN npx p --password {env:LOGIN} --auth basic",
+            ),
+            ("", "postgresql://app:DB_PASSWORD@host/db"),
+            ("ENV_PASSWORD", "MAIL_APP_PASSWORD"),
+            ("ENV_PASSWORD", "MAIL_LOGIN"),
+            ("--api-key", "N8N_API_KEY_2"),
+            ("Authorization", "Bearer AUTH0_ACCESS_TOKEN"),
+        ] {
+            assert_eq!(redact_value(name, value), None, "{value}");
+        }
+    }
+
+    #[test]
+    fn a_secret_in_capitals_or_inside_an_option_is_a_credential() {
+        for (name, value) in [
+            ("DB_PASSWORD", "CORRECT_HORSE_BATTERY"),
+            ("ENV_PASSWORD", "hunter22"),
+            ("API_KEY", "KEY_7Q2X9Z4M1B8C5V3N"),
+            ("", "--env=DB_PASSWORD=hunter22"),
+            ("", "--env=API_TOKEN=abc123def456ghi"),
+            ("", "node s.js --api-key abc123def456ghi"),
+            ("", "-eDB_PASSWORD=hunter22"),
+        ] {
+            let redacted = redact_value(name, value).unwrap_or_default();
+            assert!(redacted.ends_with(PLACEHOLDER_REFERENCE), "{value}");
+        }
+    }
 }

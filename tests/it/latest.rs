@@ -106,6 +106,31 @@ fn a_release_that_is_passed_over_is_a_warning_and_no_change() {
 }
 
 #[test]
+fn a_release_after_the_installers_cut_off_does_not_exist() {
+    let mut watch = Watch::new();
+    let mut registry = Registry::start(&mut watch);
+    registry.publish(npm_package("left", "1.0.0", "", json!({})));
+    registry.publish(pypi_package("right", "1.0", "", json!({})));
+    for mut later in [
+        npm_package("left", "2.0.0", "", json!({"deprecated": "Use another."})),
+        pypi_package("right", "2.0", "", json!({})),
+    ] {
+        later["published"] = "2022-01-01".into();
+        registry.publish(later);
+    }
+    watch.set_env("npm_config_before", "2021-01-01");
+    watch.set_env("UV_EXCLUDE_NEWER", "2021-01-01");
+    for (candidate, version) in [
+        ("npm:left", "1.0.0"),
+        ("pypi:right", "1.0"),
+        ("pypi:right@latest", "1.0"),
+    ] {
+        let server = scan(&watch, candidate);
+        assert_eq!(pick(&server, OUTCOME), json!(["ok", version, null]));
+    }
+}
+
+#[test]
 fn a_newer_python_is_taken_only_where_the_default_one_will_not_do() {
     let mut watch = Watch::new();
     let mut registry = Registry::start(&mut watch);

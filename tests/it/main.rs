@@ -24,6 +24,7 @@ mod merges;
 mod packages;
 mod project;
 mod renames;
+mod repair;
 mod report;
 mod review;
 mod sample;

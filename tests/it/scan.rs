@@ -66,7 +66,7 @@ fn repair_gives_up_after_a_few_rounds() {
         starting_with("sys.exit('KEY_%d is required' % len(os.environ))"),
     );
     let server = &watch.ok("scan --format json").json()["servers"]["greedy"];
-    assert_eq!(server["repairs"].as_array().unwrap().len(), 6);
+    assert_eq!(server["repairs"].as_array().unwrap().len(), 16);
     assert!(server["tools"].is_null());
 }
 

@@ -38,7 +38,8 @@ pub fn passed_over(task: &InstallTask<'_>, latest: &Value, taken: &str) -> Optio
     } else if is_deprecated {
         PassedOverReason::Deprecated
     } else {
-        PassedOverReason::Other
+        // npm has no other reason but the user's date cut-off, which hides the release altogether.
+        return None;
     };
     Some(PassedOver {
         version: shorten(version, MAX_QUOTED_CHARS).into_owned(),

@@ -89,13 +89,14 @@ async function prefetch(wanted, options, budget) {
 }
 
 /**
- * Costs no request, because resolving has put the packument in the cache.
+ * Costs no request, because resolving has put the packument in the cache. A date cut-off applies.
  * @param {string} wanted
  * @param {object} options
  */
 async function latestRelease(wanted, options) {
-  const packument = await pacote.packument(parseSpec(wanted).name, { ...options, fullMetadata: true });
-  const { version, deprecated, engines } = packument.versions?.[packument["dist-tags"]?.latest] ?? {};
+  const tagged = `${parseSpec(wanted).name}@latest`;
+  const manifest = await pacote.manifest(tagged, { ...options, fullMetadata: true }).catch(() => ({}));
+  const { version, deprecated, engines } = manifest;
   return { version, deprecated, engines };
 }
 

@@ -49,6 +49,12 @@ impl UvError {
         needed.into_iter().max().filter(|lowest| lowest > tried)
     }
 
+    pub fn says_release_is_absent(&self, pinned: &PackageSpec) -> bool {
+        let name = normalise(&pinned.main.name);
+        let after_cut_off = format!("Because {name}{} was published after", pinned.main.versions);
+        says_package_is_missing(&self.message, &name) || self.message.contains(&after_cut_off)
+    }
+
     fn is_about_python(&self) -> bool {
         self.message.contains("requires Python") || self.message.contains("does not satisfy Python")
     }

@@ -19,6 +19,7 @@ use super::manager::{InstallTask, Locked, ManagerFuture, PackageManager, Release
 use super::tools::{Executable, RequiredTool};
 use crate::capture::Failure;
 use crate::watchlist::launcher::PackageSpec;
+pub use name::normalise;
 use python::{PythonSearch, Pythons};
 use resolve::PypiResolver;
 

@@ -10,7 +10,7 @@ use super::index::{self, NewestRelease};
 use super::lockfile::{self, UvLock};
 use super::python::{PythonSearch, Pythons};
 use super::uv;
-use crate::capture::{Failure, PassedOver, PassedOverReason, Status};
+use crate::capture::{Failure, PassedOver, PassedOverReason};
 use crate::package::manager::{InstallTask, Locked};
 use crate::package::tools::Executable;
 use crate::text::shorten;
@@ -36,10 +36,14 @@ impl PypiResolver<'_> {
         let spec = self.task.spec;
         let mut solution = self.solve(spec).await?;
         let mut passed_over = None;
-        if let Some(newest) = self.newer_release(&solution).await {
-            match self.solve_for_latest(&newest).await? {
-                Some(latest) => solution = latest,
-                None => passed_over = Some(explain_passing_over(&newest, &solution.python)),
+        if let Some(newest) = self.newer_release(&solution).await
+            && let Ok(pinned) = spec.pinned(&newest.version.to_string())
+            && !self.is_hidden(&pinned).await
+        {
+            if spec.main.is_latest() {
+                solution = self.solve(&pinned).await?;
+            } else {
+                passed_over = Some(explain_passing_over(&newest, &solution.python));
             }
         }
 
@@ -51,20 +55,10 @@ impl PypiResolver<'_> {
         Ok(locked)
     }
 
-    /// `None` unless the entry asks for `@latest`, and uv's settings let it see that release.
-    async fn solve_for_latest(&self, newest: &NewestRelease) -> Result<Option<Solution>, Failure> {
-        let spec = self.task.spec;
-        if !spec.main.is_latest() {
-            return Ok(None);
-        }
-        let Ok(pinned) = spec.pinned(&newest.version.to_string()) else {
-            return Ok(None);
-        };
-        match self.solve(&pinned).await {
-            Ok(solution) => Ok(Some(solution)),
-            Err(failure) if failure.status == Status::PackageMissing => Ok(None),
-            Err(failure) => Err(failure),
-        }
+    /// Whether uv's settings, such as a date cut-off, keep it from seeing the pinned release at all.
+    async fn is_hidden(&self, pinned: &PackageSpec) -> bool {
+        let outcome = uv::resolve(self.task, pinned, self.task.runtime).await;
+        matches!(outcome, Ok(Err(error)) if error.says_release_is_absent(pinned))
     }
 
     async fn solve(&self, spec: &PackageSpec) -> Result<Solution, Failure> {

@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::output::{is_complaint, readable_lines};
 use super::redact::redact_server_line;
+use super::sdk::TooNewSdk;
 use crate::capture::{Failure, Status};
 use crate::mcp::{ClientError, ProcessOutput};
 use crate::package::Installed;
@@ -37,9 +38,12 @@ static RUNTIME_TOO_OLD: LazyLock<Regex> = LazyLock::new(|| {
 });
 static NO_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)ENOTFOUND|EAI_AGAIN|ENETUNREACH|getaddrinfo|name resolution|name or service not known|network is unreachable|fetch failed|could not resolve host|no such host|dns error",
+        r"\b(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b|(?i)getaddrinfo|dial tcp: lookup|name resolution|name or service not known|network is unreachable|fetch failed|could not resolve host|no such host|dns error",
     )
 });
+/// What npm and uv say when they are kept offline.
+static RUNNER_KEPT_OFFLINE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"ENOTCACHED|network was disabled|Network connectivity is disabled"));
 /// `SOME_VARIABLE` or `--some-flag`.
 static VARIABLE_OR_FLAG: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|--[a-z][a-z0-9-]+"));
@@ -65,7 +69,7 @@ static USAGE: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Symptoms<'a> {
     fault: &'a ClientError,
     output: &'a ProcessOutput,
-    /// What the server said, trimmed and without stack frames.
+    /// What the server said, trimmed, and without stack frames and the rows of a usage text.
     lines: Vec<String>,
     installed: Option<&'a Installed>,
     has_network: bool,
@@ -91,6 +95,8 @@ impl<'a> Symptoms<'a> {
     /// The first cause that fits. The more specific ones come first.
     pub fn known_cause(&self) -> Option<Failure> {
         self.wrong_transport()
+            .or_else(|| self.runs_package_runner())
+            .or_else(|| self.needs_older_sdk())
             .or_else(|| self.needs_install_script())
             .or_else(|| self.needs_program())
             .or_else(|| self.needs_newer_runtime())
@@ -129,6 +135,27 @@ impl<'a> Symptoms<'a> {
             return Some(Failure::new(Status::ProtocolError, detail));
         }
         None
+    }
+
+    fn runs_package_runner(&self) -> Option<Failure> {
+        self.first_line_matching(&RUNNER_KEPT_OFFLINE)?;
+        let detail = "it runs a package runner itself, which driftlog keeps offline; make that command the entry's \"command\"";
+        Some(Failure::new(Status::NotTestable, detail))
+    }
+
+    fn needs_older_sdk(&self) -> Option<Failure> {
+        if self.timed_out() {
+            return None;
+        }
+        let dependencies = &self.installed?.resolution().dependencies;
+        let sdk = TooNewSdk::find(&self.lines.join("\n"), dependencies)?;
+        let cause = format!(
+            "it was written for an older MCP SDK than {} {} (--with '{}' gives it one)",
+            sdk.package,
+            sdk.major,
+            sdk.older_requirement()
+        );
+        Some(quoting(Status::Crashed, &cause, &sdk.line))
     }
 
     fn needs_install_script(&self) -> Option<Failure> {
@@ -210,7 +237,10 @@ impl<'a> Symptoms<'a> {
             .lines
             .iter()
             .rfind(|line| is_complaint(line) && USAGE.is_match(line));
-        let line = last_error.unwrap_or(first);
+        // A program that prints its usage after every error gives the real reason just before it.
+        let before_usage = self.lines.iter().take_while(|line| *line != first);
+        let mut errors_before = before_usage.filter(|line| is_complaint(line));
+        let line = last_error.or(errors_before.next()).unwrap_or(first);
         Some(quoting(Status::PrintedUsage, "it printed its usage", line))
     }
 

@@ -2,18 +2,22 @@
 //!
 //! `causes` looks for a known cause in what a program printed. Where there is none, the failure
 //! gives its exit status and last lines. `output` picks those lines, and `redact` removes what
-//! varies from run to run.
+//! varies from run to run. `sdk` recognises a server that was written for an older MCP SDK.
 
 mod causes;
 mod output;
 mod redact;
+mod sdk;
+
+pub use output::{lines_outside_help, stable_lines};
+pub use sdk::TooNewSdk;
 
 use crate::capture::{Failure, Status};
 use crate::mcp::{ClientError, ConnectionSettings, ListingFailure, ProcessOutput};
 use crate::package::Installed;
 use crate::text::{count, shorten};
 use causes::Symptoms;
-use output::{last_complaints, readable_lines, without_stack_frames};
+use output::{last_complaints, plain_text, readable_lines};
 use redact::redact_own_message;
 
 const MAX_REFUSAL_CHARS: usize = 4000;
@@ -66,7 +70,7 @@ fn text_for_repair(fault: &ClientError, output: &ProcessOutput) -> String {
         ClientError::RpcError { message, .. } => shorten(message, MAX_REFUSAL_CHARS).into_owned(),
         _ => both_streams(output),
     };
-    without_stack_frames(&text)
+    plain_text(&text)
 }
 
 fn both_streams(output: &ProcessOutput) -> String {

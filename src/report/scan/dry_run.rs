@@ -22,7 +22,7 @@ fn action(entry: &Entry) -> String {
     if entry.disabled {
         return "disabled".to_owned();
     }
-    match &entry.target {
+    match &entry.target.unwrapped() {
         Target::Program(program) => format!("start {}", command_line(program)),
         Target::Endpoint(endpoint) => format!("contact {}", endpoint.url),
         Target::Unusable { reason, .. } => format!("not testable: {reason}"),
@@ -38,7 +38,7 @@ fn command_line(program: &Program) -> String {
 
 /// What the server would be given: its variables or headers, the network, and mounts.
 fn grants(entry: &Entry) -> Vec<String> {
-    let mut grants = Vec::from_iter(entry.target.supplied_names());
+    let mut grants = Vec::from_iter(entry.target.unwrapped().supplied_names());
     if entry.network {
         grants.push("the network".to_owned());
     }

@@ -29,7 +29,7 @@ struct ScannedServerJson<'a> {
     flags: &'a [Flag],
     warnings: &'a [String],
     repairs: &'a [RepairRound],
-    /// The entry as it was last tried.
+    /// The entry that got furthest.
     entry: EntryJson<'a>,
 }
 

@@ -4,8 +4,9 @@ use serde_json::json;
 
 use crate::analysis::counts::unlisted_flag_count;
 use crate::assess::Flag;
+use crate::capture::Status;
 use crate::dataset::files::Auth;
-use crate::scan::ScannedServer;
+use crate::scan::{HintSource, RepairRound, ScannedServer};
 use crate::text::{count, inert, label, shorten};
 
 const MAX_DETAIL_CHARACTERS: usize = 600;
@@ -39,16 +40,12 @@ fn outcome(server: &ScannedServer) -> String {
 /// The server's repairs and warnings, and the entry that worked if the user does not have it yet.
 pub fn notes(server: &ScannedServer) -> Vec<String> {
     let trial = &server.trial;
-    let mut notes = Vec::new();
-    for round in &trial.repairs {
-        let supplied = round.supplied.join(", ");
-        notes.push(format!("after {}, given {supplied}", round.after));
-    }
+    let mut notes = repair_notes(&trial.repairs);
     for warning in &trial.probe_result.warnings {
         notes.push(format!("warning: {warning}"));
     }
 
-    let was_repaired = !trial.repairs.is_empty();
+    let was_repaired = trial.repairs.iter().any(|round| !round.undone);
     let is_from_command_line = trial.entry.place.line == 0;
     if server.surface().is_some() && (was_repaired || is_from_command_line) {
         let entry = serde_json::to_string(&trial.entry.written()).unwrap_or_default();
@@ -62,6 +59,33 @@ pub fn notes(server: &ScannedServer) -> Vec<String> {
         notes.push(format!("{flags} of the same kinds not shown"));
     }
     notes.iter().map(|note| inert(note)).collect()
+}
+
+/// A line for each repair that was kept, and one for all that were undone.
+fn repair_notes(rounds: &[RepairRound]) -> Vec<String> {
+    let mut notes = Vec::new();
+    let mut undone = Vec::new();
+    for round in rounds {
+        let supplied = round.supplied.join(", ");
+        if round.undone {
+            undone.push(supplied);
+            continue;
+        }
+        let mut note = match round.after {
+            Status::Ok => format!("after no tools, given {supplied}"),
+            status => format!("after {status}, given {supplied}"),
+        };
+        if round.source != HintSource::Output {
+            note += &format!(" (from its {})", round.source);
+        }
+        notes.push(note);
+    }
+    if !undone.is_empty() {
+        let undone = undone.join("; ");
+        let undone = shorten(&undone, MAX_DETAIL_CHARACTERS);
+        notes.push(format!("tried and undone: {undone}"));
+    }
+    notes
 }
 
 pub fn describe_flag(flag: &Flag) -> String {

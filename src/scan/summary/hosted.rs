@@ -22,7 +22,7 @@ pub enum HostedOutcome {
 impl HostedOutcome {
     /// `None` for a server that is not hosted, or was skipped.
     pub fn of(server: &ScannedServer) -> Option<Self> {
-        if !server.trial.entry.target.is_hosted() {
+        if !server.trial.entry.target.unwrapped().is_hosted() {
             return None;
         }
         let probe_result = &server.trial.probe_result;
