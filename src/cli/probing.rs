@@ -18,7 +18,7 @@ use crate::package::CacheSettings;
 use crate::probe::{ProbePlan, ProbeSettings, Prober};
 use crate::text::label;
 use crate::toolprint::apply_tier_files;
-use crate::watchlist::{Entry, Source, Variables, Watchlist};
+use crate::watchlist::{Entry, FoundConfigs, Source, Variables, WATCHLIST_FILE, Watchlist};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum SandboxChoice {
@@ -28,23 +28,65 @@ enum SandboxChoice {
 
 #[derive(clap::Args)]
 pub struct ConfigOption {
-    /// The watchlist; may be repeated [default: servers.json]
+    /// The watchlist; may be repeated [default: servers.json, or else a client's config such as .mcp.json]
     #[arg(long, value_name = "FILE")]
     pub config: Vec<PathBuf>,
 }
 
 impl ConfigOption {
+    /// The files that were given, or else those that are found in the dataset's folder.
     pub fn paths(&self, context: &Context) -> Vec<PathBuf> {
-        match &self.config[..] {
-            [] if context.folder.as_os_str() == "." => vec!["servers.json".into()],
-            [] => vec![context.folder.join("servers.json")],
-            given => given.iter().map(|path| context.input(path)).collect(),
+        if self.config.is_empty() {
+            return in_folder(context, &FoundConfigs::in_folder(&context.folder).used);
         }
+        self.config.iter().map(|path| context.input(path)).collect()
+    }
+
+    /// As [`Self::paths`], and says so where a client's config takes the place of `servers.json`.
+    pub fn choose(&self, context: &Context) -> Vec<PathBuf> {
+        if self.config.is_empty() {
+            let found = FoundConfigs::in_folder(&context.folder);
+            if found.is_of_a_client() {
+                note(describe_choice(context, &found));
+            }
+        }
+        self.paths(context)
     }
 
     pub fn load(&self, context: &Context) -> Result<Watchlist> {
-        load_watchlist(&self.paths(context))
+        load_watchlist(&self.choose(context))
     }
+
+    /// The list that `scan --add` extends. A client's config is edited only if it is named.
+    pub fn to_extend(given: &[PathBuf], context: &Context) -> Vec<PathBuf> {
+        if given.is_empty() {
+            return in_folder(context, &[WATCHLIST_FILE.into()]);
+        }
+        given.iter().map(|path| context.input(path)).collect()
+    }
+}
+
+fn in_folder(context: &Context, files: &[PathBuf]) -> Vec<PathBuf> {
+    if context.folder.as_os_str() == "." {
+        return files.to_vec();
+    }
+    files.iter().map(|file| context.folder.join(file)).collect()
+}
+
+fn describe_choice(context: &Context, found: &FoundConfigs) -> String {
+    let list = |files: &[PathBuf]| {
+        let paths = in_folder(context, files);
+        let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        names.join(", ")
+    };
+    let mut text = format!("using {}", list(&found.used));
+    if !found.unused.is_empty() {
+        text += &format!(
+            ". Also found, and not used: {}. Choose with --config",
+            list(&found.unused)
+        );
+    }
+    text
 }
 
 pub fn load_watchlist(paths: &[PathBuf]) -> Result<Watchlist> {

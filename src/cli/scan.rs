@@ -116,9 +116,9 @@ impl Args {
         }
         let paths = if self.candidates.is_empty() {
             // `--config` then names the candidates, so they go to the default list.
-            ConfigOption { config: Vec::new() }.paths(context)
+            ConfigOption::to_extend(&[], context)
         } else {
-            self.probing.config.paths(context)
+            ConfigOption::to_extend(&self.probing.config.config, context)
         };
         match paths.as_slice() {
             [path] => Ok(Some(path.clone())),
@@ -137,7 +137,7 @@ impl Args {
     fn load_candidates(&self, context: &Context, listed: &[Entry]) -> Result<Watchlist> {
         let mut candidates = Candidates::default();
         if self.scans_config() {
-            candidates.config_files = self.probing.config.paths(context);
+            candidates.config_files = self.probing.config.choose(context);
         }
         for argument in &self.candidates {
             candidates

@@ -1,6 +1,7 @@
 //! `servers.json`: which servers are watched, and how each is started.
 //!
 //! Reading:
+//! - `discover` finds the file, where none is named.
 //! - `source` decodes a file and parses it, with `syntax` for TOML and YAML.
 //! - `error` says where in it a mistake is.
 //! - `forms` reads every client's config form into one type, which `entry` defines.
@@ -17,6 +18,7 @@
 //! - `write` turns entries into JSON, and `edit` adds them to an existing file.
 
 pub mod credentials;
+mod discover;
 pub mod edit;
 mod entry;
 mod error;
@@ -34,6 +36,7 @@ mod write;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+pub use discover::{FoundConfigs, WATCHLIST_FILE};
 pub use entry::{Endpoint, Entry, Program, Target, Transport, is_control};
 pub use error::{SourceLocation, WatchlistError};
 pub use expand::{PLACEHOLDER, PLACEHOLDER_REFERENCE, SERVERS_HOME, SERVERS_WORKSPACE, Variables};

@@ -1,15 +1,16 @@
 //! Says which folder an entry's relative paths and `${workspaceFolder}` start from.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::entry::{Entry, Target};
 use super::expand::names_workspace;
 use super::launcher::ProjectCommand;
 
 /// The folders in which clients keep a project's settings.
-const SETTINGS_FOLDERS: [&str; 13] = [
+const SETTINGS_FOLDERS: [&str; 14] = [
     ".vscode",
     ".cursor",
+    ".amazonq",
     ".claude",
     ".claude-plugin",
     ".cursor-plugin",
@@ -39,7 +40,7 @@ impl Entry {
         let names_project = paths.iter().any(|path| names_workspace(path));
         let is_written_from_folder = paths
             .iter()
-            .any(|path| !path.is_empty() && folder.join(path).exists());
+            .any(|path| tells_its_origin(Path::new(path)) && folder.join(path).exists());
         if is_written_from_folder && !names_project {
             return folder;
         }
@@ -82,6 +83,11 @@ impl Entry {
         }
         paths
     }
+}
+
+/// An absolute path and `.` exist from every folder, so they do not show which one was meant.
+fn tells_its_origin(path: &Path) -> bool {
+    path.is_relative() && path.components().any(|part| part != Component::CurDir)
 }
 
 /// `project` for `project/.vscode` or `project/.continue/mcpServers`. Settings in the home folder

@@ -57,6 +57,18 @@ pub(super) fn read(source: &Source) -> Result<Watchlist, WatchlistError> {
     Ok(watchlist)
 }
 
+/// Whether a config has a list of servers with something in it, well-formed or not.
+pub(super) fn lists_servers(tree: &Value) -> bool {
+    let Value::Object(root) = tree else {
+        return false;
+    };
+    server_lists(root).iter().any(|list| match &list.value {
+        Value::Object(servers) => without_comments(servers).next().is_some(),
+        Value::Array(servers) => !servers.elements.is_empty(),
+        _ => false,
+    })
+}
+
 fn read_lists(
     reader: ValueReader,
     lists: &[&ObjectProp],
