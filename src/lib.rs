@@ -2,6 +2,7 @@
 //!
 //! The command line and the dataset's files are the interface; the library exposes only its entry point.
 
+mod activity;
 mod analysis;
 mod assess;
 mod backfill;

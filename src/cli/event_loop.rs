@@ -3,6 +3,7 @@
 use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::progress::ProgressLines;
 use super::{Error, Result};
 
 /// Each running server takes several descriptors, and the usual soft limit is 1,024.
@@ -11,6 +12,7 @@ const WANTED_OPEN_FILES: u64 = 16_384;
 /// Runs on this thread, because a sandbox dies with the thread that started it.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     raise_open_file_limit();
+    let _progress_lines = ProgressLines::start()?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()

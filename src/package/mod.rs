@@ -24,8 +24,10 @@ pub use oci::{Image, ImageSettings};
 pub use resolution::Resolution;
 pub use tools::{Executable, run_tool};
 
+use crate::activity::Activity;
 use crate::capture::{Failure, Status};
 use crate::surface::Digest;
+use crate::text::label;
 use crate::watchlist::launcher::{Ecosystem, PackageSpec};
 use cache::{Cache, CachedInstall};
 use manager::{InstallTask, PackageManager, Workspace, cache_failure};
@@ -174,6 +176,8 @@ impl Installer {
 
     /// Oldest first, without pre-releases and yanked versions, which no launcher would have picked.
     pub async fn published(&self, spec: &PackageSpec) -> Result<Vec<PublishedRelease>, Failure> {
+        let package = label(&spec.main.name);
+        let _activity = Activity::begin(format!("the list of releases of {package}"));
         let manager = self.manager(spec.ecosystem);
         let dates = manager.release_dates(spec, &self.workspace).await?;
         if dates.is_empty() {

@@ -3,6 +3,8 @@
 use chrono::{DateTime, Utc};
 
 use crate::capture::{Failure, LastSeen, Status};
+use crate::text::{label, version_label};
+use crate::watchlist::Entry;
 
 #[derive(Clone, Copy)]
 pub enum ProbePlan<'a> {
@@ -39,6 +41,14 @@ impl<'a> ProbePlan<'a> {
         match self {
             ProbePlan::Release { version, .. } => Some(version),
             ProbePlan::Watch(_) | ProbePlan::Trial { .. } => None,
+        }
+    }
+
+    /// What a line of progress calls this probe of the entry.
+    pub(super) fn subject(self, entry: &Entry) -> String {
+        match self.pinned_version() {
+            Some(version) => format!("{} {}", label(&entry.name), version_label(version)),
+            None => label(&entry.name),
         }
     }
 

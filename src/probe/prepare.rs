@@ -9,6 +9,7 @@ use super::job::JobBuilder;
 use super::local::LocalProgram;
 use super::plan::ProbePlan;
 use super::project;
+use crate::activity::Activity;
 use crate::capture::{Failure, ProbeResult, Status};
 use crate::mcp::web::EndpointClient;
 use crate::mcp::{self, ConnectionSettings, EraHistory, Redactor, ServerListing};
@@ -222,6 +223,7 @@ impl<'a> Preparation<'a, '_> {
     }
 
     async fn install(&mut self, spec: &PackageSpec) -> Result<Installed, Failure> {
+        let _activity = Activity::begin(format!("{} to install", self.plan.subject(self.entry)));
         let installer = self.prober.installer()?;
         let installed = installer.install(spec, self.plan.as_of()).await?;
         let resolution = installed.resolution();

@@ -5,6 +5,7 @@ use chrono::Utc;
 use super::Prober;
 use super::plan::ProbePlan;
 use super::prepare::{Preparation, PreparedServer};
+use crate::activity::Activity;
 use crate::capture::{Failure, LastAnswer, ProbeResult, Status};
 use crate::mcp::web::address;
 use crate::surface::Surface;
@@ -88,6 +89,7 @@ impl<'a> ServerProbe<'a> {
             server = self.prepare(version).await?;
         }
 
+        let _activity = Activity::begin(format!("{} to answer", self.plan.subject(self.entry)));
         let listing = server.list(self.prober).await?;
         self.result.warnings = listing.warnings;
         self.result.capture.session = Some(listing.session);

@@ -22,6 +22,7 @@ mod latest;
 mod manual;
 mod merges;
 mod packages;
+mod progress;
 mod project;
 mod renames;
 mod repair;

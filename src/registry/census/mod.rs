@@ -17,6 +17,7 @@ use chrono::{DateTime, Utc};
 
 use super::error::RegistryError;
 use super::snapshot::Snapshot;
+use crate::activity::Activity;
 use client::RegistryClient;
 pub use client::RegistryUrl;
 use partial::PartialCensus;
@@ -94,6 +95,9 @@ impl Census {
                 let why = "the list is longer than any registry's, and may have no end";
                 return Err(stopped(why.into()));
             }
+            let read = partial.pages().len();
+            let _activity =
+                Activity::begin(format!("page {number} of the registry, with {read} read"));
             let page = client
                 .page(partial.next_cursor(), partial.includes_deleted(), note)
                 .await

@@ -11,12 +11,18 @@ use tempfile::TempDir;
 
 use super::{Ran, files_under, python, read_json, script};
 
-/// Variables of whoever runs the tests that would change what is printed or committed.
-const PERSONAL_SETTINGS: [&str; 10] = [
+/// Variables of whoever runs the tests that would change what is printed, committed or sent.
+const PERSONAL_SETTINGS: [&str; 16] = [
     "CLICOLOR_FORCE",
     "COLUMNS",
     "DRIFTLOG_CACHE_MB",
     "DRIFTLOG_CONTACT",
+    "DRIFTLOG_ISSUES",
+    "DRIFTLOG_NOTIFY_ON",
+    "DRIFTLOG_WEBHOOK_URL",
+    "GITHUB_API_URL",
+    "GITHUB_REPOSITORY",
+    "GITHUB_TOKEN",
     "GIT_AUTHOR_EMAIL",
     "GIT_AUTHOR_NAME",
     "GIT_COMMITTER_EMAIL",
@@ -127,6 +133,8 @@ impl Watch {
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("NO_PROXY", "127.0.0.1,localhost")
             .env("DRIFTLOG_CACHE", self.root.path().join("cache"))
+            // On a busy machine, a line of progress could appear in any output.
+            .env("DRIFTLOG_PROGRESS", "0")
             .env("DRIFTLOG_NOW", format!("{}T05:00:00Z", self.date()))
             .envs(self.env.iter().cloned());
         command
