@@ -57,6 +57,15 @@ pub trait PackageManager {
         spec: &'a PackageSpec,
         workspace: &'a Workspace,
     ) -> ManagerFuture<'a, ReleaseDates>;
+
+    /// The release that the publisher marks as the latest, in a registry that has such a mark.
+    fn marked_latest<'a>(
+        &'a self,
+        _spec: &'a PackageSpec,
+        _workspace: &'a Workspace,
+    ) -> ManagerFuture<'a, Option<String>> {
+        Box::pin(async { Ok(None) })
+    }
 }
 
 /// A resolution, with the installer's own record of it.
@@ -123,6 +132,14 @@ impl<'a> InstallTask<'a> {
     /// Where the package's files go. The package manager creates this folder.
     pub fn files(&self) -> PathBuf {
         self.staging_folder().join(FILES_FOLDER)
+    }
+
+    /// Writes the main package's file, if it has one, into the folder that the installer runs in.
+    pub fn write_package_file(&self, folder: &Path) -> Result<(), Failure> {
+        let Some(file) = &self.spec.file else {
+            return Ok(());
+        };
+        std::fs::write(folder.join(&file.file_name), &file.bytes).map_err(cache_failure)
     }
 
     /// Waits for a free slot, then runs the command to its end.

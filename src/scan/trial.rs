@@ -87,9 +87,10 @@ impl Trial {
     /// `None` unless the probe installed a package.
     async fn package_hints(&self, prober: &Prober) -> Option<PackageHints> {
         self.probe_result.capture.package.as_ref()?;
-        let Launch::Package { spec, .. } = launch_of(&self.entry.target)? else {
+        let Launch::Package { mut spec, .. } = launch_of(&self.entry.target)? else {
             return None;
         };
+        spec.file = self.entry.package_file.clone();
         let installed = prober.installer().ok()?.install(&spec, None).await.ok()?;
         Some(PackageHints::of(&installed))
     }

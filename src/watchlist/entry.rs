@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::error::SourceLocation;
-use super::launcher::{Ecosystem, docker_reference};
+use super::launcher::{Ecosystem, PackageFile, docker_reference};
 use crate::surface::Digest;
 
 /// How a file marks a `not-testable` entry as hosted: its reason starts with this.
@@ -34,6 +34,8 @@ pub struct Entry {
     pub from_registry: bool,
     /// The project that a client's config lists this entry under, if any.
     pub project: Option<PathBuf>,
+    /// Installed in place of the registry's package. Only a command line can give one.
+    pub package_file: Option<PackageFile>,
 }
 
 /// What an entry starts or connects to.

@@ -80,5 +80,9 @@ pub fn full_arguments(task: &InstallTask<'_>, words: &[String]) -> Vec<String> {
     for option in [NO_PACKAGE_CODE, PREDICTABLE_OUTPUT, SAVE_TIME].concat() {
         arguments.push(option.to_owned());
     }
+    if task.spec.file.is_some() {
+        // This admits the file that we name, and none that a package does.
+        arguments.push("--allow-file=root".to_owned());
+    }
     arguments
 }

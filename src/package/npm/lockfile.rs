@@ -43,10 +43,13 @@ pub fn read(task: &InstallTask<'_>) -> Result<Locked, Failure> {
     let Lockfile { mut packages } = serde_json::from_str(&lock_file).map_err(|_| unusable())?;
     packages.remove("");
 
+    let name = &task.spec.main.name;
+    let main_path = format!("node_modules/{name}");
     let mut skipped_scripts = Vec::new();
     for (path, package) in &packages {
+        let is_our_file = task.spec.file.is_some() && *path == main_path;
         // A package's own shrinkwrap can name any source, and npm copies it into the lock file.
-        if !package.is_from_registry() {
+        if !package.is_from_registry() && !is_our_file {
             return Err(non_registry_source());
         }
         if package.has_install_script {
@@ -54,8 +57,6 @@ pub fn read(task: &InstallTask<'_>) -> Result<Locked, Failure> {
         }
     }
 
-    let name = &task.spec.main.name;
-    let main_path = format!("node_modules/{name}");
     let main = packages.remove(&main_path).ok_or_else(unusable)?;
     let dependencies = packages
         .iter()

@@ -109,6 +109,20 @@ impl PackageManager for Npm {
             Ok(read_release_dates(&report))
         })
     }
+
+    fn marked_latest<'a>(
+        &'a self,
+        spec: &'a PackageSpec,
+        workspace: &'a Workspace,
+    ) -> ManagerFuture<'a, Option<String>> {
+        Box::pin(async move {
+            let node = self.node().await?;
+            let task = InstallTask::new(workspace, spec, None, &node, self.npm().await?)?;
+            create_empty_project(&task)?;
+            let manifest = latest::view(&task).await;
+            Ok(manifest["version"].as_str().map(str::to_owned))
+        })
+    }
 }
 
 impl Npm {
@@ -129,7 +143,9 @@ impl Npm {
         let resolver = self.resolver.get_or_init(|| {
             SharedResolver::start(task.runtime, &task.installer, &task.workspace.scratch)
         });
-        if let Some(resolver) = resolver {
+        if let Some(resolver) = resolver
+            && task.spec.file.is_none()
+        {
             create_empty_project(task)?;
             let arguments = full_arguments(task, &words);
             if let Some(latest) = resolver.resolve(&task.files(), arguments).await {
@@ -147,6 +163,7 @@ fn create_empty_project(task: &InstallTask<'_>) -> Result<(), Failure> {
     let folder = task.files();
     let _ = fs::remove_dir_all(&folder);
     fs::create_dir(&folder).map_err(cache_failure)?;
+    task.write_package_file(&folder)?;
     let manifest = json!({"name": "driftlog-install"});
     fs::write(folder.join("package.json"), manifest.to_string()).map_err(cache_failure)
 }

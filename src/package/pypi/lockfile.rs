@@ -9,7 +9,7 @@ use crate::capture::{Dependencies, Failure, Package, Status};
 use crate::package::manager::{InstallTask, Locked};
 use crate::package::resolution::Resolution;
 use crate::text::pattern;
-use crate::watchlist::launcher::Ecosystem;
+use crate::watchlist::launcher::{Ecosystem, PackageSpec};
 
 static PIN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?<name>[A-Za-z0-9][A-Za-z0-9._-]*)==(?<version>[^ ;]+)"));
@@ -35,7 +35,7 @@ pub fn read(task: &InstallTask<'_>, printed: &str) -> Result<UvLock, Failure> {
     let name = normalise(&task.spec.main.name);
     let mut main = None;
     let mut dependencies = Vec::new();
-    for pin in read_pins(printed)? {
+    for pin in read_pins(printed, task.spec)? {
         if normalise(&pin.name) == name {
             main = Some(pin);
         } else {
@@ -77,8 +77,8 @@ pub fn read(task: &InstallTask<'_>, printed: &str) -> Result<UvLock, Failure> {
     })
 }
 
-/// Fails on any requirement that is not a pin, since only a registry's packages are pinned.
-fn read_pins(lock_file: &str) -> Result<Vec<PinnedPackage>, Failure> {
+/// Fails on any requirement that is neither a pin nor the spec's own file, since only a registry's packages are pinned.
+fn read_pins(lock_file: &str, spec: &PackageSpec) -> Result<Vec<PinnedPackage>, Failure> {
     let without_continuations = lock_file.replace("\\\n", " ");
     let mut pins: Vec<PinnedPackage> = Vec::new();
     for line in without_continuations.lines().map(str::trim) {
@@ -88,6 +88,17 @@ fn read_pins(lock_file: &str) -> Result<Vec<PinnedPackage>, Failure> {
             pin.index_url = Some(url.to_owned());
         }
         if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        if let Some(file) = &spec.file
+            && line.split([' ', '[']).next() == Some(&format!("./{}", file.file_name))
+        {
+            pins.push(PinnedPackage {
+                name: spec.main.name.clone(),
+                version: file.version.clone(),
+                hashes: vec![file.digest.to_string()],
+                index_url: None,
+            });
             continue;
         }
         let Some(pin) = PIN.captures(line) else {

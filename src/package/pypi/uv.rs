@@ -21,6 +21,7 @@ pub async fn resolve(
     spec: &PackageSpec,
     python: &Executable,
 ) -> Result<UvOutcome, Failure> {
+    task.write_package_file(task.staging_folder())?;
     let mut command = uv_command(task, COMPILE);
     command.args(["--generate-hashes", "--emit-index-annotation"]);
     command.arg("--python").arg(&python.path);

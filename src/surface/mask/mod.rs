@@ -30,7 +30,7 @@ use serde_json::Value;
 
 pub use notes::{PROBES_TO_BE_SURE, Rollout};
 pub use served::ServedAnswer;
-pub use stored::{DateTrack, ItemPlace, Mask};
+pub use stored::{DateTrack, ItemPlace, Mask, Varies};
 
 use super::{Item, Kind, Surface};
 use calendar::{DateHints, RunTimes};
@@ -58,6 +58,13 @@ impl Samples {
         self.probes += 1;
         if self.surfaces.first() != Some(&surface) {
             self.surfaces.push(surface);
+        }
+    }
+
+    /// Adds the answers of further probes of the same server.
+    pub fn merge(&mut self, more: &Samples) {
+        for surface in more.by_probe() {
+            self.add(surface.clone());
         }
     }
 

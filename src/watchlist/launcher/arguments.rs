@@ -107,6 +107,7 @@ impl LauncherOptions {
             others: [self.packages, self.extra_packages].concat(),
             python: self.python,
             options: self.passed_on,
+            file: None,
         };
         Ok(Launch::Package {
             spec,

@@ -42,6 +42,7 @@ pub(super) fn image_spec(written: &str) -> Result<PackageSpec, LaunchError> {
         others: Vec::new(),
         python: None,
         options: Vec::new(),
+        file: None,
     })
 }
 

@@ -22,7 +22,7 @@ pub use ecosystem::Ecosystem;
 pub use error::LaunchError;
 pub use image::{PUBLIC_REGISTRY_ONLY, docker_reference, own_platform, require_public_registry};
 pub use project::{ProjectCommand, ProjectTool, is_script_runner};
-pub use spec::{PackageSpec, Requirement};
+pub use spec::{PackageFile, PackageSpec, Requirement};
 
 use container::CONTAINER_PROGRAMS;
 

@@ -1,9 +1,12 @@
 //! Which packages a launcher is asked for.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::ecosystem::Ecosystem;
 use super::error::LaunchError;
+use crate::surface::Digest;
 
 /// A name with one of these endings is a file to the installer, and not a registry's package.
 const ARCHIVE_ENDINGS: [&str; 5] = [".tgz", ".tar", ".tar.gz", ".whl", ".zip"];
@@ -20,6 +23,20 @@ pub struct PackageSpec {
     pub python: Option<String>,
     /// The entry's choice of index and pre-releases, as the installer's own options.
     pub options: Vec<String>,
+    /// Where the main package comes from, if not from the registry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<PackageFile>,
+}
+
+/// An npm tarball or a wheel. It is read once, so that what is installed is what was hashed.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct PackageFile {
+    /// The name under which the installer is given it. It has only plain characters.
+    pub file_name: String,
+    pub version: String,
+    pub digest: Digest,
+    #[serde(skip)]
+    pub bytes: Arc<[u8]>,
 }
 
 /// A registry package, and the versions that will do.
@@ -38,9 +55,15 @@ impl PackageSpec {
         self.main.for_installer(self.ecosystem)
     }
 
-    /// All the packages, as the installer takes them.
+    /// All the packages, as the installer takes them. A file is in the installer's working folder.
     pub fn requirements(&self) -> Vec<String> {
-        let mut requirements = vec![self.main_requirement()];
+        let Requirement { name, extras, .. } = &self.main;
+        let main = match (&self.file, self.ecosystem) {
+            (None, _) => self.main_requirement(),
+            (Some(file), Ecosystem::Npm) => format!("{name}@file:{}", file.file_name),
+            (Some(file), _) => format!("./{}{extras}", file.file_name),
+        };
+        let mut requirements = vec![main];
         for other in &self.others {
             requirements.push(other.for_installer(self.ecosystem));
         }
