@@ -2,11 +2,13 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::text::{inert, pattern};
 
 static START_OF_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"<([A-Za-z/!?])"));
+/// GitHub's parser knows no code span of over 80 backticks, and no fence of over 255.
+static MANY_BACKTICKS: LazyLock<Regex> = LazyLock::new(|| pattern("`{9,}"));
 
 pub fn code_span(text: &str) -> String {
     let text = escape_for_code(text);
@@ -40,10 +42,12 @@ fn longest_backtick_run(text: &str) -> usize {
 }
 
 /// An HTML tag is harmless in code. It is spelled out all the same, for careless renderers.
-fn escape_for_code(text: &str) -> String {
-    START_OF_TAG
-        .replace_all(&inert(text), "\\u003c$1")
-        .into_owned()
+/// Escaping twice changes nothing more.
+pub fn escape_for_code(text: &str) -> String {
+    let text = inert(text);
+    let text = START_OF_TAG.replace_all(&text, "\\u003c$1");
+    let spell_out = |run: &Captures| "\\u0060".repeat(run[0].len());
+    MANY_BACKTICKS.replace_all(&text, spell_out).into_owned()
 }
 
 #[cfg(test)]
@@ -58,5 +62,11 @@ mod tests {
             "`````text\n````\n\\u003cb>\n`````\n"
         );
         assert_eq!(table_cell("a|b"), "`a\\u007cb`");
+    }
+
+    #[test]
+    fn a_long_run_of_backticks_needs_no_longer_delimiter() {
+        let span = code_span(&"`".repeat(90));
+        assert_eq!(span, format!("`{}`", "\\u0060".repeat(90)));
     }
 }
