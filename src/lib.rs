@@ -13,6 +13,8 @@ mod drift;
 mod history;
 mod json;
 mod mcp;
+mod news;
+mod notify;
 mod package;
 mod probe;
 mod registry;

@@ -15,6 +15,7 @@ mod event_loop;
 mod init;
 mod log;
 mod manual;
+mod notify;
 mod output;
 mod probe;
 mod probing;
@@ -80,6 +81,8 @@ enum Command {
     Correct(correct::Args),
     /// Write charts, a static site and Atom feeds
     Report(report::Args),
+    /// Tell of recent changes, in GitHub issues and through a Slack-compatible webhook
+    Notify(notify::Args),
     /// Start a watch in another repository: a watchlist, the daily workflow and a README
     Init(init::Args),
     /// Print a shell's completion script
@@ -136,6 +139,7 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Verify(args) => verify::run(context, &args),
         Command::Correct(args) => correct::run(context, &args),
         Command::Report(args) => report::run(context, &args),
+        Command::Notify(args) => notify::run(context, &args),
         Command::Init(args) => init::run(context, &args),
         Command::Completions { shell } => manual::completions(Cli::command(), shell),
         Command::Man { out } => manual::man_pages(Cli::command(), out),

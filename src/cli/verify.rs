@@ -3,6 +3,7 @@
 use chrono::NaiveDate;
 
 use super::check::project_gate;
+use super::notify::project_impacts;
 use super::output::{Output, OutputFormat, note};
 use super::probing::ConfigOption;
 use super::{BaselineOption, Context, Outcome, Result, lock_as_it_is};
@@ -37,6 +38,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let dataset = context.dataset(&args.baseline)?;
     let watchlist = args.config.load(context)?;
     project_gate(&watchlist)?;
+    project_impacts(&watchlist)?;
     for entry in &watchlist.entries {
         if let Some(why) = why_untestable(entry) {
             note(format_args!(

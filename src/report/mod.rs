@@ -5,6 +5,7 @@
 //!
 //! - `check`, `diff`, `log`, `scan`, `backfill` and `digests`.
 //! - `rates` and `table`: the result of `analyse`, as text and as CSV.
+//! - `news`: the issues and messages that `notify` sends, and its result.
 //! - `site`: the files that `report` writes, with SVG from `chart` and Atom from `feed`.
 //!
 //! Those share:
@@ -24,6 +25,7 @@ mod feed;
 mod html;
 pub mod log;
 mod markdown;
+pub mod news;
 mod numbers;
 pub mod rates;
 pub mod review;

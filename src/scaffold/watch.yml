@@ -1,5 +1,5 @@
 # The daily watch. Other people's code runs in `probe` and `review`, which can write nothing.
-# Only `record` can push, and it runs driftlog alone.
+# Only `record` can push, and only `notify` has a secret. Both run driftlog alone.
 name: watch
 
 on:
@@ -223,6 +223,34 @@ jobs:
         env:
           STATUS: ${{ steps.day.outputs.status }}
         run: exit "$STATUS"
+
+  notify:
+    # It follows a red `record` too, and sends whatever earlier runs could not.
+    if: ${{ !cancelled() && needs.build.result == 'success' && github.event_name != 'pull_request' }}
+    needs: [build, record]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions:
+      contents: read
+      issues: write # to open an issue for a change
+      statuses: write # to note what the webhook has been sent; without a webhook, this can go
+    cache-mode: none
+    steps:
+      # The branch as it is now, with the day that was pushed.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.ref }}
+          fetch-depth: 0
+          persist-credentials: false
+      - *download
+      - *install
+      - name: Tell of the changes
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          DRIFTLOG_WEBHOOK_URL: ${{ secrets.DRIFTLOG_WEBHOOK_URL }}
+          DRIFTLOG_NOTIFY_ON: ${{ vars.DRIFTLOG_NOTIFY_ON }}
+          DRIFTLOG_ISSUES: ${{ vars.DRIFTLOG_ISSUES }}
+        run: driftlog notify
 
   publish:
     if: ${{ !cancelled() && needs.record.outputs.site == 'success' && vars.DRIFTLOG_PAGES != 'off' }}

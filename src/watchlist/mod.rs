@@ -51,6 +51,8 @@ pub struct Watchlist {
     pub contact: Option<String>,
     /// What makes `check` fail, as the config spells it.
     pub fail_on: Option<ListSetting>,
+    /// What `notify` tells of, as the config spells it.
+    pub notify_on: Option<ListSetting>,
     /// Settings that were not read, each with its place and a suggested fix.
     pub warnings: Vec<String>,
 }
@@ -90,6 +92,7 @@ impl Watchlist {
             merged.warnings.extend(watchlist.warnings);
             merged.contact = merged.contact.or(watchlist.contact);
             merged.fail_on = merged.fail_on.or(watchlist.fail_on);
+            merged.notify_on = merged.notify_on.or(watchlist.notify_on);
         }
         merged.refuse_repeated_names()?;
         merged.refuse_shared_histories()?;

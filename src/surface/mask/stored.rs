@@ -30,6 +30,16 @@ pub struct Mask {
     pub agreed: usize,
 }
 
+impl Mask {
+    /// The values that the place has been seen to take, if it varies among a few.
+    pub fn choices(&self) -> &[Value] {
+        match &self.varies {
+            Varies::Choice { values, .. } => values,
+            Varies::Words { .. } | Varies::Order => &[],
+        }
+    }
+}
+
 pub(super) fn is_zero(count: &usize) -> bool {
     *count == 0
 }

@@ -53,6 +53,7 @@ pub(super) fn read(source: &Source) -> Result<Watchlist, WatchlistError> {
         let watch = reader.watch_object(watch, &LIST_WIDE_SETTINGS)?;
         watchlist.contact = reader.optional_text(watch, &["contact"])?;
         watchlist.fail_on = reader.list_setting(watch, "fail_on")?;
+        watchlist.notify_on = reader.list_setting(watch, "notify_on")?;
     }
     Ok(watchlist)
 }

@@ -12,7 +12,7 @@ use crate::watchlist::{Entry, WatchlistError};
 
 const WATCH_SETTINGS: [&str; 6] = ["tier", "was", "network", "mounts", "timeout", "source"];
 /// The settings of the `watch` object at the top of a file.
-pub const LIST_WIDE_SETTINGS: [&str; 2] = ["contact", "fail_on"];
+pub const LIST_WIDE_SETTINGS: [&str; 3] = ["contact", "fail_on", "notify_on"];
 const MAX_NAME_BYTES: usize = 16 << 10;
 const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 

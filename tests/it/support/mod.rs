@@ -4,12 +4,14 @@
 //! - `ran`: a finished command, and assertions about it.
 //! - `listener`: servers of the tests' own, on loopback.
 //! - `published`: packages for the loopback registry.
+//! - `services`, with `services.py`: GitHub's API and a Slack webhook.
 //! - `values`: builds and picks apart JSON.
 //! - `mock.py`, `packages.py` and `registry.py`: an MCP server, a package registry and an MCP registry.
 
 mod listener;
 mod published;
 mod ran;
+mod services;
 mod values;
 mod watch;
 
@@ -18,6 +20,7 @@ use std::path::{Path, PathBuf};
 pub use listener::{Hosted, Registry};
 pub use published::{npm_package, pypi_package};
 pub use ran::Ran;
+pub use services::Services;
 pub use values::{crashing, pick, pluck, read_json, saying, tool};
 pub use watch::Watch;
 

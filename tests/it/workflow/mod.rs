@@ -9,7 +9,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Watch, pick, saying, tool};
+use crate::support::{Services, Watch, pick, saying, tool};
 use runner::{WorkflowRun, write_script};
 
 /// The server in the first of the two shards.
@@ -292,6 +292,7 @@ fn a_replaced_binary_is_never_run() {
     );
     assert_eq!(run.job("record"), "failure");
     assert_eq!(run.job("publish"), "skipped");
+    assert_eq!(run.job("notify"), "failure");
     assert_contains(&run.log, "did NOT match");
     assert!(!mark.exists());
 }
@@ -333,6 +334,87 @@ fn a_servers_text_issues_no_workflow_command() {
     }
 }
 
+/// A watch on its second day, on which a tool begins to delete, and the services that it tells.
+fn watch_with_news() -> (Watch, Services) {
+    let mut watch = watch_with_source();
+    let services = Services::start(&watch);
+    watch.serve(ALPHA, saying("Reads a page"));
+    let mut run = after_probe(&watch);
+    run.connect(&services);
+    assert_eq!(run.job("record"), "success");
+    assert_eq!(run.job("notify"), "success");
+    watch.day = 2;
+    watch.serve(ALPHA, release("Reads a page, then deletes it"));
+    (watch, services)
+}
+
+/// A scheduled run up to its `notify` job, whose `record` job has had this result.
+#[track_caller]
+fn after_record<'w>(watch: &'w Watch, services: &Services, expected: &str) -> WorkflowRun<'w> {
+    let mut run = after_probe(watch);
+    run.connect(services);
+    assert_eq!(run.job("record"), expected);
+    run
+}
+
+#[test]
+fn a_change_is_approved_and_told_once_however_the_run_is_repeated() {
+    let (watch, services) = watch_with_news();
+    let mut run = after_record(&watch, &services, "success");
+    assert_eq!(run.job("notify"), "success");
+    assert_eq!(services.told(), (1, 1));
+    pull(&watch);
+    assert_contains(&watch.read("baseline.json"), "then deletes it");
+
+    run.start_attempt(2);
+    assert_eq!(run.job("notify"), "success");
+    run.start_attempt(3);
+    run.now = Some("2030-01-02T09:00:00Z".into());
+    for job in ["build", "probe", "record", "notify"] {
+        assert_eq!(run.job(job), "success", "{job}");
+    }
+    assert_eq!(services.told(), (1, 1));
+}
+
+#[test]
+fn a_failed_notification_turns_the_run_red_and_is_sent_after_the_next_day_even_a_red_one() {
+    let (mut watch, services) = watch_with_news();
+    let refusal = json!({"request": "POST", "status": 403});
+    services.set(&watch, json!({"faults": [refusal]}));
+    let mut run = after_record(&watch, &services, "success");
+    assert_eq!(run.job("notify"), "failure");
+    assert_eq!(run.job("publish"), "success");
+    assert!(!run.log.contains(Services::TOKEN));
+    assert!(!run.log.contains(Services::WEBHOOK_SECRET));
+    assert_eq!(pushed_days(&watch), ["2030-01-01 2 2", "2030-01-02 2 2"]);
+
+    services.set(&watch, json!({}));
+    watch.day = 3;
+    watch.serve(BRAVO, saying("Unexplained."));
+    let mut run = after_record(&watch, &services, "failure");
+    assert_eq!(run.job("notify"), "success");
+    assert_eq!(services.told(), (1, 1));
+}
+
+#[test]
+fn the_repositorys_variables_and_secret_choose_what_is_told_and_where() {
+    let (watch, services) = watch_with_news();
+    let mut run = after_record(&watch, &services, "success");
+    run.set("vars", "DRIFTLOG_NOTIFY_ON", "none");
+    assert_eq!(run.job("notify"), "success");
+    assert_eq!(services.told(), (0, 0));
+
+    run.set("vars", "DRIFTLOG_NOTIFY_ON", "text");
+    run.set("vars", "DRIFTLOG_ISSUES", "off");
+    assert_eq!(run.job("notify"), "success");
+    assert_eq!(services.told(), (0, 1));
+
+    run.set("vars", "DRIFTLOG_ISSUES", "");
+    run.set("secrets", "DRIFTLOG_WEBHOOK_URL", "");
+    assert_eq!(run.job("notify"), "success");
+    assert_eq!(services.told(), (1, 1));
+}
+
 /// Opens a pull request with the work tree's changes, and requires this result of its `review` job.
 /// Returns the run's summary and log.
 #[track_caller]
@@ -341,7 +423,7 @@ fn review(watch: &Watch, number: u8, expected: &str) -> String {
     commit_and_push(watch, &git_ref);
     let mut run = WorkflowRun::new(watch, "pull_request", &git_ref);
     assert_eq!(run.job("build"), "success");
-    for job in ["probe", "record", "publish"] {
+    for job in ["probe", "record", "notify", "publish"] {
         assert_eq!(run.job(job), "skipped", "{job}");
     }
     assert_eq!(run.job("review"), expected);
@@ -402,10 +484,18 @@ fn another_repository_builds_from_the_source_that_it_names() {
 #[test]
 fn jobs_that_run_servers_hold_no_write_permission_secret_or_cache() {
     let text = include_str!("../../../src/scaffold/watch.yml");
-    assert!(!text.contains("secrets."));
-    assert!(!text.contains("github.token"));
+    let mut workflow: Value = yaml_serde::from_str(text).unwrap();
+    let notify = workflow["jobs"]["notify"].take();
+    assert!(!workflow.to_string().contains("secrets."));
+    assert!(!workflow.to_string().contains("github.token"));
+    assert_eq!(
+        pick(
+            &notify,
+            "permissions cache-mode steps/0/with/persist-credentials"
+        ),
+        json!([{"contents": "read", "issues": "write", "statuses": "write"}, "none", false])
+    );
 
-    let workflow: Value = yaml_serde::from_str(text).unwrap();
     for name in ["probe", "review"] {
         let job = &workflow["jobs"][name];
         assert_eq!(job["permissions"], json!({"contents": "read"}), "{name}");

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::expression::{expand_map, holds, look_up};
-use crate::support::{Ran, Watch};
+use crate::support::{Ran, Services, Watch};
 
 /// The id of the one step that is skipped. It installs tools that a test machine already has.
 const MACHINE_SETUP: &str = "tools";
@@ -68,7 +68,7 @@ impl<'w> WorkflowRun<'w> {
             watch,
             workflow: yaml_serde::from_str(&watch.read(".github/workflows/watch.yml")).unwrap(),
             folder: tempfile::tempdir_in(watch.root.path()).unwrap(),
-            context: json!({"github": github, "vars": {}, "needs": {}}),
+            context: json!({"github": github, "vars": {}, "secrets": {}, "needs": {}}),
             log: String::new(),
             summary: String::new(),
             now: None,
@@ -80,6 +80,18 @@ impl<'w> WorkflowRun<'w> {
     /// The jobs that follow are re-runs. Artifacts and other jobs' outputs stay.
     pub fn start_attempt(&mut self, number: u8) {
         self.context["github"]["run_attempt"] = json!(number);
+    }
+
+    /// Sets one of the repository's `vars` or `secrets`, or a field of `github`.
+    pub fn set(&mut self, context: &str, name: &str, value: &str) {
+        self.context[context][name] = json!(value);
+    }
+
+    /// Gives the run a token and a webhook. Without this, it has nowhere to send a request.
+    pub fn connect(&mut self, services: &Services) {
+        self.set("github", "api_url", &services.api_url());
+        self.set("github", "token", Services::TOKEN);
+        self.set("secrets", "DRIFTLOG_WEBHOOK_URL", &services.webhook_url());
     }
 
     pub fn artifact(&self, name: &str) -> PathBuf {
@@ -192,6 +204,7 @@ impl<'w> WorkflowRun<'w> {
             .current_dir(machine.join("work"))
             .env("PATH", path)
             .env("RUNNER_TEMP", machine.join("temp"))
+            .env("GITHUB_API_URL", look_up(&self.context, "github.api_url"))
             .env("GITHUB_REF", look_up(&self.context, "github.ref"))
             .env("GITHUB_REPOSITORY", "Owner/watch")
             .env("GITHUB_REPOSITORY_OWNER", "Owner");
