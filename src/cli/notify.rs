@@ -211,6 +211,7 @@ impl Channels {
                     let mut tracker = IssueTracker::new(github, &args.issue_author);
                     notifier.open_issues(&mut tracker).await;
                 }
+                // The mistake in GitHub's settings has just been noted.
                 None if !notifier.errors.is_empty() => {}
                 None if args.dry_run => {
                     note("without --repo and GITHUB_TOKEN, what was sent earlier is shown too");

@@ -82,10 +82,10 @@ impl<'a> Notifier<'a> {
             let mut notification = self.issue_for(batch);
             if !self.is_dry_run {
                 notification.status = NotificationStatus::Failed;
-            }
-            if !self.is_dry_run && is_usable {
-                let outcome = self.open_issue(tracker, &mut notification).await;
-                is_usable = self.may_go_on_after(outcome);
+                if is_usable {
+                    let outcome = self.open_issue(tracker, &mut notification).await;
+                    is_usable = self.may_go_on_after(outcome);
+                }
             }
             self.notifications.push(notification);
         }
@@ -138,10 +138,10 @@ impl<'a> Notifier<'a> {
             let mut notification = self.message_for(batch);
             if !self.is_dry_run {
                 notification.status = NotificationStatus::Failed;
-            }
-            if !self.is_dry_run && is_usable {
-                let outcome = post_message(webhook, receipts, &mut notification).await;
-                is_usable = self.may_go_on_after(outcome);
+                if is_usable {
+                    let outcome = post_message(webhook, receipts, &mut notification).await;
+                    is_usable = self.may_go_on_after(outcome);
+                }
             }
             self.notifications.push(notification);
         }

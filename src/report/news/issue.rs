@@ -12,9 +12,10 @@ use crate::report::review::{ReviewLayout, markdown};
 const ROOM_FOR_REVIEWS: usize = 60_000;
 /// GitHub allows 256 characters in a title. The rest is for the impacts.
 const SUBJECT_BYTES: usize = 160;
-/// For what surrounds a review's lines: the fences, a note and a rule.
-const FRAME_BYTES: usize = 250;
+/// For what surrounds a review's lines: the fences, the notes and a rule.
+const FRAME_BYTES: usize = 350;
 
+const REPUBLISHED_NOTE: &str = "\nThe package's files were replaced with no new version number, so its code may have changed.\n";
 const UNSTABLE_NOTE: &str = "\nA change with the cause `unstable` was served on some starts only, and is not in the baseline.\n";
 
 pub fn title(batch: &[&News], chosen: &FailOn) -> String {
@@ -53,6 +54,9 @@ fn review(news: &News, chosen: &FailOn, room: usize) -> String {
     let lines = fit(&section_lines(&layout), room_for_lines, escape_for_code);
     if !lines.is_empty() {
         text += &format!("\n{}", code_block(&lines));
+    }
+    if news.is_republished {
+        text += REPUBLISHED_NOTE;
     }
     if news.changes.iter().any(|one| one.cause == Cause::Unstable) {
         text += UNSTABLE_NOTE;

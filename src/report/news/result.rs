@@ -56,8 +56,14 @@ impl NotifyResult<'_> {
     }
 
     pub fn text(&self) -> String {
+        if self.on == "none" {
+            return "Notifications are turned off.\n".to_owned();
+        }
         if self.notifications.is_empty() && self.errors.is_empty() {
-            return format!("Nothing to tell since {} (--on {}).\n", self.since, self.on);
+            let Self { since, on, .. } = self;
+            return format!(
+                "Nothing to tell: no record committed since {since} matches --on {on}.\n"
+            );
         }
         let mut out = String::new();
         for notification in &self.notifications {

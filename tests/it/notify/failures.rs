@@ -203,7 +203,8 @@ fn a_mistaken_setting_is_named_without_its_value() {
     notified.watch.set_env("DRIFTLOG_WEBHOOK_URL", "");
     let nowhere = notified.exits(2, "notify --no-issues");
     nowhere.says("nowhere to send to");
-    notified.exits(0, "notify --no-issues --on none");
+    let turned_off = notified.exits(0, "notify --no-issues --on none");
+    turned_off.says("Notifications are turned off");
 }
 
 #[test]

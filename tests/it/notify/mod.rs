@@ -129,7 +129,7 @@ fn adoption_and_a_quiet_day_are_no_news_and_need_no_request() {
     let mut notified = Notified::watching(&["notes"]);
     notified.watch.serve("late", saying("Deletes everything."));
     notified.watch.daily(2);
-    notified.exits(0, "notify").says("Nothing to tell since");
+    notified.exits(0, "notify").says("Nothing to tell");
     assert_eq!(notified.services.requests(), [] as [Value; 0]);
 }
 
@@ -234,6 +234,7 @@ fn new_bytes_under_one_version_are_news_although_no_definition_differs() {
 
     assert_eq!(notified.notify(), (1, 1));
     assert_eq!(notified.issue_text(0, "title"), "`notes 1.0.0`: suspicious");
+    assert!(notified.issue_text(0, "body").contains("files were replaced"));
     let message = &notified.services.messages()[0];
     assert!(message.contains("other bytes under the same version"));
 }
