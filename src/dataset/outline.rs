@@ -36,22 +36,25 @@ impl SurfaceOutline {
             if !self.covers(kind) || !after.covers(kind) {
                 continue;
             }
-            let mut items = self.items(kind);
-            for change in changes.iter().filter(|change| change.kind == kind) {
-                if let Some(old) = change.before {
-                    let Some(position) = items.iter().position(|item| *item == old) else {
-                        return false;
-                    };
-                    items.swap_remove(position);
-                }
-                items.extend(change.after);
-            }
-            items.sort();
-            if items != after.items(kind) {
+            if self.items_after(kind, changes) != Some(after.items(kind)) {
                 return false;
             }
         }
         true
+    }
+
+    /// Sorted, or `None` if a change starts from an item that is not there.
+    fn items_after(&self, kind: Kind, changes: &[RecordedChange]) -> Option<Vec<Digest>> {
+        let mut items = self.items(kind);
+        for change in changes.iter().filter(|change| change.kind == kind) {
+            if let Some(old) = change.before {
+                let position = items.iter().position(|item| *item == old)?;
+                items.swap_remove(position);
+            }
+            items.extend(change.after);
+        }
+        items.sort();
+        Some(items)
     }
 
     fn covers(&self, kind: Kind) -> bool {

@@ -51,12 +51,23 @@ fn impacts_between(watch: &Watch, before: &Value, after: &Value) -> String {
         .join(" ")
 }
 
-#[test]
-fn each_edit_of_a_tool_has_exactly_its_impacts() {
+/// Each case is a JSON Pointer, the value to put there, and the impacts of doing so.
+fn assert_impacts_of_edits(cases: &[(&str, Value, &str)]) {
     let watch = Watch::new();
+    for (path, value, expected) in cases {
+        let after = edited(path, value.clone());
+        assert_eq!(
+            impacts_between(&watch, &notes_tool(), &after),
+            *expected,
+            "{path} = {value}"
+        );
+    }
+}
+
+#[test]
+fn edits_of_wording_are_text_or_notation() {
     let id = "/inputSchema/properties/id";
-    let mode = "/inputSchema/properties/mode";
-    let cases = [
+    assert_impacts_of_edits(&[
         (
             "/description",
             json!("reads the notes - never deletes one!"),
@@ -80,6 +91,14 @@ fn each_edit_of_a_tool_has_exactly_its_impacts() {
         ("/title", json!("Notebook"), "text"),
         (&format!("{id}/description"), json!("How much."), "text"),
         (&format!("{id}/description"), Value::Null, "text"),
+    ]);
+}
+
+#[test]
+fn edits_of_meaning_have_exactly_their_impacts() {
+    let id = "/inputSchema/properties/id";
+    let mode = "/inputSchema/properties/mode";
+    assert_impacts_of_edits(&[
         (&format!("{mode}/default"), json!("full"), "compatible"),
         (
             &format!("{mode}/enum"),
@@ -121,15 +140,7 @@ fn each_edit_of_a_tool_has_exactly_its_impacts() {
             json!("Reads the\u{200b} notes. Never deletes one."),
             "suspicious",
         ),
-    ];
-    for (path, value, expected) in cases {
-        let after = edited(path, value.clone());
-        assert_eq!(
-            impacts_between(&watch, &notes_tool(), &after),
-            expected,
-            "{path} = {value}"
-        );
-    }
+    ]);
 }
 
 #[test]

@@ -84,17 +84,16 @@ impl HistoryAudit {
                 let result = digest_of(&after, &run.id);
                 let mut sides = other_sides.iter();
                 let kept_side = sides.find(|side| digest_of(side, &run.id) == result);
-                let mut kind = kind_of_loss(result);
-                if let Some(kept_side) = kept_side {
-                    if self.original(file, &run.id).is_some() {
-                        // The merge only passes on a loss that the other side has made.
-                        continue;
-                    }
-                    let is_own_run = |run: &StoredRun| !before.contains(run) && after.contains(run);
-                    if kept_side.iter().any(is_own_run) {
-                        kind = LossKind::Replaced;
-                    }
+                if kept_side.is_some() && self.original(file, &run.id).is_some() {
+                    // The merge only passes on a loss that the other side has made.
+                    continue;
                 }
+                let is_own_run = |run: &StoredRun| !before.contains(run) && after.contains(run);
+                let kind = if kept_side.is_some_and(|side| side.iter().any(is_own_run)) {
+                    LossKind::Replaced
+                } else {
+                    kind_of_loss(result)
+                };
                 self.add_loss(file, run, kind, Some(commit.id));
             }
         }

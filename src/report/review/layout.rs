@@ -56,10 +56,7 @@ impl ReviewLayout {
         for server in &review.servers {
             for (impact, mut lines) in server_lines(server) {
                 if names_servers {
-                    for line in &mut lines {
-                        line.depth += 1;
-                    }
-                    lines.insert(0, plain_line(0, &label(server.server)));
+                    put_under_heading(&mut lines, &label(server.server));
                 }
                 lines_by_impact.entry(impact).or_default().extend(lines);
             }
@@ -73,6 +70,13 @@ impl ReviewLayout {
             folded: folded_sentence(review),
         }
     }
+}
+
+fn put_under_heading(lines: &mut Vec<ReviewLine>, heading: &str) {
+    for line in lines.iter_mut() {
+        line.depth += 1;
+    }
+    lines.insert(0, plain_line(0, heading));
 }
 
 fn folded_sentence(review: &Review) -> Option<String> {

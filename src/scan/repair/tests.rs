@@ -58,7 +58,7 @@ fn describe(program: &Program) -> String {
 }
 
 #[test]
-fn what_is_named_is_supplied() {
+fn variables_that_are_named_are_supplied() {
     for (printed, expected) in [
         (
             "Please set A_TOKEN and A_TEAM_ID environment variables",
@@ -83,6 +83,14 @@ fn what_is_named_is_supplied() {
             "warning: A_KEY is not set\nError: B_KEY is not set",
             "B_KEY=$P",
         ),
+    ] {
+        assert_eq!(repaired_after(&[printed]), expected, "{printed}");
+    }
+}
+
+#[test]
+fn arguments_and_commands_that_are_named_are_supplied() {
+    for (printed, expected) in [
         (
             "error: required option '--base-url <url>' not specified",
             "--base-url https://H",
@@ -282,7 +290,7 @@ fn no_readme_gets_more_than_plain_words_into_an_entry() {
         "",
     ];
     let plain = regex::Regex::new(
-        r"^(?:(?:A_KEY|A_MODE)=\S* )*(?:acme|--from acme acme-cli)(?: (?:[\w-]+|\$P|/tmp|https://H))*$",
+        r"^(?:(?:A_KEY|A_MODE|acme|serve|sh)=\S* )*(?:acme|--from acme acme-cli)(?: (?:[\w-]+|\$P|/tmp|https://H))*$",
     )
     .unwrap();
     let mut rng = fastrand::Rng::with_seed(3);

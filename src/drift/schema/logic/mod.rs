@@ -2,7 +2,7 @@
 //!
 //! A schema is first translated into a term, a formula of simple tests on one value:
 //! - `term`: the terms, each stored once, so that the equal parts of two schemas cancel out.
-//! - `translate`: from a schema in any dialect to a term.
+//! - `translate`: from a schema in any dialect to a term, with `plain_keywords`.
 //!
 //! `solver` then searches for a value. The other files add methods to its `Solver`:
 //! - `evaluate` says whether a given value meets a term.
@@ -20,6 +20,7 @@ mod formats;
 mod numbers;
 mod objects;
 mod patterns;
+mod plain_keywords;
 mod plausible;
 mod search;
 mod solver;

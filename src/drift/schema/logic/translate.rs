@@ -5,12 +5,12 @@ use std::ptr;
 
 use serde_json::{Map, Value};
 
-use super::formats::is_standard_format;
-use super::term::{NumberBound, Term, TermId, Terms, ValueKind};
+use super::plain_keywords::plain_keyword;
+use super::term::{Term, TermId, Terms, ValueKind};
 use crate::assess::resolve_local_ref;
 use crate::drift::diff::value_key;
 use crate::drift::schema::budget::WorkBudget;
-use crate::drift::schema::dialect::{NOT_A_SCHEMA, has_no_effect, set_members, tuple_length};
+use crate::drift::schema::dialect::{NOT_A_SCHEMA, has_no_effect, tuple_length};
 use crate::drift::schema::node::SchemaNodeId;
 
 /// Schemas that lie deeper, counting each `$ref` as a level, become opaque.
@@ -319,83 +319,6 @@ impl<'a> Translator<'a> {
         }
         Some(terms.all(parts))
     }
-}
-
-/// The term for a keyword that holds no subschema, or `None` if its value is malformed.
-fn plain_keyword<'a>(
-    terms: &mut Terms<'a>,
-    keyword: &str,
-    value: &'a Value,
-    holder: &'a Value,
-) -> Option<TermId> {
-    let term = match keyword {
-        "type" => Term::Kinds(kinds_of_type(value)?),
-        "enum" | "const" => return Some(terms.listed(set_members(keyword, value).to_vec())),
-        "default" if !value.is_null() => Term::Suggested(vec![value]),
-        "examples" if value.is_array() => {
-            Term::Suggested(set_members(keyword, value).iter().take(5).collect())
-        }
-        "minimum" | "exclusiveMinimum" => bound(value, keyword, holder, true)?,
-        "maximum" | "exclusiveMaximum" => bound(value, keyword, holder, false)?,
-        "multipleOf" if value.as_f64()? <= 0.0 => return None,
-        "multipleOf" => Term::MultipleOf(value.as_number()?.clone()),
-        "minLength" => Term::MinSize(ValueKind::String, as_size(value)?),
-        "maxLength" => Term::MaxSize(ValueKind::String, as_size(value)?),
-        "minItems" => Term::MinSize(ValueKind::Array, as_size(value)?),
-        "maxItems" => Term::MaxSize(ValueKind::Array, as_size(value)?),
-        "minProperties" => Term::MinSize(ValueKind::Object, as_size(value)?),
-        "maxProperties" => Term::MaxSize(ValueKind::Object, as_size(value)?),
-        "uniqueItems" if value.as_bool()? => Term::UniqueItems,
-        "pattern" => Term::Pattern(value.as_str()?),
-        "format" if is_standard_format(value) => Term::Format(value.as_str()?),
-        _ => return Some(Terms::ANYTHING),
-    };
-    Some(terms.add(term))
-}
-
-fn kinds_of_type(value: &Value) -> Option<Vec<ValueKind>> {
-    let mut kinds = Vec::new();
-    for name in set_members("type", value) {
-        match name.as_str()? {
-            "string" => kinds.push(ValueKind::String),
-            "integer" => kinds.push(ValueKind::Integer),
-            "number" => kinds.extend([ValueKind::Integer, ValueKind::Fraction]),
-            "boolean" => kinds.push(ValueKind::Boolean),
-            "object" => kinds.push(ValueKind::Object),
-            "array" => kinds.push(ValueKind::Array),
-            "null" => kinds.push(ValueKind::Null),
-            _ => return None,
-        }
-    }
-    kinds.sort();
-    kinds.dedup();
-    Some(kinds)
-}
-
-/// In draft 4, `exclusiveMinimum` is a boolean that modifies `minimum`.
-fn bound<'a>(value: &Value, keyword: &str, holder: &Value, is_lower: bool) -> Option<Term<'a>> {
-    let (inclusive, exclusive) = if is_lower {
-        ("minimum", "exclusiveMinimum")
-    } else {
-        ("maximum", "exclusiveMaximum")
-    };
-    let is_modifier = keyword == exclusive && value.is_boolean();
-    let limit = if is_modifier {
-        &holder[inclusive]
-    } else {
-        value
-    };
-    Some(Term::Bound(NumberBound {
-        limit: limit.as_number()?.clone(),
-        is_lower,
-        is_exclusive: keyword == exclusive || holder[exclusive] == true,
-    }))
-}
-
-/// The conversion saturates, and no value is that large.
-fn as_size(value: &Value) -> Option<usize> {
-    let size = value.as_f64()?;
-    (size >= 0.0 && size.fract() == 0.0).then_some(size as usize)
 }
 
 fn exactly_one(terms: &mut Terms, branches: Vec<TermId>) -> TermId {
