@@ -9,10 +9,11 @@ use std::rc::Rc;
 use chrono::NaiveDate;
 
 use super::filter::{Filter, tier_name};
+use super::steps::ReleaseStep;
 use crate::capture::Status;
 use crate::dataset::files::RecordedChange;
-use crate::drift::Cause;
-use crate::history::{Approval, Timeline, TimelineEntry};
+use crate::drift::{Cause, Impact};
+use crate::history::{Approval, DayBasis, MovedDependencies, PastSource, Timeline, TimelineEntry};
 use crate::watchlist::is_control;
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
@@ -20,7 +21,8 @@ use crate::watchlist::is_control;
 pub enum DayState {
     /// The server answered inside a window. Only these days are in a rate's denominator.
     Observed,
-    /// Its answer opened a window, so there was no earlier answer to compare with.
+    /// Its answer opened a window, or follows reconstructed days that are not settled. So what
+    /// differs from an earlier answer cannot be dated.
     Opening,
     /// It answered, but we had changed its entry or its environment, so the day is not comparable.
     Ours,
@@ -48,6 +50,12 @@ pub struct ServerDay<'h> {
     pub is_adoption: bool,
     /// All of the date's records were imported from another tool.
     pub is_imported: bool,
+    /// At the date's last answer or, without one, its last try.
+    pub version: Option<&'h str>,
+    /// The releases that were observed on this date.
+    pub(super) steps: Vec<ReleaseStep>,
+    /// `None` where the day was observed.
+    pub past: Option<PastSource>,
 }
 
 #[derive(Debug, Clone)]
@@ -55,8 +63,12 @@ pub struct CountedChange<'h> {
     pub change: &'h RecordedChange,
     /// The server's version when the change was seen.
     pub version: Option<&'h str>,
-    /// Some commit took the change into the baseline.
-    pub approved: bool,
+    /// Its version at the answer before.
+    pub from_version: Option<&'h str>,
+    /// Only for a change with the cause `dependency`.
+    pub dependencies: Option<&'h MovedDependencies>,
+    /// Some commit took the change into the baseline. `None` for a reconstructed change.
+    pub approved: Option<bool>,
 }
 
 impl<'h> ServerDay<'h> {
@@ -81,6 +93,22 @@ impl<'h> ServerDay<'h> {
         self.is_observed() && self.drift().next().is_some()
     }
 
+    pub(super) fn is_change_day_without_release(&self) -> bool {
+        let mut changes = self.drift();
+        self.is_change_day()
+            && self.releases == 0
+            && changes.all(|it| it.change.cause != Cause::Release)
+    }
+
+    pub(super) fn is_breaking_day(&self) -> bool {
+        let mut changes = self.drift();
+        self.is_observed() && changes.any(|it| it.change.impacts.contains(Impact::Breaking))
+    }
+
+    pub fn is_in_gap(&self) -> bool {
+        self.past.is_some_and(|past| past.is_in_gap)
+    }
+
     /// Whether this change, one of the day's, counts towards a rate.
     pub fn is_in_rate(&self, change: &RecordedChange) -> bool {
         self.is_observed() && change.cause.counts_as_drift()
@@ -103,6 +131,7 @@ pub fn server_days<'h>(timeline: &'h Timeline, filter: &Filter) -> Vec<ServerDay
         is_open: false,
         has_ever_opened: false,
         last_answer: None,
+        last_version: None,
         later_entries: &timeline.entries,
     };
     let mut days = Vec::new();
@@ -124,6 +153,7 @@ struct WindowTracker<'h, 'f> {
     has_ever_opened: bool,
     /// The date of the last answer since the adoption.
     last_answer: Option<NaiveDate>,
+    last_version: Option<&'h str>,
     /// The entries after the one that is being read.
     later_entries: &'h [TimelineEntry],
 }
@@ -134,6 +164,7 @@ impl<'h> WindowTracker<'h, '_> {
         let latest = &entries[entries.len() - 1];
         let date = latest.date;
         let answer = entries.iter().find(|entry| entry.answered());
+        let last_answer = entries.iter().rfind(|entry| entry.answered());
         let last_attempt = entries.iter().rfind(|entry| was_tried(entry));
         let mut day = ServerDay {
             date,
@@ -146,6 +177,13 @@ impl<'h> WindowTracker<'h, '_> {
             releases_with_changes: 0,
             is_adoption: false,
             is_imported: entries.iter().all(TimelineEntry::is_imported),
+            version: last_answer
+                .or(last_attempt)
+                .unwrap_or(latest)
+                .version
+                .as_deref(),
+            steps: Vec::new(),
+            past: latest.past_source(),
         };
 
         let is_adopted = self.timeline.adopted.is_some_and(|adopted| date >= adopted);
@@ -156,6 +194,9 @@ impl<'h> WindowTracker<'h, '_> {
             }
             if is_adopted && entry.answered() {
                 self.add_answer(&mut day, entry);
+            }
+            if entry.answered() {
+                self.last_version = entry.version.as_deref();
             }
         }
 
@@ -173,7 +214,8 @@ impl<'h> WindowTracker<'h, '_> {
     fn add_answer(&mut self, day: &mut ServerDay<'h>, entry: &'h TimelineEntry) {
         let is_first_answer_of_day = day.state == DayState::Outside;
         if is_first_answer_of_day {
-            day.state = if self.is_open {
+            let is_comparable = day.past.is_none_or(|past| past.is_comparable);
+            day.state = if self.is_open && is_comparable {
                 DayState::Observed
             } else {
                 DayState::Opening
@@ -202,22 +244,31 @@ impl<'h> WindowTracker<'h, '_> {
             if !self.filter.admits_change(change) {
                 continue;
             }
+            let is_approved = entry.is_imported() || is_approved(change, entry.date, self.timeline);
+            let dependencies = entry.dependencies.as_deref();
             day.changes.push(CountedChange {
                 change,
                 version: entry.version.as_deref(),
-                approved: entry.is_imported() || is_approved(change, entry.date, self.timeline),
+                from_version: self.last_version,
+                dependencies: dependencies.filter(|_| change.cause == Cause::Dependency),
+                approved: day.past.is_none().then_some(is_approved),
             });
         }
 
         if entry.is_release {
-            let changes = self.changes_of_release(entry);
+            let mut changes = self.changes_of_release(entry);
             // Where a change of ours hides what a release did, it is on neither side of the share.
             let is_hidden = has_change_of_ours && changes.is_empty();
-            let has_changes = changes
-                .iter()
-                .any(|change| self.filter.admits_change(change));
-            day.releases += usize::from(!is_hidden);
-            day.releases_with_changes += usize::from(has_changes);
+            if is_hidden {
+                return;
+            }
+            changes.retain(|change| self.filter.admits_change(change));
+            day.releases += 1;
+            day.releases_with_changes += usize::from(!changes.is_empty());
+            let from = self.last_version.unwrap_or_default();
+            let to = entry.version.as_deref().unwrap_or_default();
+            day.steps
+                .push(ReleaseStep::new(entry.date, from, to, &changes));
         }
     }
 
@@ -228,7 +279,8 @@ impl<'h> WindowTracker<'h, '_> {
         changes.retain(|change| matches!(change.cause, Cause::Release | Cause::Hosted));
 
         // A release that is rolled out gradually has its change recorded on a later day.
-        for later in self.later_entries.iter().take_while(|it| !it.is_release) {
+        let is_of_release = |it: &&TimelineEntry| !it.is_release && it.past_source().is_none();
+        for later in self.later_entries.iter().take_while(is_of_release) {
             changes.extend(later.changes.iter().filter(|it| it.cause == Cause::Release));
         }
         changes
@@ -236,7 +288,9 @@ impl<'h> WindowTracker<'h, '_> {
 }
 
 fn was_tried(entry: &TimelineEntry) -> bool {
-    !matches!(entry.status, Status::Skipped | Status::NotProbed)
+    let source = entry.past_source();
+    let is_sampled = source.is_some_and(|source| source.basis == DayBasis::Sampled);
+    !is_sampled && !matches!(entry.status, Status::Skipped | Status::NotProbed)
 }
 
 fn is_approved(change: &RecordedChange, first_seen: NaiveDate, timeline: &Timeline) -> bool {

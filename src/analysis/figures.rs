@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::counts::tools_by_effect;
 use super::days::{CountedChange, DayState, ServerDay};
-use super::stats::{Interval, RateCounts, Share, bootstrap, ratio};
-use super::survival::{Survival, kaplan_meier, spells};
+use super::stats::{ClusterCounts, Interval, Share, bootstrap, ratio};
+use super::steps::{ReleaseStep, StepFigures};
+use super::survival::{Survival, kaplan_meier, pinned_spells, spells};
 use crate::assess::Severity;
 use crate::assess::effect::Effect;
 use crate::drift::{Cause, Impact};
@@ -49,6 +50,15 @@ pub struct Figures {
     pub inexact_days: usize,
     pub arrived_with: AdoptionTotals,
     pub survival: Survival,
+    /// How long one version keeps serving the same surface.
+    pub pinned: Survival,
+    /// Change days on which there was no release, out of all change days.
+    pub without_release: Share,
+    /// Change days with the impact `breaking`, out of all change days.
+    pub breaking_days: Share,
+    /// The rate without the days on which a release that the registry lacks may have been current.
+    pub without_gaps: Share,
+    pub steps: StepFigures,
 }
 
 /// Two intervals for the rate of a group of servers.
@@ -94,13 +104,14 @@ impl AdoptionTotals {
 pub struct DaysOfServer<'a> {
     pub timeline: &'a Timeline,
     pub days: Vec<&'a ServerDay<'a>>,
+    pub steps: Vec<&'a ReleaseStep>,
 }
 
 impl DaysOfServer<'_> {
-    fn rate_counts(&self) -> RateCounts {
-        RateCounts {
-            change_days: count_days(&self.days, ServerDay::is_change_day),
-            observed_days: count_days(&self.days, ServerDay::is_observed),
+    fn rate_counts(&self) -> ClusterCounts {
+        ClusterCounts {
+            count: count_days(&self.days, ServerDay::is_change_day),
+            of: count_days(&self.days, ServerDay::is_observed),
         }
     }
 }
@@ -118,10 +129,10 @@ impl Figures {
     /// bootstrap is [0, 0] where nothing changed. So the group's interval covers both.
     pub(super) fn of_group(servers: &[DaysOfServer]) -> Self {
         let mut figures = Self::sum(servers);
-        let observed_servers: Vec<RateCounts> = servers
+        let observed_servers: Vec<ClusterCounts> = servers
             .iter()
             .map(DaysOfServer::rate_counts)
-            .filter(|counts| counts.observed_days > 0)
+            .filter(|counts| counts.of > 0)
             .collect();
         let exact_interval = figures.interval;
         let bootstrap_interval = bootstrap(&observed_servers);
@@ -151,6 +162,7 @@ impl Figures {
         let mut figures = Self::default();
         let mut all_days = Vec::new();
         let mut all_spells = Vec::new();
+        let mut all_pinned_spells = Vec::new();
         for server in servers {
             if server.days.iter().any(|day| day.is_adoption) {
                 figures.adopted_tools += server.timeline.adopted_tools;
@@ -158,6 +170,7 @@ impl Figures {
             }
             all_days.extend_from_slice(&server.days);
             all_spells.extend(spells(&server.days));
+            all_pinned_spells.extend(pinned_spells(&server.days));
         }
         for day in &all_days {
             for counted in &day.changes {
@@ -165,7 +178,11 @@ impl Figures {
             }
         }
         figures.set_rates(&all_days);
+        figures.set_shares(servers);
         figures.survival = kaplan_meier(all_spells);
+        figures.pinned = kaplan_meier(all_pinned_spells);
+        let steps: Vec<_> = servers.iter().map(|server| server.steps.clone()).collect();
+        figures.steps = StepFigures::of(&steps);
         figures
     }
 
@@ -180,7 +197,7 @@ impl Figures {
         if !day.is_observed() {
             self.changes_outside_observed_days += 1;
         }
-        if !counted.approved {
+        if counted.approved == Some(false) {
             self.never_approved += 1;
         }
         *self.by_kind.entry(change.kind).or_default() += 1;
@@ -194,7 +211,7 @@ impl Figures {
         }
     }
 
-    /// Sets every figure that has a denominator. The changes must have been added first.
+    /// Sets the rate and its like. The changes must have been added first.
     fn set_rates(&mut self, days: &[&ServerDay]) {
         self.observed_days = count_days(days, ServerDay::is_observed);
         self.change_days = count_days(days, ServerDay::is_change_day);
@@ -206,19 +223,54 @@ impl Figures {
 
         let changes_on_observed_days = self.changes - self.changes_outside_observed_days;
         self.changes_per_observed_day = ratio(changes_on_observed_days, self.observed_days);
-
-        self.next_day = Share::new(
-            count_days(days, |day| day.follows_answer && day.is_change_day()),
-            count_days(days, |day| day.follows_answer && day.is_observed()),
-        );
-
-        let answered = self.observed_days + count_days(days, |day| day.state == DayState::Ours);
-        let silent = count_days(days, |day| day.state == DayState::Silent);
-        self.availability = Share::new(answered, answered + silent);
-
-        self.releases = Share::new(
-            days.iter().map(|day| day.releases_with_changes).sum(),
-            days.iter().map(|day| day.releases).sum(),
-        );
     }
+
+    fn set_shares(&mut self, servers: &[DaysOfServer]) {
+        let of_days = |is_among: fn(&ServerDay) -> bool, is_counted: fn(&ServerDay) -> bool| {
+            share_over(servers, |day| ClusterCounts {
+                count: usize::from(is_among(day) && is_counted(day)),
+                of: usize::from(is_among(day)),
+            })
+        };
+        self.next_day = of_days(
+            |day| day.follows_answer && day.is_observed(),
+            |day| day.is_change_day(),
+        );
+        self.availability = of_days(
+            |day| {
+                matches!(
+                    day.state,
+                    DayState::Observed | DayState::Ours | DayState::Silent
+                )
+            },
+            |day| day.state != DayState::Silent,
+        );
+        self.without_release = of_days(
+            |day| day.is_change_day(),
+            |day| day.is_change_day_without_release(),
+        );
+        self.breaking_days = of_days(|day| day.is_change_day(), |day| day.is_breaking_day());
+        self.without_gaps = of_days(
+            |day| day.is_observed() && !day.is_in_gap(),
+            |day| day.is_change_day(),
+        );
+        self.releases = share_over(servers, |day| ClusterCounts {
+            count: day.releases_with_changes,
+            of: day.releases,
+        });
+    }
+}
+
+fn share_over(servers: &[DaysOfServer], counts_of: impl Fn(&ServerDay) -> ClusterCounts) -> Share {
+    let mut clusters = Vec::new();
+    for server in servers {
+        let mut sum = ClusterCounts { count: 0, of: 0 };
+        for day in &server.days {
+            let counts = counts_of(day);
+            sum.count += counts.count;
+            sum.of += counts.of;
+        }
+        clusters.push(sum);
+    }
+    Share::clustered(&clusters)
 }

@@ -8,7 +8,6 @@ use serde::Serialize;
 use crate::assess::Severity;
 use crate::dataset::files::RecordedChange;
 use crate::drift::{Cause, Impact};
-use crate::history::History;
 use crate::text::label;
 
 /// Dates and tiers choose days, so they narrow a rate's denominator too. Impacts, severity and
@@ -65,16 +64,14 @@ impl Filter {
     }
 
     /// Refuses a tier that no server has been in: a misspelling would read as "nothing changed".
-    pub fn check_tiers(&self, history: &History) -> Result<(), UnknownTier> {
+    pub fn check_tiers<'t>(
+        &self,
+        tiers: impl Iterator<Item = Option<&'t str>>,
+    ) -> Result<(), UnknownTier> {
         if self.tiers.is_empty() {
             return Ok(());
         }
-        let known: BTreeSet<&str> = history
-            .servers
-            .iter()
-            .flat_map(|timeline| &timeline.entries)
-            .map(|entry| tier_name(entry.tier.as_deref()))
-            .collect();
+        let known: BTreeSet<&str> = tiers.map(tier_name).collect();
         for tier in &self.tiers {
             if !known.contains(tier.as_str()) {
                 return Err(UnknownTier {

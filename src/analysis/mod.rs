@@ -9,7 +9,10 @@
 //! The other files count for one report each:
 //!
 //! - `missed`: the changes that other records' digests would not have shown.
-//! - `releases`: what reconstructed releases changed.
+//! - `steps`: what the steps from one release to the next changed, observed or reconstructed.
+//! - `coverage`: how many past days are known, what the registry lacks, and what happened.
+//! - `releases`: what `backfill` and the site say of reconstructed releases.
+//! - `sizes`: tools and tokens over time.
 //! - `periods`: server-days by day or by week, for charts.
 //! - `server_profile` and `dataset_profile`: what the site says of one server, and of them all.
 //! - `counts`: small totals over one assessment or one revision.
@@ -17,6 +20,7 @@
 //! Only `load` reads from git. Everything else takes values and returns values.
 
 pub mod counts;
+pub mod coverage;
 mod dataset_profile;
 mod days;
 mod figures;
@@ -27,12 +31,17 @@ pub mod periods;
 mod rates;
 pub mod releases;
 mod server_profile;
+pub mod sizes;
 pub mod stats;
+pub mod steps;
 mod survival;
 
 pub use dataset_profile::DatasetProfile;
 pub use days::{CountedChange, ServerDay};
 pub use figures::Figures;
 pub use filter::Filter;
-pub use rates::{Analysis, RatedServer, ServerFigures, analyse, days_since_last_record};
+pub use rates::{
+    Analysis, RatedServer, ServerFigures, analyse, analyse_past, days_since_last_record,
+};
 pub use server_profile::{ServerProfile, ServerRevision, TokenCost};
+pub use survival::Survival;

@@ -1,135 +1,70 @@
-//! What a package's reconstructed releases changed. None of this enters a daily rate.
-//!
-//! A *step* is a release together with the one published just before it, where both started. A
-//! difference across a missing or failed release is not a step, because either release may have
-//! made it.
+//! What `backfill` and the site say of a package's reconstructed releases.
 
 use std::collections::BTreeMap;
 
-use semver::Version;
 use serde::Serialize;
 
-use super::counts::distinct_impacts;
-use super::stats::Share;
+use super::coverage::{DayCoverage, PastEvent, ReleaseGaps, past_events};
+use super::filter::Filter;
+use super::steps::{ReleaseStep, StepFigures, reconstructed_steps};
 use crate::assess;
-use crate::dataset::files::{Release, Releases};
-use crate::drift::{Change, Impact, Impacts};
-use crate::history::Revision;
-use crate::surface::{Item, Kind};
-
-/// A version such as 2026.7.4 is a date, so its last number does not mean a patch.
-const FIRST_CALENDAR_MAJOR: u64 = 1000;
-
-#[derive(Debug, Clone, Serialize)]
-pub struct ReleaseStep {
-    pub from: String,
-    pub to: String,
-    pub is_patch: bool,
-    pub changes: usize,
-    /// Those of all its changes.
-    pub impacts: Impacts,
-    /// A schema accepts or promises less, whether or not a sensible call is affected.
-    pub breaks_schema: bool,
-}
-
-impl ReleaseStep {
-    fn is_breaking(&self) -> bool {
-        self.impacts.contains(Impact::Breaking)
-    }
-}
-
-/// The steps among the `revisions` that were reconstructed from `releases`.
-pub fn steps(releases: &Releases, revisions: &[Revision]) -> Vec<ReleaseStep> {
-    revisions
-        .iter()
-        .filter_map(|revision| as_step(revision, &releases.releases))
-        .collect()
-}
-
-fn as_step(revision: &Revision, releases: &[Release]) -> Option<ReleaseStep> {
-    let from = revision.from_version.as_ref()?;
-    let to = revision.version.as_ref()?;
-    let are_consecutive = releases
-        .iter()
-        .any(|release| release.version == *to && release.follows.as_ref() == Some(from));
-    if !are_consecutive {
-        return None;
-    }
-    Some(ReleaseStep {
-        from: from.clone(),
-        to: to.clone(),
-        is_patch: is_patch(from, to),
-        changes: revision.edits.len(),
-        impacts: distinct_impacts(revision),
-        breaks_schema: changes_in(revision).any(Change::breaks_schema),
-    })
-}
-
-fn changes_in(revision: &Revision) -> impl Iterator<Item = &Change> {
-    let edits = revision.edits.iter();
-    edits.filter_map(|edit| edit.change.as_ref())
-}
-
-fn is_patch(from: &str, to: &str) -> bool {
-    let (Ok(from), Ok(to)) = (Version::parse(from), Version::parse(to)) else {
-        return false;
-    };
-    let is_same_minor = from.major == to.major && from.minor == to.minor;
-    let is_calendar_version = to.major >= FIRST_CALENDAR_MAJOR;
-    is_same_minor && to.patch > from.patch && !is_calendar_version
-}
+use crate::dataset::files::{PastOutcome, Release};
+use crate::history::past::PackagePast;
+use crate::history::{PastRevision, Revision};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct ReleaseFigures {
     pub releases: usize,
     pub started: usize,
-    /// Steps that changed a definition, out of all steps.
-    pub changed: Share,
-    /// Steps with the impact `breaking`, which includes removed and renamed tools.
-    pub breaking: Share,
-    pub broke_schema: Share,
-    /// Patch steps that changed a definition, out of all patch steps.
-    pub patches_changed: Share,
-    pub patches_breaking: Share,
-    pub patches_broke_schema: Share,
-    /// A step counts once under each of its impacts.
-    pub by_impact: BTreeMap<Impact, usize>,
+    #[serde(flatten)]
+    pub steps: StepFigures,
 }
 
 impl ReleaseFigures {
-    pub fn of(releases: &[Release], steps: &[ReleaseStep]) -> Self {
-        let started = releases.iter().filter(|release| release.surface.is_some());
-        let all: Vec<&ReleaseStep> = steps.iter().collect();
-        let patches: Vec<&ReleaseStep> = steps.iter().filter(|step| step.is_patch).collect();
-        let mut by_impact = BTreeMap::new();
-        for impact in steps.iter().flat_map(|step| step.impacts.iter()) {
-            *by_impact.entry(impact).or_default() += 1;
-        }
+    fn of(packages: &[(&[Release], &[ReleaseStep])]) -> Self {
+        let releases = packages.iter().flat_map(|(releases, _)| *releases);
+        let steps: Vec<Vec<&ReleaseStep>> = packages
+            .iter()
+            .map(|(_, steps)| steps.iter().collect())
+            .collect();
         Self {
-            releases: releases.len(),
-            started: started.count(),
-            changed: share_of(&all, |step| step.changes > 0),
-            breaking: share_of(&all, ReleaseStep::is_breaking),
-            broke_schema: share_of(&all, |step| step.breaks_schema),
-            patches_changed: share_of(&patches, |step| step.changes > 0),
-            patches_breaking: share_of(&patches, ReleaseStep::is_breaking),
-            patches_broke_schema: share_of(&patches, |step| step.breaks_schema),
-            by_impact,
+            releases: releases.clone().count(),
+            started: releases.filter(|it| it.surface.is_some()).count(),
+            steps: StepFigures::of(&steps),
         }
     }
 }
 
-fn share_of(steps: &[&ReleaseStep], is_counted: fn(&ReleaseStep) -> bool) -> Share {
-    let count = steps.iter().filter(|step| is_counted(step)).count();
-    Share::new(count, steps.len())
-}
-
-/// The reconstructed releases of one server's package.
+/// What was reconstructed of one server's package.
 #[derive(Serialize)]
 pub struct PackageReleases {
     pub figures: ReleaseFigures,
     pub steps: Vec<ReleaseStep>,
     pub releases: Vec<Release>,
+    pub side_releases: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub days: Option<DayCoverage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gaps: Option<ReleaseGaps>,
+    pub events: Vec<PastEvent>,
+}
+
+impl PackageReleases {
+    pub fn new(past: PackagePast) -> Self {
+        let steps = reconstructed_steps(&past, &Filter::default());
+        let versions = past.file.releases.iter().map(|it| it.version.clone());
+        Self {
+            figures: ReleaseFigures::of(&[(&past.file.releases, &steps)]),
+            steps,
+            side_releases: versions
+                .filter(|it| past.file.is_side_release(it))
+                .collect(),
+            days: DayCoverage::of(&past.days, &Filter::default()),
+            gaps: ReleaseGaps::of(&past.file),
+            events: past_events(&past.days),
+            releases: past.file.releases,
+        }
+    }
 }
 
 /// The result of `backfill`: each package, and the figures of them all.
@@ -139,20 +74,21 @@ pub struct BackfillSummary {
     pub reconstructed: bool,
     #[serde(flatten)]
     pub figures: ReleaseFigures,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub days: Option<DayCoverage>,
     pub servers: BTreeMap<String, PackageReleases>,
 }
 
 impl BackfillSummary {
     pub fn new(servers: BTreeMap<String, PackageReleases>) -> Self {
-        let mut releases = Vec::new();
-        let mut steps = Vec::new();
-        for package in servers.values() {
-            releases.extend_from_slice(&package.releases);
-            steps.extend_from_slice(&package.steps);
-        }
+        let packages: Vec<(&[Release], &[ReleaseStep])> = servers
+            .values()
+            .map(|package| (package.releases.as_slice(), package.steps.as_slice()))
+            .collect();
         Self {
             reconstructed: true,
-            figures: ReleaseFigures::of(&releases, &steps),
+            figures: ReleaseFigures::of(&packages),
+            days: DayCoverage::sum(servers.values().filter_map(|it| it.days.as_ref())),
             servers,
         }
     }
@@ -163,55 +99,35 @@ pub struct PastRelease {
     pub release: Release,
     /// Against the last release that started before it. `None` where it would not start itself.
     pub revision: Option<Revision>,
-    /// `None` where it would not start.
+    /// `None` where it would not start, or is a side release.
     pub tokens: Option<usize>,
-    is_step: bool,
 }
 
 impl PastRelease {
     /// Its revision, if that is a step.
     pub(super) fn step(&self) -> Option<&Revision> {
-        self.revision.as_ref().filter(|_| self.is_step)
+        self.revision.as_ref().filter(|revision| revision.is_step())
     }
 }
 
-/// `revisions` has one revision for each release that started, in the same order.
-pub(super) fn past_releases(releases: Releases, revisions: Vec<Revision>) -> Vec<PastRelease> {
-    let steps = steps(&releases, &revisions);
-    let mut revisions = revisions.into_iter();
-    // The earliest revision adds every definition, so a running total is each release's cost.
-    let mut tokens = 0;
-    let mut past = Vec::new();
-    for release in releases.releases {
-        let has_started = release.surface.is_some();
-        let revision = if has_started { revisions.next() } else { None };
-        if let Some(revision) = &revision {
-            tokens = tokens_after(revision, tokens);
-        }
-        past.push(PastRelease {
-            is_step: steps.iter().any(|step| step.to == release.version),
-            tokens: revision.is_some().then_some(tokens),
-            release,
-            revision,
+pub(super) fn past_releases(past: PackagePast) -> Vec<PastRelease> {
+    let mut revisions = past.revisions;
+    revisions.retain(|revision| !matches!(revision.past, Some(PastRevision::Dependency(_))));
+    let mut releases = Vec::new();
+    for release in &past.file.releases {
+        let version = &release.version;
+        let revision = revisions
+            .iter()
+            .find(|it| it.version.as_ref() == Some(version));
+        let surface = past.surfaces.get(version);
+        let in_series = surface.filter(|_| !past.file.is_side_release(version));
+        releases.push(PastRelease {
+            release: release.clone(),
+            revision: revision.cloned(),
+            tokens: in_series.map(|surface| surface.tools().iter().map(assess::tokens).sum()),
         });
     }
-    past
-}
-
-fn tokens_after(revision: &Revision, tokens_before: usize) -> usize {
-    let mut tokens = tokens_before;
-    for change in changes_in(revision) {
-        tokens += tool_tokens(change.after.as_ref());
-        tokens = tokens.saturating_sub(tool_tokens(change.before.as_ref()));
-    }
-    tokens
-}
-
-fn tool_tokens(item: Option<&Item>) -> usize {
-    match item {
-        Some(item) if item.kind() == Kind::Tool => assess::tokens(item),
-        _ => 0,
-    }
+    releases
 }
 
 /// How the reconstructed releases of one package, or of several, came out.
@@ -219,7 +135,8 @@ fn tool_tokens(item: Option<&Item>) -> usize {
 pub struct ReleaseCounts {
     pub changed: usize,
     pub unchanged: usize,
-    /// Releases that started, but whose predecessor failed or was not probed.
+    /// Side releases, those that could not be reconstructed, and those whose predecessor failed
+    /// or was not probed.
     pub uncompared: usize,
     pub failed: usize,
 }
@@ -231,8 +148,8 @@ impl ReleaseCounts {
             match past.step() {
                 Some(step) if step.edits.is_empty() => counts.unchanged += 1,
                 Some(_) => counts.changed += 1,
-                None if past.revision.is_some() => counts.uncompared += 1,
-                None => counts.failed += 1,
+                None if past.release.outcome() == PastOutcome::Unavailable => counts.failed += 1,
+                None => counts.uncompared += 1,
             }
         }
         counts

@@ -3,6 +3,7 @@
 use chrono::{Datelike, NaiveDate};
 
 use super::counts::tool_count;
+use super::coverage::PastDayCounts;
 use super::rates::ServerFigures;
 use super::releases::{PastRelease, ReleaseCounts};
 use crate::assess::Assessment;
@@ -20,6 +21,7 @@ pub struct ServerProfile<'a> {
     pub last_finding: Option<Finding>,
     /// Oldest first.
     pub past_releases: Vec<PastRelease>,
+    pub past_days: PastDayCounts,
 }
 
 /// What a server's tools cost in a model's context on one date.

@@ -6,6 +6,8 @@ use statrs::distribution::{Beta, ContinuousCDF};
 /// The probability that a 95% interval leaves out on each side.
 const TAIL: f64 = 0.025;
 const RESAMPLES: usize = 10_000;
+/// For the shares other than the rate, of which each group has many.
+const RESAMPLES_OF_A_SHARE: usize = 2_000;
 /// Fixed, so that the same data gives the same interval.
 const SEED: u64 = 1;
 
@@ -50,6 +52,23 @@ impl Share {
             interval: (of > 0).then(|| clopper_pearson(count, of)),
         }
     }
+
+    /// The share over several packages. What one package does is not independent, so the interval
+    /// also covers a bootstrap over whole packages.
+    pub(super) fn clustered(clusters: &[ClusterCounts]) -> Self {
+        let mut clusters = clusters.to_vec();
+        clusters.retain(|cluster| cluster.of > 0);
+        let mut share = Self::new(
+            clusters.iter().map(|cluster| cluster.count).sum(),
+            clusters.iter().map(|cluster| cluster.of).sum(),
+        );
+        if let (Some(exact), Some(resampled)) =
+            (share.interval, resample(&clusters, RESAMPLES_OF_A_SHARE))
+        {
+            share.interval = Some(exact.widened_to_cover(resampled));
+        }
+        share
+    }
 }
 
 pub fn ratio(count: usize, of: usize) -> Option<f64> {
@@ -66,43 +85,54 @@ fn clopper_pearson(count: usize, of: usize) -> Interval {
     }
 }
 
-/// The numerator and the denominator of one server's rate.
+/// The numerator and the denominator of one server's share.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct RateCounts {
-    pub change_days: usize,
-    pub observed_days: usize,
+pub(super) struct ClusterCounts {
+    pub count: usize,
+    pub of: usize,
 }
 
-/// The percentile interval of a pooled rate, from resampling whole servers. Each server must have
-/// an observed day.
-pub(super) fn bootstrap(servers: &[RateCounts]) -> Option<Interval> {
+/// The percentile interval of a pooled rate, from resampling whole servers. No denominator may
+/// be zero.
+pub(super) fn bootstrap(servers: &[ClusterCounts]) -> Option<Interval> {
+    resample(servers, RESAMPLES)
+}
+
+fn resample(servers: &[ClusterCounts], resamples: usize) -> Option<Interval> {
     if servers.len() < 2 {
         return None;
     }
+    // With no hit, every draw is zero.
+    if servers.iter().all(|server| server.count == 0) {
+        return Some(Interval {
+            low: 0.0,
+            high: 0.0,
+        });
+    }
     let mut rng = fastrand::Rng::with_seed(SEED);
-    let mut rates = Vec::with_capacity(RESAMPLES);
-    for _ in 0..RESAMPLES {
+    let mut rates = Vec::with_capacity(resamples);
+    for _ in 0..resamples {
         rates.push(resampled_rate(servers, &mut rng));
     }
     rates.sort_by(f64::total_cmp);
-    let rates_in_tail = (RESAMPLES as f64 * TAIL) as usize;
+    let rates_in_tail = (resamples as f64 * TAIL) as usize;
     Some(Interval {
         low: rates[rates_in_tail - 1],
-        high: rates[RESAMPLES - rates_in_tail],
+        high: rates[resamples - rates_in_tail],
     })
 }
 
 /// The pooled rate of as many servers as there are, drawn with replacement.
-fn resampled_rate(servers: &[RateCounts], rng: &mut fastrand::Rng) -> f64 {
-    let mut change_days = 0;
-    let mut observed_days = 0;
+fn resampled_rate(servers: &[ClusterCounts], rng: &mut fastrand::Rng) -> f64 {
+    let mut count = 0;
+    let mut of = 0;
     for _ in 0..servers.len() {
         // Drawn as a `u64`, so that the draw does not depend on the platform's word size.
         let drawn = servers[rng.u64(..servers.len() as u64) as usize];
-        change_days += drawn.change_days;
-        observed_days += drawn.observed_days;
+        count += drawn.count;
+        of += drawn.of;
     }
-    change_days as f64 / observed_days as f64
+    count as f64 / of as f64
 }
 
 #[cfg(test)]
@@ -132,13 +162,10 @@ mod tests {
     /// The expected values come from a paired percentile `bootstrap` with 200,000 resamples.
     #[test]
     fn the_bootstrap_matches_scipy_and_allows_for_a_few_busy_servers() {
-        let server = |change_days, observed_days| RateCounts {
-            change_days,
-            observed_days,
-        };
+        let server = |count, of| ClusterCounts { count, of };
         let mut servers = vec![server(0, 100); 10];
         servers.extend([server(0, 50); 4]);
-        servers.extend([1, 1, 2, 3, 20, 35].map(|change_days| server(change_days, 100)));
+        servers.extend([1, 1, 2, 3, 20, 35].map(|count| server(count, 100)));
 
         let found = bootstrap(&servers).unwrap();
         assert!((found.low - 0.00263).abs() < 0.0005, "{found:?}");

@@ -4,6 +4,8 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::days::{DayState, ServerDay};
+use crate::capture::Status;
+use crate::drift::Cause;
 
 /// One half, with room for the rounding errors of a long product.
 const HALF: f64 = 0.5 + 1e-12;
@@ -70,13 +72,58 @@ pub fn spells(days: &[&ServerDay]) -> Vec<Spell> {
     spells
 }
 
+/// One spell for each version, as if it had been pinned. It runs from the version's first answer
+/// until its surface changes, or until it fails on two days running. The next version censors it.
+pub fn pinned_spells(days: &[&ServerDay]) -> Vec<Spell> {
+    let mut spells = Vec::new();
+    let mut version = None;
+    let mut current: Option<OpenSpell> = None;
+    for (index, day) in days.iter().enumerate() {
+        let is_new_version = day.status == Status::Ok && day.version != version;
+        let is_silent = |day: &ServerDay| day.state == DayState::Silent;
+        let has_stopped = is_silent(day)
+            && day.version == version
+            && days.get(index + 1).is_some_and(|next| is_silent(next));
+        let has_changed =
+            day.is_observed() && day.drift().any(|it| it.change.cause != Cause::Release);
+        let is_cut_off = is_new_version || matches!(day.state, DayState::Opening | DayState::Ours);
+
+        if let Some(open) = &mut current {
+            if has_stopped || has_changed || (day.is_observed() && !is_new_version) {
+                open.last_answer = day.date;
+            }
+            if has_stopped || has_changed || is_cut_off {
+                spells.push(open.end(has_stopped || has_changed));
+                current = None;
+            }
+        }
+        if is_new_version && day.version.is_some() {
+            version = day.version;
+            current = Some(OpenSpell::starting(day.date));
+        }
+    }
+    spells.extend(current.map(|open| open.end(false)));
+    spells.retain(|spell| spell.days > 0);
+    spells
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Survival {
     pub spells: usize,
     pub censored: usize,
     /// `None` while more than half of the surfaces are still valid.
     pub median_days: Option<i64>,
+    /// The curve says nothing of greater ages.
+    pub longest_days: i64,
     pub curve: Vec<SurvivalPoint>,
+}
+
+impl Survival {
+    /// The estimated share that is still valid at this age, if any spell lasted so long.
+    pub fn valid_after(&self, days: i64) -> Option<f64> {
+        let point = self.curve.iter().rfind(|point| point.days <= days);
+        (days <= self.longest_days).then(|| point.map_or(1.0, |point| point.valid))
+    }
 }
 
 /// An age at which at least one spell ended in a change.
@@ -113,6 +160,7 @@ pub fn kaplan_meier(mut spells: Vec<Spell>) -> Survival {
         spells: spells.len(),
         censored: spells.len() - count_changed(&spells),
         median_days: median.map(|point| point.days),
+        longest_days: spells.last().map_or(0, |spell| spell.days),
         curve,
     }
 }

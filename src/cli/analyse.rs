@@ -4,7 +4,8 @@ use chrono::NaiveDate;
 
 use super::output::{Output, named, note};
 use super::{BaselineOption, Context, Error, Outcome, Result, now};
-use crate::analysis::{Analysis, Filter, analyse, days_since_last_record, load};
+use crate::analysis::load::Records;
+use crate::analysis::{Analysis, Filter, analyse, analyse_past, days_since_last_record};
 use crate::drift::{Cause, Impact, Severity};
 use crate::history::{CommittedDataset, History};
 use crate::report::rates::{self, Breakdowns};
@@ -18,7 +19,7 @@ enum AnalysisFormat {
     Csv,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum CsvRows {
     #[value(alias = "servers")]
     Server,
@@ -28,7 +29,20 @@ enum CsvRows {
     Day,
     #[value(alias = "changes")]
     Change,
+    #[value(alias = "edits")]
+    Edit,
+    #[value(aliases = ["releases", "step", "steps"])]
+    Release,
+    #[value(alias = "months")]
+    Month,
+    #[value(alias = "ecosystems")]
+    Ecosystem,
+    #[value(alias = "sizes")]
+    Size,
 }
+
+/// With fewer recorded dates than this, the text points to the reconstructed figures.
+const FEW_DATES: usize = 30;
 
 #[derive(clap::Args)]
 pub struct HistoryOptions {
@@ -88,12 +102,24 @@ impl PeriodOptions {
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Count the days and releases that `backfill` reconstructed, in place of the observed ones
+    #[arg(long)]
+    reconstructed: bool,
     /// Add a row for each server
     #[arg(long)]
     by_server: bool,
     /// Add a row for each tier
     #[arg(long)]
     by_tier: bool,
+    /// Add a row for each ecosystem
+    #[arg(long)]
+    by_ecosystem: bool,
+    /// Add a row for each month, with tools and tokens
+    #[arg(long)]
+    by_month: bool,
+    /// Add a row for patch, minor and major steps; --reconstructed always does
+    #[arg(long)]
+    by_step: bool,
     /// Add how many changes each of the other records' digests would have missed
     #[arg(long)]
     missed: bool,
@@ -130,46 +156,104 @@ pub fn run(context: &Context, args: Args) -> Result<Outcome> {
         causes: args.cause.clone(),
         ..args.period.filter()?
     };
-    let (committed, history) = args.history.open(context)?;
+    let (committed, records) = open_records(context, &args)?;
     filter
-        .check_tiers(&history)
+        .check_tiers(records.tiers())
         .map_err(|error| Error::Usage(error.to_string()))?;
 
-    let age_days = days_since_last_record(&history, now()?.date_naive());
-    let mut analysis = analyse(&history, filter);
+    let age_days = days_since_last_record(records.history(), now()?.date_naive());
+    let mut analysis = match &records {
+        Records::Observed(history) => analyse(history, filter),
+        Records::Reconstructed(past) => analyse_past(past, filter),
+    };
+    let rows = args.csv_rows();
     if args.missed {
-        analysis.missed = Some(load::missed_changes(&committed, &history, &analysis)?);
+        analysis.missed = Some(records.missed_changes(&committed, &analysis)?);
     }
-    args.output.write(&render(&analysis, age_days, &args))?;
+    if args.by_ecosystem || rows == Some(CsvRows::Ecosystem) {
+        analysis.add_ecosystems();
+    }
+    let wants_months = args.by_month || rows == Some(CsvRows::Month);
+    if wants_months || rows == Some(CsvRows::Size) {
+        analysis.add_sizes(records.sizes(&committed)?);
+    }
+    if wants_months {
+        analysis.add_months();
+    }
+
+    let result = match rows {
+        Some(rows) => render_csv(&analysis, rows, &records, &committed)?,
+        None if args.format == AnalysisFormat::Json => rates::json(&analysis, age_days),
+        None => {
+            let mut text = rates::text(&analysis, age_days, &args.breakdowns());
+            let has_few_dates = !args.reconstructed && records.history().dates.len() < FEW_DATES;
+            if has_few_dates && !committed.release_file_names()?.is_empty() {
+                text += rates::POINTER_TO_PAST;
+            }
+            text
+        }
+    };
+    args.output.write(&result)?;
     Ok(Outcome::Fine)
 }
 
-fn render(analysis: &Analysis, age_days: Option<i64>, args: &Args) -> String {
-    match args.format {
-        AnalysisFormat::Json => rates::json(analysis, age_days),
-        AnalysisFormat::Csv => render_csv(analysis, args),
-        // `--rows` alone is enough to ask for CSV.
-        AnalysisFormat::Text if args.rows.is_some() => render_csv(analysis, args),
-        AnalysisFormat::Text => {
-            let breakdowns = Breakdowns {
-                by_server: args.by_server,
-                by_tier: args.by_tier,
-            };
-            rates::text(analysis, age_days, &breakdowns)
+fn open_records(context: &Context, args: &Args) -> Result<(CommittedDataset, Records)> {
+    if !args.reconstructed {
+        let (committed, history) = args.history.open(context)?;
+        return Ok((committed, Records::Observed(history)));
+    }
+    let dataset = context.dataset(&args.history.baseline)?;
+    let committed = CommittedDataset::open(&dataset, &args.history.rev)?;
+    let past = committed.past_history()?;
+    Ok((committed, Records::Reconstructed(past)))
+}
+
+impl Args {
+    fn breakdowns(&self) -> Breakdowns {
+        Breakdowns {
+            by_server: self.by_server,
+            by_tier: self.by_tier,
+            by_step: self.by_step,
         }
+    }
+
+    /// `None` unless the result is CSV. `--rows` alone is enough to ask for that.
+    fn csv_rows(&self) -> Option<CsvRows> {
+        match self.format {
+            AnalysisFormat::Json => None,
+            AnalysisFormat::Text => self.rows,
+            AnalysisFormat::Csv => Some(self.rows.unwrap_or(self.default_rows())),
+        }
+    }
+
+    fn default_rows(&self) -> CsvRows {
+        let choices = [
+            (self.by_server, CsvRows::Server),
+            (self.by_tier, CsvRows::Tier),
+            (self.by_ecosystem, CsvRows::Ecosystem),
+            (self.by_month, CsvRows::Month),
+            (self.by_step, CsvRows::Release),
+        ];
+        let chosen = choices.into_iter().find(|(is_asked_for, _)| *is_asked_for);
+        chosen.map_or(CsvRows::Server, |(_, rows)| rows)
     }
 }
 
-fn render_csv(analysis: &Analysis, args: &Args) -> String {
-    let default_rows = if args.by_tier && !args.by_server {
-        CsvRows::Tier
-    } else {
-        CsvRows::Server
-    };
-    match args.rows.unwrap_or(default_rows) {
+fn render_csv(
+    analysis: &Analysis,
+    rows: CsvRows,
+    records: &Records,
+    committed: &CommittedDataset,
+) -> Result<String> {
+    Ok(match rows {
         CsvRows::Server => table::servers(analysis),
         CsvRows::Tier => table::tiers(analysis),
         CsvRows::Day => table::days(analysis),
         CsvRows::Change => table::changes(analysis),
-    }
+        CsvRows::Edit => table::edits(analysis, &records.edits(committed)?),
+        CsvRows::Release => table::releases(analysis),
+        CsvRows::Month => table::months(analysis),
+        CsvRows::Ecosystem => table::ecosystems(analysis),
+        CsvRows::Size => table::sizes(analysis),
+    })
 }

@@ -1,10 +1,10 @@
-//! Adds a run to its date's files, or a reconstructed release to its server's.
+//! Adds a run to its date's files, or a reconstruction to its server's.
 
 use chrono::NaiveDate;
 use serde_json::{Value, json};
 
 use super::files::{
-    self, CountsTable, DailyCounts, DayRecord, FindingsRun, Release, Releases, Run, SurfacesRun,
+    self, CountsTable, DailyCounts, DayRecord, FindingsRun, Releases, Run, SurfacesRun,
 };
 use super::identity::ServerNames;
 use super::journal::{Batch, Lock};
@@ -111,27 +111,28 @@ impl Lock<'_> {
         Ok(table)
     }
 
-    /// Adds one reconstructed release to its server's file, in place of an earlier try.
-    pub fn record_release(
+    /// Edits a server's file in `releases/`, and stores the surface and the dependency sets that
+    /// the edit refers to.
+    pub fn record_reconstruction(
         &self,
         names: &ServerNames,
-        release: Release,
         surface: Option<&Surface>,
-        dependencies: Option<&Dependencies>,
+        dependencies: &[&Dependencies],
+        edit: impl FnOnce(&mut Releases),
     ) -> Result<()> {
         self.dataset.require_complete_checkout()?;
         // A renamed server's releases stay in one file, under the name that it was started with.
         let recorded = self.dataset.releases_of(names)?;
         let mut file = recorded.unwrap_or_else(|| Releases::new(names.current()));
-        file.insert(release);
+        edit(&mut file);
 
         let mut batch = Batch::default();
         if let Some(surface) = surface {
             let path = layout::release_surface(&file.server, surface.digest());
             batch.add_once(self.dataset, path, surface);
         }
-        if let Some(set) = dependencies {
-            batch.add_once(self.dataset, layout::dependencies(set.digest()), set);
+        for set in dependencies {
+            batch.add_once(self.dataset, layout::dependencies(set.digest()), *set);
         }
         batch.add(layout::releases(&file.server), pretty(&file));
         self.write(batch)

@@ -117,14 +117,19 @@ impl CauseEvidence<'_> {
 
     /// Whether the previous version shows the same change today, which rules out the release.
     fn control_shows(&self, change: &Change) -> bool {
-        let Some(control) = self.control else {
-            return false;
-        };
-        if !control.covers(change.kind) {
+        self.control
+            .is_some_and(|control| change.is_served_by(control))
+    }
+}
+
+impl Change {
+    /// Whether this surface has the item as the change left it.
+    pub fn is_served_by(&self, surface: &Surface) -> bool {
+        if !surface.covers(self.kind) {
             return false;
         }
-        let served = control.named(change.kind, &change.name);
-        match &change.after {
+        let served = surface.named(self.kind, &self.name);
+        match &self.after {
             Some(item) => served.contains(item),
             None => served.is_empty(),
         }

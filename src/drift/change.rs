@@ -197,6 +197,7 @@ impl Change {
     }
 
     /// Whether a change to the input or the output schema can break a caller.
+    #[cfg(test)]
     pub fn breaks_schema(&self) -> bool {
         self.hits
             .iter()

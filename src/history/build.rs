@@ -6,10 +6,12 @@ use std::rc::Rc;
 use chrono::NaiveDate;
 
 use super::approvals::Approval;
-use super::timeline::{EntrySource, History, Timeline, TimelineEntry, Timelines};
+use super::timeline::{
+    EntrySource, History, MovedDependencies, Timeline, TimelineEntry, Timelines, ecosystem_name,
+};
 use super::{CommittedDataset, Result, SkippedFile, skip_if_damaged};
-use crate::assess::Assessment;
-use crate::dataset::files::{DayFile, FindingsRun, RecordedChange, Run};
+use crate::capture::CaptureBlock;
+use crate::dataset::files::{DayFile, Finding, FindingsRun, Moved, RecordedChange, Run};
 use crate::dataset::{DatasetReader, layout};
 
 impl CommittedDataset {
@@ -77,6 +79,7 @@ impl CommittedDataset {
                 is_release: observation.moved.release.is_some(),
                 surface: observation.known_surface(),
                 changes: changes_by_server.remove(name).unwrap_or_default(),
+                dependencies: moved_dependencies(&observation.moved),
             };
             let timeline = timelines.timeline(name);
             let last_answer = timeline.entries.iter().rfind(|entry| entry.answered());
@@ -114,21 +117,46 @@ impl CommittedDataset {
                 continue;
             };
             for timeline in timelines {
-                timeline.arrival = adopted_assessment(timeline, &findings);
+                if let Some(finding) = adopted_finding(timeline, &findings) {
+                    timeline.arrival = finding.assessment.clone();
+                    timeline.ecosystem = Some(ecosystem_of(&finding.capture));
+                }
             }
         }
         Ok(())
     }
 }
 
-fn adopted_assessment(timeline: &Timeline, findings: &DayFile<FindingsRun>) -> Option<Assessment> {
+/// An observation lists them as `zod 3.24.3 -> 4.6.7`.
+fn moved_dependencies(moved: &Moved) -> Option<Box<MovedDependencies>> {
+    let lines = moved.dependencies.iter();
+    let names = lines.filter_map(|line| line.split(' ').next());
+    let names: Vec<String> = names.map(str::to_owned).collect();
+    if names.is_empty() {
+        return None;
+    }
+    Some(Box::new(MovedDependencies {
+        names,
+        is_confirmed: false,
+    }))
+}
+
+fn ecosystem_of(capture: &CaptureBlock) -> &'static str {
+    match &capture.package {
+        Some(package) => ecosystem_name(package.ecosystem),
+        None if capture.is_hosted() => "hosted",
+        None => "local",
+    }
+}
+
+fn adopted_finding<'f>(
+    timeline: &Timeline,
+    findings: &'f DayFile<FindingsRun>,
+) -> Option<&'f Finding> {
     let is_adopted_answer =
         |entry: &&TimelineEntry| entry.date == findings.date && entry.answered() && entry.unadopted;
     let entry = timeline.entries.iter().rfind(is_adopted_answer)?;
-    findings
-        .finding(entry.run_id()?, &entry.key)?
-        .assessment
-        .clone()
+    findings.finding(entry.run_id()?, &entry.key)
 }
 
 /// A server that has had some key since some date.

@@ -106,6 +106,7 @@ fn timeline_entry(
         version: day.version.map(|version| timelines.intern(&version)),
         is_release: day.is_release,
         surface: None,
+        dependencies: None,
         changes: day
             .changes
             .into_iter()

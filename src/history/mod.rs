@@ -4,12 +4,14 @@
 //! - `timeline` holds each server's observations, which `build` collects. `imported` adds the days
 //!   from before driftlog, and `reconcile` corrects what a merge or revert has disordered.
 //! - `revisions` recovers the text of what changed, and `search` picks from that for `log`.
+//! - `past` reads the releases and the days that were reconstructed.
 //! - `sides` gives the surfaces at a date or a commit, for `diff`.
 
 mod approvals;
 mod baseline_revisions;
 mod build;
 mod imported;
+pub mod past;
 mod reconcile;
 mod revisions;
 pub mod search;
@@ -25,8 +27,8 @@ use gix::ObjectId;
 use serde::Serialize;
 
 pub use approvals::Approval;
-pub use revisions::{Edit, Revision, RevisionKind, reconstruct};
-pub use timeline::{History, Timeline, TimelineEntry};
+pub use revisions::{Edit, PastRevision, Revision, RevisionKind};
+pub use timeline::{DayBasis, History, MovedDependencies, PastSource, Timeline, TimelineEntry};
 
 use crate::dataset::files::{Baseline, Damage, Finding, FindingsRun};
 use crate::dataset::git::{GitError, GitRepository, objects};

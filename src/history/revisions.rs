@@ -7,10 +7,9 @@ use super::timeline::{Timeline, TimelineEntry};
 use super::{CommittedDataset, Result};
 use crate::assess::ToolOwners;
 use crate::dataset::DatasetReader;
-use crate::dataset::files::{RecordedChange, Release, Releases};
+use crate::dataset::files::{Attribution, RecordedChange, Releases};
 use crate::drift::{Cause, Change, Impacts, compare, rule};
 use crate::surface::Surface;
-use crate::surface::mask::{Samples, settle};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,18 +21,45 @@ pub enum RevisionKind {
     Return,
 }
 
-/// One step in the history of a server's text.
+/// One move in the history of a server's text.
 #[derive(Debug, Clone)]
 pub struct Revision {
     pub server: String,
     /// When it was first seen or, if it is reconstructed, when it was published.
     pub date: NaiveDate,
     pub occasion: RevisionKind,
-    /// It comes from a past release, and not from an observation.
-    pub reconstructed: bool,
+    /// `None` where it was observed.
+    pub past: Option<PastRevision>,
     pub from_version: Option<String>,
     pub version: Option<String>,
     pub edits: Vec<Edit>,
+}
+
+/// What a reconstructed revision stands for.
+#[derive(Debug, Clone)]
+pub enum PastRevision {
+    /// A release, against the one before it in the series.
+    Step,
+    /// A release whose predecessor did not start, or was not probed.
+    Uncompared,
+    /// A release that was never the latest.
+    Side,
+    /// What a dependency changed on one day, with no release.
+    Dependency(Option<Attribution>),
+}
+
+impl Revision {
+    pub fn is_reconstructed(&self) -> bool {
+        self.past.is_some()
+    }
+
+    /// Whether it leads from one release to the next.
+    pub fn is_step(&self) -> bool {
+        match &self.past {
+            Some(past) => matches!(past, PastRevision::Step),
+            None => self.occasion == RevisionKind::Change && self.from_version != self.version,
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -45,7 +71,7 @@ pub struct Edit {
 }
 
 /// With no earlier surface, every item is an addition.
-fn edits_between(
+pub(super) fn edits_between(
     before: Option<&Surface>,
     after: &Surface,
     server: &str,
@@ -93,7 +119,7 @@ fn revisions_of_answer(
         server: server.to_owned(),
         date: entry.date,
         occasion,
-        reconstructed: false,
+        past: None,
         from_version: previous.and_then(version_of),
         version: version_of(entry),
         edits,
@@ -152,65 +178,6 @@ impl CommittedDataset {
     pub fn releases(&self, timeline: &Timeline) -> Result<Option<Releases>> {
         self.releases_of(&timeline.names())
     }
-
-    pub fn reconstructed(&self, releases: &Releases) -> Result<Vec<Revision>> {
-        reconstruct(self, releases)
-    }
-}
-
-/// One revision for each release that started, oldest first, against the last one that did.
-pub fn reconstruct<D: DatasetReader>(
-    dataset: &D,
-    releases: &Releases,
-) -> std::result::Result<Vec<Revision>, D::Error> {
-    let server = &releases.server;
-    let mut revisions = Vec::new();
-    let mut previous: Option<(&Release, Surface)> = None;
-    for release in &releases.releases {
-        let Some(digest) = release.surface else {
-            continue;
-        };
-        let mut surface = dataset.release_surface(releases, digest)?;
-        let mut revision = Revision {
-            server: server.clone(),
-            date: release.published.date_naive(),
-            occasion: RevisionKind::Arrival,
-            reconstructed: true,
-            from_version: None,
-            version: Some(release.version.clone()),
-            edits: Vec::new(),
-        };
-        if let Some((previous_release, previous_surface)) = &previous {
-            surface = mask_against(surface, release, previous_release, previous_surface);
-            revision.occasion = RevisionKind::Change;
-            revision.from_version = Some(previous_release.version.clone());
-        }
-        let before = previous.as_ref().map(|(_, surface)| surface);
-        revision.edits = edits_between(before, &surface, server, Cause::Release);
-        revisions.push(revision);
-        previous = Some((release, surface));
-    }
-    Ok(revisions)
-}
-
-/// Each release is stored as it was served, so what varies between starts is masked on reading.
-fn mask_against(
-    surface: Surface,
-    release: &Release,
-    previous: &Release,
-    previous_surface: &Surface,
-) -> Surface {
-    let samples = Samples {
-        surfaces: vec![surface],
-        probes: 1,
-    };
-    let noon = release
-        .probed
-        .and_hms_opt(12, 0, 0)
-        .unwrap_or_default()
-        .and_utc();
-    let settled = settle(&samples, Some((previous_surface, &previous.masks)), noon);
-    settled.surface.completed_from(previous_surface)
 }
 
 impl CommittedDataset {

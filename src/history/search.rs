@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::past::PackagePast;
 use super::revisions::{Edit, Revision, RevisionKind};
 use super::timeline::{History, Timeline};
 use super::{CommittedDataset, Result};
@@ -77,7 +78,7 @@ impl CommittedDataset {
             if query.with_reconstructed
                 && let Some(releases) = self.releases(timeline)?
             {
-                revisions = self.reconstructed(&releases)?;
+                revisions = PackagePast::read(self, releases)?.revisions;
                 // The file of releases keeps the name that the server had when it was started.
                 for revision in &mut revisions {
                     revision.server.clone_from(&timeline.name);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use chrono::NaiveDate;
+use serde::Serialize;
 
 use super::SkippedFile;
 use super::approvals::Approval;
@@ -12,6 +13,7 @@ use crate::capture::Status;
 use crate::dataset::files::{RecordedChange, Run};
 use crate::dataset::identity::{Renames, ServerNames};
 use crate::surface::Digest;
+use crate::watchlist::launcher::Ecosystem;
 
 pub struct History {
     pub commit: String,
@@ -35,6 +37,8 @@ pub struct Timeline {
     pub adopted_tools: usize,
     /// Its assessment on that date.
     pub arrival: Option<Assessment>,
+    /// Where it came from at its adoption: `npm`, `pypi`, `oci`, `hosted` or `local`.
+    pub ecosystem: Option<&'static str>,
     pub approvals: Vec<Approval>,
     /// `None` where no observation lists the server.
     names: Option<ServerNames>,
@@ -55,6 +59,23 @@ impl Timeline {
     }
 }
 
+/// How a reconstructed day is known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum DayBasis {
+    /// It was probed, or it resolves just as a day that was.
+    Probed,
+    /// It lies between two probes of one release that agree.
+    Inferred,
+    /// Its package was probed once a week.
+    Sampled,
+    /// It could not be reconstructed, for a reason that may be the machine's or the registry's.
+    Inconclusive,
+    /// It has not been reconstructed yet.
+    Pending,
+}
+
 /// Where a timeline's entry comes from.
 #[derive(Debug, Clone)]
 pub enum EntrySource {
@@ -62,6 +83,33 @@ pub enum EntrySource {
     Run(Rc<str>),
     /// A day from before driftlog took the dataset over.
     Imported,
+    /// A day that `backfill` reconstructed. It is never in one history with the others.
+    Reconstructed(PastSource),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct PastSource {
+    pub basis: DayBasis,
+    /// Every day since the previous answer is settled.
+    pub is_comparable: bool,
+    /// The registry lacks a release from between the picks around this day.
+    pub is_in_gap: bool,
+}
+
+/// The dependencies behind a day's changes.
+#[derive(Debug, Clone)]
+pub struct MovedDependencies {
+    pub names: Vec<String>,
+    /// Moving these alone was seen to make the changes. Otherwise, they are all that moved.
+    pub is_confirmed: bool,
+}
+
+pub fn ecosystem_name(ecosystem: Ecosystem) -> &'static str {
+    match ecosystem {
+        Ecosystem::Npm => "npm",
+        Ecosystem::Pypi => "pypi",
+        Ecosystem::Oci => "oci",
+    }
 }
 
 /// One server in one run.
@@ -81,6 +129,8 @@ pub struct TimelineEntry {
     /// Any part that could not be listed is as it was last seen.
     pub surface: Option<Digest>,
     pub changes: Vec<RecordedChange>,
+    /// Boxed, because few of the many entries have any.
+    pub dependencies: Option<Box<MovedDependencies>>,
 }
 
 impl TimelineEntry {
@@ -95,7 +145,15 @@ impl TimelineEntry {
     pub fn run_id(&self) -> Option<&str> {
         match &self.source {
             EntrySource::Run(id) => Some(id),
-            EntrySource::Imported => None,
+            EntrySource::Imported | EntrySource::Reconstructed(_) => None,
+        }
+    }
+
+    /// `None` where it was observed.
+    pub fn past_source(&self) -> Option<PastSource> {
+        match self.source {
+            EntrySource::Reconstructed(source) => Some(source),
+            EntrySource::Run(_) | EntrySource::Imported => None,
         }
     }
 }

@@ -30,6 +30,9 @@ pub const FILES_FOLDER: &str = "files";
 const RESOLUTION_FILE: &str = "resolution.json";
 const SIZE_FILE: &str = "bytes";
 
+/// Where npm and uv keep what they download, in a run's scratch folder.
+const DOWNLOAD_FOLDERS: [&str; 2] = ["npm", "uv"];
+
 const DISK_BLOCK_BYTES: u64 = 4096;
 const MAX_IDLE: Duration = Duration::from_secs(30 * 24 * 3600);
 /// A new scratch folder is unlocked for an instant, so pruning leaves young ones alone.
@@ -48,6 +51,8 @@ pub struct CachedInstall {
     pub files: PathBuf,
     pub resolution: Resolution,
     _lock: File,
+    /// The folder of an install that is not kept.
+    _temporary: Option<TempDir>,
 }
 
 /// Sorts by how long it has been unused.
@@ -99,7 +104,43 @@ impl Cache {
             files: folder.join(FILES_FOLDER),
             resolution,
             _lock: lock,
+            _temporary: None,
         })
+    }
+
+    /// Like [`Cache::put`], but the install is deleted after its use.
+    pub fn hold(
+        &self,
+        key: Digest,
+        staged: TempDir,
+        resolution: Resolution,
+    ) -> io::Result<CachedInstall> {
+        Ok(CachedInstall {
+            key,
+            files: staged.path().join(FILES_FOLDER),
+            resolution,
+            _lock: lock_shared(staged.path())?,
+            _temporary: Some(staged),
+        })
+    }
+
+    /// Whether this run's downloads and the kept installs together exceed `max_bytes`.
+    pub fn is_crowded_by_downloads(&self, max_bytes: u64) -> bool {
+        let mut total_bytes = 0;
+        for folder in DOWNLOAD_FOLDERS {
+            total_bytes += disk_usage(&self.scratch().join(folder));
+        }
+        for item in self.most_recent_first(INSTALLS_FOLDER) {
+            total_bytes += recorded_size(&item.path).unwrap_or(0);
+        }
+        total_bytes > max_bytes
+    }
+
+    /// No installer may be running.
+    pub fn drop_downloads(&self) {
+        for folder in DOWNLOAD_FOLDERS {
+            let _ = fs::remove_dir_all(self.scratch().join(folder));
+        }
     }
 
     /// Moves `staged`, whose `files` folder is a finished install, into the cache.

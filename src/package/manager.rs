@@ -1,5 +1,6 @@
 //! What each package ecosystem has to provide, and what it is given to work with.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Output;
@@ -8,9 +9,10 @@ use chrono::{DateTime, Utc};
 use futures_util::future::LocalBoxFuture;
 use tempfile::TempDir;
 use tokio::process::Command;
-use tokio::sync::Semaphore;
+use tokio::sync::{RwLock, Semaphore};
 
 use super::cache::FILES_FOLDER;
+use super::catalog::Catalog;
 use super::resolution::Resolution;
 use super::tools::{Executable, run_tool};
 use crate::capture::{Failure, Status};
@@ -58,6 +60,15 @@ pub trait PackageManager {
         workspace: &'a Workspace,
     ) -> ManagerFuture<'a, ReleaseDates>;
 
+    /// `None` where a package holds its dependencies, so that it has no days to reconstruct.
+    fn catalog<'a>(
+        &'a self,
+        _spec: &'a PackageSpec,
+        _workspace: &'a Workspace,
+    ) -> ManagerFuture<'a, Option<Catalog>> {
+        Box::pin(async { Ok(None) })
+    }
+
     /// The release that the publisher marks as the latest, in a registry that has such a mark.
     fn marked_latest<'a>(
         &'a self,
@@ -81,6 +92,9 @@ pub struct Workspace {
     pub offline: bool,
     /// Limits how many installer processes run at once.
     process_slots: Semaphore,
+    /// One-off installs share this, and whoever deletes the installers' downloads has it alone.
+    pub downloads: RwLock<()>,
+    pub one_off_count: Cell<usize>,
 }
 
 impl Workspace {
@@ -90,6 +104,8 @@ impl Workspace {
             offline,
             // More than the cores, because an installer waits about half of the time.
             process_slots: Semaphore::new(load::cores() + 2),
+            downloads: RwLock::default(),
+            one_off_count: Cell::default(),
         }
     }
 }
@@ -100,6 +116,10 @@ pub struct InstallTask<'a> {
     pub spec: &'a PackageSpec,
     /// Releases published after this time are ignored.
     pub as_of: Option<DateTime<Utc>>,
+    /// These packages alone are taken as of one day after `as_of`.
+    pub advanced: &'a [String],
+    /// The install is deleted after a few starts, so work that speeds up later ones is wasted.
+    pub is_one_off: bool,
     pub runtime: &'a Executable,
     pub installer: Executable,
     staging: TempDir,
@@ -118,6 +138,8 @@ impl<'a> InstallTask<'a> {
             workspace,
             spec,
             as_of,
+            advanced: &[],
+            is_one_off: false,
             runtime,
             installer,
             staging,
@@ -127,6 +149,10 @@ impl<'a> InstallTask<'a> {
     /// Starts empty, and is moved into the cache once the install is complete.
     pub fn staging_folder(&self) -> &Path {
         self.staging.path()
+    }
+
+    pub fn into_staging(self) -> TempDir {
+        self.staging
     }
 
     /// Where the package's files go. The package manager creates this folder.

@@ -3,13 +3,16 @@
 //! [`Installer`] takes every package through the same steps: find the runtime, resolve, look in
 //! the `cache`, and install. What differs between ecosystems is behind the trait in `manager`,
 //! which `npm`, `pypi` and `oci` implement. `tools` finds and runs the user's own programs.
-//! `contents` reads what an installed package says about itself.
+//! `contents` reads what an installed package says about itself. `catalog` says which release a
+//! launcher would have taken on a past day, and `one_off` installs that day's packages.
 
 mod cache;
+mod catalog;
 mod contents;
 mod manager;
 mod npm;
 mod oci;
+mod one_off;
 mod pypi;
 mod resolution;
 mod tools;
@@ -19,8 +22,10 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
+pub use catalog::Catalog;
 pub use contents::PackageContents;
 pub use oci::{Image, ImageSettings};
+pub use one_off::{OneOff, OneOffRequest};
 pub use resolution::Resolution;
 pub use tools::{Executable, run_tool};
 
@@ -30,7 +35,7 @@ use crate::surface::Digest;
 use crate::text::label;
 use crate::watchlist::launcher::{Ecosystem, PackageSpec};
 use cache::{Cache, CachedInstall};
-use manager::{InstallTask, PackageManager, Workspace, cache_failure};
+use manager::{InstallTask, Locked, PackageManager, Workspace, cache_failure};
 use npm::Npm;
 use oci::Oci;
 use pypi::Pypi;
@@ -163,8 +168,7 @@ impl Installer {
         if let Some(runtime) = &newer_runtime {
             task.runtime = runtime;
         }
-        let runtime_key = runtime_key(manager, task.runtime);
-        let key = Digest::of_json(&json!([locked.lock_file, locked.resolution, runtime_key]));
+        let key = install_key(manager, &locked, task.runtime);
         if let Some(cached) = self.cache.get(key) {
             return Ok(cached);
         }
@@ -193,6 +197,12 @@ impl Installer {
         releases.sort_by_key(|release| release.at);
         Ok(releases)
     }
+}
+
+/// What an install is kept under.
+fn install_key(manager: &dyn PackageManager, locked: &Locked, runtime: &Executable) -> Digest {
+    let runtime_key = runtime_key(manager, runtime);
+    Digest::of_json(&json!([locked.lock_file, locked.resolution, runtime_key]))
 }
 
 /// The runtime's part in a cache key: null where an install works with any runtime.

@@ -28,7 +28,7 @@ use chrono::{DateTime, Utc};
 use tokio::sync::Semaphore;
 
 pub use diagnose::{TooNewSdk, lines_outside_help, stable_lines};
-pub use plan::ProbePlan;
+pub use plan::{PastProbe, ProbePlan};
 
 use crate::capture::{Failure, ProbeResult, Status};
 use crate::mcp::web::HostedClient;
@@ -116,6 +116,11 @@ impl Prober {
             result.warnings.push(passed_over.to_string());
         }
         result
+    }
+
+    /// Whether the entry is a program that would not be skipped.
+    pub fn starts_program(&self, entry: &Entry) -> bool {
+        self.settings.starts_program(entry)
     }
 
     pub fn installer(&self) -> Result<&Installer, Failure> {

@@ -3,6 +3,8 @@
 use chrono::{DateTime, Utc};
 
 use crate::capture::{Failure, LastSeen, Status};
+use crate::package::OneOffRequest;
+use crate::surface::Digest;
 use crate::text::{label, version_label};
 use crate::watchlist::Entry;
 
@@ -17,6 +19,17 @@ pub enum ProbePlan<'a> {
         version: &'a str,
         as_of: DateTime<Utc>,
     },
+    /// Like `Release`, but the install is not kept, and every failed start is tried once more.
+    Past(&'a PastProbe<'a>),
+}
+
+pub struct PastProbe<'a> {
+    pub version: &'a str,
+    /// If it resolves to a known set, the result is `skipped`, and holds that set.
+    pub install: OneOffRequest<'a>,
+    /// How often it is started at the least, unless its first answer has the `expected` digest.
+    pub starts: usize,
+    pub expected: Option<Digest>,
 }
 
 impl<'a> ProbePlan<'a> {
@@ -33,6 +46,8 @@ impl<'a> ProbePlan<'a> {
             }
             ProbePlan::Trial { retry } => retry,
             ProbePlan::Release { .. } => true,
+            // A failed start has had its second try, on the same install.
+            ProbePlan::Past(_) => failure.status == Status::InstallFailed,
         }
     }
 
@@ -40,6 +55,7 @@ impl<'a> ProbePlan<'a> {
     pub(super) fn pinned_version(self) -> Option<&'a str> {
         match self {
             ProbePlan::Release { version, .. } => Some(version),
+            ProbePlan::Past(past) => Some(past.version),
             ProbePlan::Watch(_) | ProbePlan::Trial { .. } => None,
         }
     }
@@ -55,6 +71,7 @@ impl<'a> ProbePlan<'a> {
     pub(super) fn as_of(self) -> Option<DateTime<Utc>> {
         match self {
             ProbePlan::Release { as_of, .. } => Some(as_of),
+            ProbePlan::Past(past) => Some(past.install.as_of),
             ProbePlan::Watch(_) | ProbePlan::Trial { .. } => None,
         }
     }

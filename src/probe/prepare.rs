@@ -13,7 +13,7 @@ use crate::activity::Activity;
 use crate::capture::{Failure, ProbeResult, Status};
 use crate::mcp::web::EndpointClient;
 use crate::mcp::{self, ConnectionSettings, EraHistory, Redactor, ServerListing};
-use crate::package::{Image, Installed};
+use crate::package::{Image, Installed, OneOff, Resolution};
 use crate::sandbox::{Job, Sandbox};
 use crate::watchlist::launcher::{
     ContainerOptions, Launch, LaunchError, PackageSpec, own_platform, recognise,
@@ -225,13 +225,25 @@ impl<'a> Preparation<'a, '_> {
     async fn install(&mut self, spec: &PackageSpec) -> Result<Installed, Failure> {
         let _activity = Activity::begin(format!("{} to install", self.plan.subject(self.entry)));
         let installer = self.prober.installer()?;
-        let installed = installer.install(spec, self.plan.as_of()).await?;
-        let resolution = installed.resolution();
+        let installed = match self.plan {
+            ProbePlan::Past(past) => match installer.install_once(spec, past.install).await? {
+                OneOff::Installed(installed) => installed,
+                OneOff::Known(resolution) => {
+                    self.record_resolution(&resolution);
+                    return Err(Failure::new(Status::Skipped, "it resolves as before"));
+                }
+            },
+            _ => installer.install(spec, self.plan.as_of()).await?,
+        };
+        self.record_resolution(installed.resolution());
+        self.result.capture.runtime = Some(installed.runtime.label());
+        Ok(installed)
+    }
+
+    fn record_resolution(&mut self, resolution: &Resolution) {
         self.result.capture.package = Some(resolution.package.clone());
         self.result.capture.dependencies = Some(resolution.dependencies.digest());
-        self.result.capture.runtime = Some(installed.runtime.label());
         self.result.dependencies = Some(resolution.dependencies.clone());
-        Ok(installed)
     }
 
     fn connection_settings(&self, redactor: Redactor) -> ConnectionSettings {

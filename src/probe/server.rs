@@ -7,6 +7,7 @@ use super::plan::ProbePlan;
 use super::prepare::{Preparation, PreparedServer};
 use crate::activity::Activity;
 use crate::capture::{Failure, LastAnswer, ProbeResult, Status};
+use crate::mcp::ServerListing;
 use crate::mcp::web::address;
 use crate::surface::Surface;
 use crate::surface::mask::{PROBES_TO_BE_SURE, Settled};
@@ -90,14 +91,14 @@ impl<'a> ServerProbe<'a> {
         }
 
         let _activity = Activity::begin(format!("{} to answer", self.plan.subject(self.entry)));
-        let listing = server.list(self.prober).await?;
+        let listing = self.list_first(&server).await?;
         self.result.warnings = listing.warnings;
         self.result.capture.session = Some(listing.session);
         self.result.samples.add(listing.surface);
 
         match self.plan {
             ProbePlan::Trial { .. } => {}
-            ProbePlan::Release { .. } => {
+            ProbePlan::Release { .. } | ProbePlan::Past(_) => {
                 self.confirm(&server, None).await;
             }
             ProbePlan::Watch(last_seen) => {
@@ -110,6 +111,17 @@ impl<'a> ServerProbe<'a> {
             }
         }
         Ok(())
+    }
+
+    async fn list_first(&mut self, server: &PreparedServer<'_>) -> Result<ServerListing, Failure> {
+        let first = server.list(self.prober).await;
+        let (Err(failure), ProbePlan::Past(_)) = (&first, self.plan) else {
+            return first;
+        };
+        let second = server.list(self.prober).await;
+        let second_status = second.as_ref().map_or_else(|it| it.status, |_| Status::Ok);
+        self.result.attempts.extend([failure.status, second_status]);
+        second
     }
 
     fn reason_to_skip(&self) -> Option<String> {
@@ -181,6 +193,11 @@ impl<'a> ServerProbe<'a> {
         previous: Option<&LastAnswer>,
         differs: bool,
     ) -> usize {
+        if let ProbePlan::Past(past) = self.plan {
+            let is_expected = self.result.surface().map(Surface::digest) == past.expected;
+            let starts = if is_expected { 1 } else { past.starts };
+            return starts.max(settled.probes_wanted);
+        }
         let now = &self.result.capture;
         let for_the_occasion = match previous.map(|answer| &answer.capture) {
             None => PROBES_AT_FIRST,

@@ -6,11 +6,12 @@ use anstyle::AnsiColor;
 use chrono::NaiveDate;
 use serde::Serialize;
 
+use super::backfill::moved_dependencies;
 use super::change::{coloured_grade, headline, versions_of, write_details};
 use super::review::{ReviewLayout, terminal};
-use crate::dataset::files::{RecordedChange, Versioned};
+use crate::dataset::files::{Attribution, RecordedChange, Versioned};
 use crate::drift::{Change, Diff, FailOn, Witness};
-use crate::history::{Edit, Revision, RevisionKind};
+use crate::history::{Edit, PastRevision, Revision, RevisionKind};
 use crate::json::pretty;
 use crate::review::{Review, ServerChanges};
 use crate::text::{count, inert, label, version_label};
@@ -73,11 +74,25 @@ fn write_heading(out: &mut String, revision: &Revision) {
         RevisionKind::Change => count(edits, "change"),
         RevisionKind::Return => format!("back on the list, with {}", count(edits, "difference")),
     };
-    if revision.reconstructed {
-        summary += " (reconstructed)";
+    if let Some(past) = &revision.past {
+        summary += &format!(" (reconstructed{})", remark(revision, past));
     }
     let yellow = AnsiColor::Yellow.on_default();
     let _ = writeln!(out, "{yellow}{}{yellow:#}: {summary}", title.trim_end());
+}
+
+/// Why a reconstructed revision is not a step, if it is not.
+fn remark(revision: &Revision, past: &PastRevision) -> String {
+    match past {
+        PastRevision::Step => String::new(),
+        PastRevision::Uncompared if revision.occasion == RevisionKind::Arrival => String::new(),
+        PastRevision::Uncompared => "; no step: a release between them gave no surface".to_owned(),
+        PastRevision::Side => "; no step: a side release".to_owned(),
+        PastRevision::Dependency(None) => "; no release".to_owned(),
+        PastRevision::Dependency(Some(attribution)) => {
+            format!("; no release: {}", moved_dependencies(attribution))
+        }
+    }
 }
 
 fn write_edit(out: &mut String, revision: &Revision, edit: &Edit) {
@@ -114,6 +129,10 @@ struct RevisionJson<'a> {
     date: NaiveDate,
     occasion: RevisionKind,
     reconstructed: bool,
+    /// It leads from one release to the next.
+    step: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attribution: Option<&'a Attribution>,
     from_version: Option<&'a str>,
     version: Option<&'a str>,
     changes: Vec<EditJson<'a>>,
@@ -139,7 +158,12 @@ fn revision_json(revision: &Revision) -> RevisionJson<'_> {
         server: &revision.server,
         date: revision.date,
         occasion: revision.occasion,
-        reconstructed: revision.reconstructed,
+        reconstructed: revision.is_reconstructed(),
+        step: revision.is_step(),
+        attribution: match &revision.past {
+            Some(PastRevision::Dependency(attribution)) => attribution.as_ref(),
+            _ => None,
+        },
         from_version: revision.from_version.as_deref(),
         version: revision.version.as_deref(),
         changes: revision.edits.iter().map(edit_json).collect(),

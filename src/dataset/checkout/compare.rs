@@ -73,7 +73,7 @@ fn keeps_corrections(versions: FileVersions) -> bool {
         .is_ok_and(|working| working.corrections.starts_with(&committed.corrections))
 }
 
-/// A later try of a release may take the place of an earlier one.
+/// A later try of a release or a day may take the place of an earlier one.
 fn keeps_releases(versions: FileVersions) -> bool {
     let Ok(committed) = files::parse::<Releases>(versions.committed) else {
         return true;
@@ -81,12 +81,17 @@ fn keeps_releases(versions: FileVersions) -> bool {
     let Ok(working) = files::parse::<Releases>(versions.working) else {
         return false;
     };
-    committed.releases.iter().all(|old| {
+    let keeps_days = committed.daily.iter().all(|old| {
+        let mut records = working.daily.iter();
+        records.any(|new| new.entry == old.entry && new.has_every_probe_of(old))
+    });
+    let keeps_releases = committed.releases.iter().all(|old| {
         working.releases.iter().any(|new| {
             let keeps_surface = old.surface.is_none() || new.surface.is_some();
             new.version == old.version && new.probed >= old.probed && keeps_surface
         })
-    })
+    });
+    keeps_days && keeps_releases
 }
 
 fn keeps_json(versions: FileVersions) -> bool {

@@ -5,8 +5,10 @@
 mod baseline;
 mod corrections;
 mod counts;
+mod daily;
 mod day;
 mod findings;
+mod listing;
 mod observations;
 mod releases;
 mod served;
@@ -18,8 +20,13 @@ use serde::{Deserialize, Serialize};
 pub use baseline::{Baseline, BaselineEntry, BaselineText};
 pub use corrections::{CorrectedRun, Correction, Corrections};
 pub use counts::{CountsRow, CountsTable, DailyCounts};
+pub use daily::{
+    Attribution, DailyRecord, DayProbe, DependencyMove, DependencyTrial, PastOutcome, Pick,
+    ProbeReason,
+};
 pub use day::{DayFile, DayRecord};
 pub use findings::{Auth, Finding, FindingsRun};
+pub use listing::{ListedRelease, ReleaseListing, version_numbers};
 pub use observations::{Alarm, AlarmKind, Moved, Observation, RecordedChange, Run};
 pub use releases::{Release, Releases};
 pub use served::SurfacesRun;

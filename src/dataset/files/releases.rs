@@ -1,8 +1,10 @@
-//! `releases/NAME.json`: a package's past releases, reconstructed. None of it is an observation.
+//! `releases/NAME.json`: a package's past releases and days, reconstructed. None of it is an observation.
 
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::daily::{DailyRecord, PastOutcome};
+use super::listing::ReleaseListing;
 use crate::capture::{CaptureBlock, Status};
 use crate::json::FormatVersion;
 use crate::surface::Digest;
@@ -15,6 +17,12 @@ pub struct Releases {
     pub server: String,
     /// Oldest first.
     pub releases: Vec<Release>,
+    /// Absent for an image, and in files from before it was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listing: Option<ReleaseListing>,
+    /// One record for each entry with which days were reconstructed. The last one counts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub daily: Vec<DailyRecord>,
 }
 
 impl Releases {
@@ -24,6 +32,8 @@ impl Releases {
             reconstructed: true,
             server: server.to_owned(),
             releases: Vec::new(),
+            listing: None,
+            daily: Vec::new(),
         }
     }
 
@@ -34,6 +44,27 @@ impl Releases {
         self.releases.push(release);
         self.releases
             .sort_by(|a, b| (a.published, &a.version).cmp(&(b.published, &b.version)));
+    }
+
+    /// Makes this the record that counts, in place of an earlier state of it.
+    pub fn set_daily(&mut self, record: DailyRecord) {
+        self.daily.retain(|other| other.entry != record.entry);
+        self.daily.push(record);
+    }
+
+    pub fn is_side_release(&self, version: &str) -> bool {
+        let listed = self.listing.as_ref().and_then(|it| it.release(version));
+        listed.is_some_and(|release| release.side)
+    }
+
+    /// The version before this release in the series, whether or not that one was probed.
+    pub fn predecessor<'r>(&'r self, release: &'r Release) -> Option<&'r str> {
+        match &self.listing {
+            Some(listing) if listing.release(&release.version).is_some() => {
+                listing.predecessor(&release.version)
+            }
+            _ => release.follows.as_deref(),
+        }
     }
 }
 
@@ -56,4 +87,11 @@ pub struct Release {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub masks: Vec<Mask>,
     pub capture: CaptureBlock,
+}
+
+impl Release {
+    pub fn outcome(&self) -> PastOutcome {
+        let detail = self.fetch_detail.as_deref();
+        PastOutcome::of(self.fetch_status, detail, &self.capture)
+    }
 }

@@ -52,6 +52,18 @@ impl Verifier<'_> {
         for digest in list.releases.iter().filter_map(|release| release.surface) {
             self.require(&layout::release_surface(&list.server, digest), file);
         }
+        for record in &list.daily {
+            for problem in record.problems() {
+                self.report(file, problem);
+            }
+            for digest in record.probes.iter().filter_map(|probe| probe.surface) {
+                self.require(&layout::release_surface(&list.server, digest), file);
+            }
+            for attribution in &record.attributions {
+                self.require(&layout::dependencies(attribution.before), file);
+                self.require(&layout::dependencies(attribution.after), file);
+            }
+        }
     }
 
     fn check_name(&mut self, file: &str, digest: Digest) {

@@ -49,7 +49,7 @@ pub fn passed_over(task: &InstallTask<'_>, latest: &Value, taken: &str) -> Optio
 }
 
 /// For example `node >=24`, if the manifest's `engines` leave out this program's version.
-fn unmet_engine(manifest: &Value, engine: &Executable) -> Option<String> {
+pub fn unmet_engine(manifest: &Value, engine: &Executable) -> Option<String> {
     let wanted = manifest["engines"][engine.name].as_str()?;
     let own_version = Version::parse(engine.version.to_string()).ok()?;
     if Range::parse(wanted).is_ok_and(|range| range.satisfies(&own_version)) {

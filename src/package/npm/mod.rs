@@ -2,8 +2,9 @@
 //!
 //! `command` runs npm, `failure` explains its errors, and `lockfile` reads what it resolved.
 //! `resolver` is a faster way to the same lock file, and `latest` notices a release that npm
-//! passed over.
+//! passed over. `catalog` lists the releases that npx could take.
 
+mod catalog;
 mod command;
 mod failure;
 mod latest;
@@ -17,6 +18,7 @@ use semver::Version;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell as AsyncOnceCell;
 
+use super::catalog::Catalog;
 use super::manager::{
     InstallTask, Locked, ManagerFuture, PackageManager, ReleaseDates, Workspace, cache_failure,
 };
@@ -110,6 +112,19 @@ impl PackageManager for Npm {
         })
     }
 
+    fn catalog<'a>(
+        &'a self,
+        spec: &'a PackageSpec,
+        workspace: &'a Workspace,
+    ) -> ManagerFuture<'a, Option<Catalog>> {
+        Box::pin(async move {
+            let node = self.node().await?;
+            let task = InstallTask::new(workspace, spec, None, &node, self.npm().await?)?;
+            create_empty_project(&task)?;
+            Ok(Some(catalog::read(&task).await?))
+        })
+    }
+
     fn marked_latest<'a>(
         &'a self,
         spec: &'a PackageSpec,
@@ -148,9 +163,16 @@ impl Npm {
         {
             create_empty_project(task)?;
             let arguments = full_arguments(task, &words);
-            if let Some(latest) = resolver.resolve(&task.files(), arguments).await {
+            if let Some(latest) = resolver
+                .resolve(&task.files(), arguments, task.advanced)
+                .await
+            {
                 return Ok(Some(latest));
             }
+        }
+        if !task.advanced.is_empty() {
+            let detail = "npm's command line cannot give one package a cut-off of its own";
+            return Err(Failure::new(Status::InstallFailed, detail));
         }
         create_empty_project(task)?;
         run_npm(task, &words).await?;

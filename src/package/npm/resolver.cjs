@@ -2,8 +2,9 @@
 // themselves use, but for many packages in one process, so that each packument (a registry's
 // list of a package's versions) is fetched once.
 //
-// Its argument is npm's folder. Each line of stdin is {id, folder, words}, where the words are npm's
-// command line, and each line of stdout is [id, the first package's latest release], or [id, null] if it failed.
+// Its argument is npm's folder. Each line of stdin is {id, folder, words, advanced}, where the words are
+// npm's command line, and the advanced packages are taken as of one day after its `--before`.
+// Each line of stdout is [id, the first package's latest release], or [id, null] if it failed.
 "use strict";
 
 const { createRequire, enableCompileCache } = require("node:module");
@@ -21,6 +22,7 @@ const pacote = fromNpm("pacote");
 
 const MAX_HEAP_BYTES = Math.min(2 ** 30, getHeapStatistics().heap_size_limit / 2);
 const MAX_PREFETCHES = 3000;
+const DAY_MILLISECONDS = 24 * 3600 * 1000;
 
 /** Replaces npm's own cache, which drops large packuments and may fetch one twice at the same time. */
 class PackumentCache {
@@ -101,10 +103,35 @@ async function latestRelease(wanted, options) {
 }
 
 /**
+ * npm has one cut-off for all packages. In this view of the cache, what the named ones published
+ * on the day after the cut-off is dated at the cut-off.
+ * @param {string[]} names
+ * @param {{before: Date}} options
+ */
+async function cacheWithAdvanced(names, options) {
+  const cutOff = new Date(options.before);
+  const own = new Map();
+  for (const name of names) {
+    const { time } = await pacote.packument(name, { ...options, fullMetadata: true, packumentCache: own });
+    for (const [version, published] of Object.entries(time)) {
+      const delay = Date.parse(published) - cutOff.getTime();
+      if (delay > 0 && delay <= DAY_MILLISECONDS) time[version] = cutOff.toISOString();
+    }
+  }
+  return {
+    has: (/** @type {string} */ key) => own.has(key) || packumentCache.has(key),
+    get: (/** @type {string} */ key) => own.get(key) ?? packumentCache.get(key),
+    set: packumentCache.set.bind(packumentCache),
+    delete: packumentCache.delete.bind(packumentCache),
+  };
+}
+
+/**
  * @param {string} folder
  * @param {string[]} words
+ * @param {string[]} advanced
  */
-async function resolve(folder, words) {
+async function resolve(folder, words, advanced) {
   const argv = ["node", "npm", ...words];
   const config = new Config({ ...definitions, npmPath, argv, cwd: folder, env: { ...process.env } });
   await config.load();
@@ -122,6 +149,7 @@ async function resolve(folder, words) {
   if (!options.packageLockOnly || !options.ignoreScripts || options.allowGit !== "none") {
     throw new Error("this npm reads its options in another way");
   }
+  if (advanced.length > 0) options.packumentCache = await cacheWithAdvanced(advanced, options);
   const budget = { left: MAX_PREFETCHES };
   for (const wanted of options.add) void prefetch(wanted, options, budget);
   try {
@@ -135,9 +163,9 @@ async function resolve(folder, words) {
 
 /** @param {string} line */
 async function handleRequest(line) {
-  const { id, folder, words } = JSON.parse(line);
+  const { id, folder, words, advanced } = JSON.parse(line);
   try {
-    console.log(JSON.stringify([id, await resolve(folder, words)]));
+    console.log(JSON.stringify([id, await resolve(folder, words, advanced)]));
   } catch {
     console.log(JSON.stringify([id, null]));
   }

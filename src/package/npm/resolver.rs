@@ -32,6 +32,7 @@ pub struct SharedResolver {
 struct ResolveRequest {
     folder: String,
     arguments: Vec<String>,
+    advanced: Vec<String>,
     /// Is sent what [`SharedResolver::resolve`] returns.
     reply: oneshot::Sender<Option<Value>>,
 }
@@ -66,13 +67,20 @@ impl SharedResolver {
 
     /// Writes the lock file that `npm ARGUMENTS` would write in this folder, and returns a part of
     /// the manifest of the first package's `latest` release. `None` if it failed.
-    pub async fn resolve(&self, folder: &Path, arguments: Vec<String>) -> Option<Value> {
+    /// The `advanced` packages are taken as of one day after the arguments' cut-off.
+    pub async fn resolve(
+        &self,
+        folder: &Path,
+        arguments: Vec<String>,
+        advanced: &[String],
+    ) -> Option<Value> {
         let folder = folder.to_str()?;
         let _slot = self.request_slots.acquire().await;
         let (reply, answer) = oneshot::channel();
         let request = ResolveRequest {
             folder: folder.to_owned(),
             arguments,
+            advanced: advanced.to_vec(),
             reply,
         };
         self.requests.send(request).ok()?;
@@ -114,7 +122,12 @@ async fn relay(
 }
 
 async fn write_request(stdin: &mut ChildStdin, id: u64, request: &ResolveRequest) -> Option<()> {
-    let message = json!({"id": id, "folder": request.folder, "words": request.arguments});
+    let message = json!({
+        "id": id,
+        "folder": request.folder,
+        "words": request.arguments,
+        "advanced": request.advanced,
+    });
     let line = format!("{message}\n");
     let written = timeout(STALL_TIMEOUT, stdin.write_all(line.as_bytes())).await;
     written.ok()?.ok()

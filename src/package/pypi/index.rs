@@ -51,8 +51,12 @@ pub async fn newest_release(index: &str, name: &str) -> Option<NewestRelease> {
 }
 
 pub async fn release_dates(spec: &PackageSpec) -> Result<ReleaseDates, Failure> {
+    Ok(read_release_dates(&project_page(spec).await?))
+}
+
+pub async fn project_page(spec: &PackageSpec) -> Result<Value, Failure> {
     match fetch_project_page(&index_url(spec), &spec.main.name, INDEX_TIMEOUT).await {
-        Ok(page) => Ok(read_release_dates(&page)),
+        Ok(page) => Ok(page),
         Err(error) => Err(Failure::new(
             Status::PackageMissing,
             format!(
@@ -113,17 +117,17 @@ fn read_release_dates(page: &Value) -> ReleaseDates {
 }
 
 /// The field is `true`, or the reason as a string.
-fn is_yanked(file: &Value) -> bool {
+pub fn is_yanked(file: &Value) -> bool {
     !matches!(file["yanked"], Value::Null | Value::Bool(false))
 }
 
-fn is_wheel(file: &Value) -> bool {
+pub fn is_wheel(file: &Value) -> bool {
     let file_name = file["filename"].as_str();
     file_name.is_some_and(|name| name.ends_with(".whl"))
 }
 
 /// A wheel is named `NAME-VERSION-TAGS.whl`, and a source archive `NAME-VERSION.tar.gz`.
-fn file_version(file: &Value) -> Option<&str> {
+pub fn file_version(file: &Value) -> Option<&str> {
     let file_name = file["filename"].as_str()?;
     if let Some(stem) = file_name.strip_suffix(".whl") {
         return stem.split('-').nth(1);
@@ -134,7 +138,7 @@ fn file_version(file: &Value) -> Option<&str> {
     stem.rsplit('-').next()
 }
 
-fn upload_time(file: &Value) -> Option<DateTime<Utc>> {
+pub fn upload_time(file: &Value) -> Option<DateTime<Utc>> {
     file["upload-time"].as_str()?.parse().ok()
 }
 

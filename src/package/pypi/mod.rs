@@ -2,8 +2,9 @@
 //!
 //! `resolve` chooses the release and the interpreter, which `python` finds. `uv` runs uv,
 //! `lockfile` reads what it resolved, and `failure` explains its errors. `index` lists releases,
-//! and `name` normalises names.
+//! `catalog` says which of them `uvx` could take, and `name` normalises names.
 
+mod catalog;
 mod failure;
 mod index;
 mod lockfile;
@@ -15,6 +16,7 @@ mod uv;
 use semver::Version;
 use tokio::sync::OnceCell;
 
+use super::catalog::Catalog;
 use super::manager::{InstallTask, Locked, ManagerFuture, PackageManager, ReleaseDates, Workspace};
 use super::tools::{Executable, RequiredTool};
 use crate::capture::Failure;
@@ -81,6 +83,17 @@ impl PackageManager for Pypi {
         _workspace: &'a Workspace,
     ) -> ManagerFuture<'a, ReleaseDates> {
         Box::pin(index::release_dates(spec))
+    }
+
+    fn catalog<'a>(
+        &'a self,
+        spec: &'a PackageSpec,
+        workspace: &'a Workspace,
+    ) -> ManagerFuture<'a, Option<Catalog>> {
+        Box::pin(async move {
+            let python = self.python(spec, workspace).await?;
+            Ok(Some(catalog::read(spec, &python).await?))
+        })
     }
 }
 

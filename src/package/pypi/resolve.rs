@@ -141,7 +141,7 @@ fn explain_passing_over(newest: &NewestRelease, python: &Executable) -> PassedOv
     passed_over
 }
 
-fn leaves_out(requires_python: &str, python: &Executable) -> bool {
+pub fn leaves_out(requires_python: &str, python: &Executable) -> bool {
     let own = &python.version;
     let own = Version::new([own.major, own.minor, own.patch]);
     let specifiers = requires_python.parse::<VersionSpecifiers>();

@@ -1,5 +1,6 @@
 //! Runs uv's command line.
 
+use chrono::TimeDelta;
 use tokio::process::Command;
 
 use super::failure::UvError;
@@ -28,6 +29,10 @@ pub async fn resolve(
     command.args(&spec.options);
     if let Some(time) = task.as_of {
         command.arg(format!("--exclude-newer={}", time.to_rfc3339()));
+        let day_later = (time + TimeDelta::days(1)).to_rfc3339();
+        for name in task.advanced {
+            command.arg(format!("--exclude-newer-package={name}={day_later}"));
+        }
     }
     try_uv(task, command, &spec.requirements().join("\n")).await
 }
@@ -60,7 +65,9 @@ pub async fn install(task: &InstallTask<'_>, lock_file: &str) -> Result<(), Fail
     install.args(&task.spec.options);
     run_uv(task, install, lock_file).await?;
 
-    compile_bytecode(task).await;
+    if !task.is_one_off {
+        compile_bytecode(task).await;
+    }
     Ok(())
 }
 

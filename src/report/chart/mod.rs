@@ -1,6 +1,7 @@
 //! SVG charts. Each is drawn once, and then framed as a file of its own or as a figure in a page.
 //!
-//! The charts are in `daily`, `rates`, `calendar`, `rules`, `releases` and `tokens`. They share:
+//! The charts are in `daily`, `rates`, `calendar`, `rules`, `releases`, `causes` and `tokens`.
+//! They share:
 //!
 //! - `frame`: the [`Chart`] itself, with its title, notes and legend.
 //! - `canvas`: the room that a plot has, and the shapes that are drawn in it.
@@ -12,6 +13,7 @@ mod axis;
 mod bars;
 mod calendar;
 mod canvas;
+mod causes;
 mod daily;
 mod fill;
 mod frame;
@@ -21,6 +23,7 @@ mod rules;
 mod tokens;
 
 pub use calendar::{calendar, server_calendar};
+pub use causes::causes;
 pub use daily::daily;
 pub use frame::{Chart, STYLE};
 pub use rates::rates;

@@ -12,6 +12,8 @@ pub struct SiteCharts {
 impl SiteCharts {
     pub fn draw(dataset: &DatasetProfile) -> Self {
         let analysis = dataset.analysis;
+        let mut reconstructed = vec![chart::releases(dataset), chart::release_rules(dataset)];
+        reconstructed.extend(chart::causes(dataset));
         Self {
             observed: vec![
                 chart::daily(analysis),
@@ -19,7 +21,7 @@ impl SiteCharts {
                 chart::calendar(analysis),
                 chart::rules(&analysis.headline),
             ],
-            reconstructed: vec![chart::releases(dataset), chart::release_rules(dataset)],
+            reconstructed,
         }
     }
 

@@ -86,7 +86,7 @@ pub fn feed_content(revision: &Revision) -> Markup {
 fn what_happened(revision: &Revision) -> Markup {
     let definitions = thousands_of(revision.edits.len(), "definition");
     match revision.occasion {
-        RevisionKind::Arrival if revision.reconstructed => {
+        RevisionKind::Arrival if revision.is_reconstructed() => {
             html! { span { "the earliest that started, with " (definitions) } }
         }
         RevisionKind::Arrival => html! { span { "first seen, with " (definitions) } },
@@ -105,7 +105,7 @@ fn change_summary(revision: &Revision) -> Markup {
         span { (impact_badges(&distinct_impacts(revision))) }
         span { (edit_counts(revision)) }
         span.soft { "severity: " (severity.as_str()) }
-        @if !revision.reconstructed { span.soft { "cause: " (causes(revision)) } }
+        @if !revision.is_reconstructed() { span.soft { "cause: " (causes(revision)) } }
     }
 }
 

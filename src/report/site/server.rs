@@ -13,7 +13,7 @@ use crate::analysis::counts::{tool_count, tools_by_effect, unlisted_flag_count};
 use crate::analysis::periods::DateRange;
 use crate::analysis::{Analysis, Figures, ServerProfile, ServerRevision};
 use crate::assess::{Assessment, Flag};
-use crate::dataset::files::Release;
+use crate::dataset::files::{PastOutcome, Release};
 use crate::history::RevisionKind;
 use crate::report::chart::{self, Chart};
 use crate::report::numbers::{percent, percent_range, thousands, thousands_of};
@@ -269,7 +269,7 @@ fn past_releases(server: &ServerProfile) -> Markup {
             span.soft {
                 "Each was installed afterwards, with the dependencies of its day, "
                 "and is dated by its publication. "
-                "A difference across a release that is missing here, or would not start, "
+                "A side release, or a difference across a release that is missing here or would not start, "
                 "is shown and not counted."
             }
         }
@@ -292,7 +292,11 @@ fn failed_release(release: &Release) -> Markup {
             p.summary {
                 time { (release.published.date_naive()) }
                 b { (short_text(&release.version)) }
-                span { "would not start: " (as_words(release.fetch_status)) }
+                @if release.outcome() == PastOutcome::Unavailable {
+                    span { "would not start: " (as_words(release.fetch_status)) }
+                } @else {
+                    span { "could not be reconstructed: " (as_words(release.fetch_status)) }
+                }
                 @if let Some(detail) = &release.fetch_detail { span.soft { (short_text(detail)) } }
             }
         }

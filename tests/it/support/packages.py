@@ -2,7 +2,8 @@
 
 The file is a list of {ecosystem, name, version, published?, manifest?, files}. It is read anew for
 each request, so a test publishes by rewriting it. The manifest of a PyPI package may give
-requires_python, dependencies, scripts, readme and yanked.
+requires_python, dependencies, scripts, readme and yanked. npm's `latest` is the last version that
+lacks `untagged`. A version with `lost` is listed, but its file cannot be had.
 """
 
 import base64
@@ -84,7 +85,7 @@ def packument(versions: list[Json], base: str) -> Json:
         described[package["version"]] = {**manifest(package), "dist": dist}
     return {
         "name": versions[0]["name"],
-        "dist-tags": {"latest": versions[-1]["version"]},
+        "dist-tags": {"latest": [package for package in versions if "untagged" not in package][-1]["version"]},
         "versions": described,
         "time": {package["version"]: published(package) for package in versions},
     }
@@ -119,7 +120,7 @@ class Handler(BaseHTTPRequestHandler):
         packages: list[Json] = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
         kind, _, name = self.path.strip("/").rpartition("/")
         if kind == "files":
-            content = dict(map(artifact, packages)).get(name)
+            content = dict(artifact(package) for package in packages if "lost" not in package).get(name)
             return ("application/octet-stream", content) if content else None
         versions = [package for package in packages if package["name"] == name]
         base = f"http://{self.headers['host']}"

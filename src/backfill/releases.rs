@@ -1,40 +1,22 @@
-//! Reconstructs a package's past releases: each is installed with the dependencies of its day,
-//! probed, and recorded in `releases/`.
+//! Installs and probes each past release, with the dependencies of its own day.
 
 use chrono::{DateTime, Days, NaiveDate, NaiveTime, Utc};
 use futures_util::future::try_join_all;
 
+use super::probing::USUAL_STARTS;
+use super::{Backfill, BackfillEvent, OnEvent, is_about_the_release, package_of};
 use crate::capture::{Failure, ProbeResult, Status};
-use crate::dataset::files::Release;
-use crate::dataset::identity::ServerNames;
-use crate::dataset::{Dataset, DatasetError, DatasetReader};
-use crate::package::PublishedRelease;
-use crate::probe::{ProbePlan, Prober};
+use crate::dataset::files::{DailyRecord, ListedRelease, Release, ReleaseListing};
+use crate::dataset::{DatasetError, DatasetReader};
+use crate::package::{Catalog, OneOffRequest, PublishedRelease};
+use crate::probe::{PastProbe, ProbePlan};
 use crate::surface::Surface;
 use crate::surface::mask::settle;
-use crate::watchlist::launcher::{
-    Ecosystem, Launch, PackageSpec, recognise, require_public_registry,
-};
-use crate::watchlist::{Entry, Target, Variables};
+use crate::watchlist::launcher::Ecosystem;
 
 /// Dependencies are cut off this many days after the start of the day of publication. The later
 /// cut-offs are for a release that needs a dependency which came out after it.
 const CUT_OFF_DAYS: [u64; 3] = [1, 8, 31];
-
-/// The package that an entry starts, if it starts one.
-pub fn package_of(entry: &Entry) -> Option<PackageSpec> {
-    let (target, _) = Variables::default().expand_target(&entry.target);
-    let Target::Program(program) = target else {
-        return None;
-    };
-    let Ok(Launch::Package { mut spec, .. }) = recognise(&program.command, &program.args) else {
-        return None;
-    };
-    if entry.from_registry {
-        require_public_registry(&mut spec);
-    }
-    Some(spec)
-}
 
 /// Which of a package's releases are wanted.
 #[derive(Clone, Copy)]
@@ -53,27 +35,6 @@ pub struct WantedRelease {
     follows: Option<String>,
 }
 
-pub enum BackfillEvent<'a> {
-    Probed {
-        version: &'a str,
-        result: &'a ProbeResult,
-    },
-    /// The result says something about this machine or this run, and nothing about the release.
-    NotRecorded {
-        version: &'a str,
-        result: &'a ProbeResult,
-    },
-    WaitingForLock,
-}
-
-pub struct Backfill<'a> {
-    pub prober: &'a Prober,
-    pub dataset: &'a Dataset,
-    pub entry: &'a Entry,
-    pub names: ServerNames,
-    pub now: DateTime<Utc>,
-}
-
 impl Backfill<'_> {
     /// Every release that the registry lists, oldest first.
     pub async fn published(&self) -> Result<Vec<PublishedRelease>, Failure> {
@@ -81,6 +42,70 @@ impl Backfill<'_> {
             Some(spec) => self.prober.installer()?.published(&spec).await,
             None => Ok(Vec::new()),
         }
+    }
+
+    /// `None` for an image.
+    pub(super) async fn catalog(&self) -> Result<Option<Catalog>, Failure> {
+        match package_of(self.entry) {
+            Some(spec) => self.prober.installer()?.catalog(&spec).await,
+            None => Ok(None),
+        }
+    }
+
+    /// Without a catalog, as for an image or another tag than `latest`, releases stay in the order
+    /// of their publication.
+    pub async fn update_listing(&self, on_event: OnEvent<'_>) -> Result<(), DatasetError> {
+        let has_file = self.dataset.releases_of(&self.names)?.is_some();
+        if has_file && let Ok(Some(catalog)) = self.catalog().await {
+            self.record_listing(&catalog, on_event)?;
+        }
+        Ok(())
+    }
+
+    /// Records which releases the registry lists, and which of them are side releases.
+    pub(super) fn record_listing(
+        &self,
+        catalog: &Catalog,
+        on_event: OnEvent,
+    ) -> Result<(), DatasetError> {
+        self.write(on_event, None, &[], |file| {
+            file.listing = Some(listing_of(catalog, file.listing.as_ref()));
+        })
+    }
+
+    /// The releases that make the steps of these days, and are not recorded yet: the picks, and
+    /// whatever else the entry admits that came out in the period.
+    pub(super) fn wanted_for_days(
+        &self,
+        catalog: &Catalog,
+        record: &DailyRecord,
+        retry: bool,
+    ) -> Result<Vec<WantedRelease>, DatasetError> {
+        if record.weekly {
+            return Ok(Vec::new());
+        }
+        let mut published = Vec::new();
+        let mut needed = Vec::new();
+        for release in catalog.releases.iter().filter(|release| release.is_final) {
+            let is_in_period = (record.from..=record.until).contains(&release.at.date_naive());
+            let is_picked = record.picks.iter().any(|it| it.version == release.version);
+            if is_picked || (is_in_period && release.matches_entry) {
+                needed.push(&release.version);
+            }
+            published.push(PublishedRelease {
+                version: release.version.clone(),
+                at: release.at,
+            });
+        }
+        published.sort_by_key(|release| release.at);
+        let selection = ReleaseSelection {
+            since: None,
+            last: None,
+            retry,
+        };
+        let mut wanted = self.wanted(published, selection)?;
+        wanted.retain(|release| needed.contains(&&release.published.version));
+        Ok(wanted)
     }
 
     /// Those of the published releases that are selected, and not recorded yet.
@@ -119,12 +144,12 @@ impl Backfill<'_> {
     pub async fn reconstruct(
         &self,
         wanted: &[WantedRelease],
-        on_event: impl Fn(BackfillEvent),
+        on_event: OnEvent<'_>,
     ) -> Result<(), DatasetError> {
         try_join_all(
             wanted
                 .iter()
-                .map(|release| self.reconstruct_one(release, &on_event)),
+                .map(|release| self.reconstruct_one(release, on_event)),
         )
         .await?;
         Ok(())
@@ -133,7 +158,7 @@ impl Backfill<'_> {
     async fn reconstruct_one(
         &self,
         wanted: &WantedRelease,
-        on_event: &impl Fn(BackfillEvent),
+        on_event: OnEvent<'_>,
     ) -> Result<(), DatasetError> {
         let version = &wanted.published.version;
         let Some(attempt) = self.probe(&wanted.published).await else {
@@ -161,10 +186,10 @@ impl Backfill<'_> {
             masks: settled.masks.clone(),
             capture: result.capture.clone(),
         };
-        let lock = self
-            .dataset
-            .lock(|| on_event(BackfillEvent::WaitingForLock))?;
-        lock.record_release(&self.names, release, surface, result.dependencies.as_ref())
+        let dependencies: Vec<_> = result.dependencies.iter().collect();
+        self.write(on_event, surface, &dependencies, |file| {
+            file.insert(release)
+        })
     }
 
     /// Tries each cut-off in turn until the release installs, and returns the last attempt.
@@ -177,9 +202,23 @@ impl Backfill<'_> {
             let Some(cut_off) = midnight.checked_add_days(Days::new(days)) else {
                 break;
             };
-            let plan = ProbePlan::Release {
-                version: &published.version,
-                as_of: cut_off,
+            let version = &published.version;
+            let one_off = PastProbe {
+                version,
+                install: OneOffRequest {
+                    as_of: cut_off,
+                    advanced: &[],
+                    known: &[],
+                },
+                starts: USUAL_STARTS,
+                expected: None,
+            };
+            // An image stays in the cache, because registries limit how often it is pulled.
+            let plan = if is_image {
+                let as_of = cut_off;
+                ProbePlan::Release { version, as_of }
+            } else {
+                ProbePlan::Past(&one_off)
             };
             let result = self.prober.probe(self.entry, plan).await;
             let could_widen =
@@ -204,13 +243,36 @@ struct ReleaseAttempt {
     result: ProbeResult,
 }
 
-fn is_about_the_release(result: &ProbeResult) -> bool {
-    match result.fetch_status {
-        Status::Skipped | Status::NotInstalled | Status::NotTestable => false,
-        // An image's registry was down, or limited our pulls.
-        Status::Unreachable => false,
-        // With no package installed, the missing program is our own Node.js, npm or uv.
-        Status::MissingProgram => result.capture.package.is_some(),
-        _ => true,
+fn listing_of(catalog: &Catalog, earlier: Option<&ReleaseListing>) -> ReleaseListing {
+    let mut releases = Vec::new();
+    for release in catalog.releases.iter().filter(|release| release.is_final) {
+        releases.push(ListedRelease {
+            version: release.version.clone(),
+            published: release.at,
+            side: catalog.is_side_release(release),
+        });
+    }
+    // A release that was listed once keeps its place in the series.
+    for release in earlier.iter().flat_map(|listing| &listing.releases) {
+        if !releases.iter().any(|it| it.version == release.version) {
+            releases.push(release.clone());
+        }
+    }
+    let mut withdrawn = Vec::new();
+    for (version, published) in &catalog.withdrawn {
+        if !releases.iter().any(|release| release.version == *version) {
+            withdrawn.push(ListedRelease {
+                version: version.clone(),
+                published: *published,
+                side: false,
+            });
+        }
+    }
+    releases.sort_by_key(|release| release.published);
+    withdrawn.sort_by_key(|release| release.published);
+    ReleaseListing {
+        latest: catalog.latest.clone(),
+        releases,
+        withdrawn,
     }
 }
