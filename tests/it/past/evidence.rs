@@ -81,7 +81,7 @@ fn a_change_is_bisected_to_its_day_and_a_half_done_run_counts_only_what_is_settl
 
     commit_edit(&watch, |record| record["probes"][1]["outcome"] = "unavailable".into());
     watch
-        .exits(1, "verify")
+        .exits(2, "verify")
         .says("has a probe of 2030-02-01 that has an outcome which its status or surface");
 }
 
@@ -162,7 +162,7 @@ fn another_entry_gets_a_record_of_its_own_and_bad_dates_are_refused() {
         .exits(2, "backfill s --daily --since 2030-03-02 --until 2030-03-01")
         .says("is after the last day");
     watch
-        .exits(1, "backfill s --daily --until 2030-01-05")
+        .exits(2, "backfill s --daily --until 2030-01-05")
         .says("s: it has no release by 2030-01-05");
 
     watch.ok("backfill s --daily --since 2030-03-20 --commit");
