@@ -1,30 +1,47 @@
 //! `driftlog approve`.
 
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, Utc};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command, FromArgMatches};
-use serde_json::{Value, json};
 
+use super::check::impact;
 use super::day::{ApproverOptions, DayInputs, warn_if_large};
 use super::output::{Output, OutputFormat, note};
 use super::probing::ProbeOptions;
-use super::{Context, Outcome, Result, lock, now, usable_baseline};
-use crate::dataset::approve::{ApprovalRequest, ApprovalResult, RecordedCheck};
+use super::unrecorded::{ReviewedCheck, keep_check, refuse_recorded_days};
+use super::{Context, Error, Outcome, Result, lock, lock_as_it_is, now, usable_baseline};
+use crate::dataset::approve::{ApprovalRequest, LastCheck};
 use crate::dataset::commit::Committer;
-use crate::dataset::update::EntryUpdate;
-use crate::json::{FormatVersion, pretty};
-use crate::text::label;
+use crate::dataset::files::Baseline;
+use crate::dataset::{Dataset, Lock};
+use crate::drift::Impact;
+use crate::report::approval::ApprovalReport;
+use crate::watchlist::Watchlist;
 
 /// The probing options that mean something to `approve` even where it does not probe.
 const USED_WITHOUT_PROBING: [&str; 5] = ["baseline", "only", "changed-from", "connect", "yes"];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The servers to approve [default: all that answered]
-    #[arg(value_name = "SERVER")]
+    /// The servers or tools to approve; * stands for any text, as in '*/browser_*' [default: all
+    /// that answered]
+    #[arg(value_name = "SERVER[/TOOL]")]
     servers: Vec<String>,
-    /// Approve only this tool; may be repeated
+    /// Approve only this tool, or pattern of tools; may be repeated
     #[arg(long, value_name = "SERVER/TOOL")]
     tool: Vec<String>,
+    /// Approve only the changes whose impacts are all in this list, such as notation,compatible
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = impact)]
+    impact: Vec<Impact>,
+    /// Accept this server's entry in a standalone baseline although it gives no answer; may be repeated
+    #[arg(long, value_name = "NAME")]
+    unanswered: Vec<String>,
+    /// Keep the baseline alone, with no recorded days. Probes, and shows the review, if no check was
+    /// made here. A standalone baseline implies this
+    #[arg(long)]
+    no_record: bool,
     #[command(flatten)]
     approver: ApproverOptions,
     /// Make one commit for each changed server
@@ -81,64 +98,178 @@ impl clap::Args for TypedProbeOptions {
 
 pub fn run(context: &Context, args: Args) -> Result<Outcome> {
     let dataset = context.dataset(&args.probing.baseline)?;
-    let lock = lock(&dataset)?;
-    let before = usable_baseline(&dataset)?;
-    let now = now()?;
-    let mut committer = if args.commit {
-        Some(Committer::open(&lock, now)?)
-    } else {
-        None
-    };
-    let request = request(context, &args)?;
-    let is_refreshed = args.refresh || args.probing.connect;
-    if is_refreshed {
-        let watchlist = args.probing.config.load(context)?;
-        let day = DayInputs {
-            context,
-            dataset: &dataset,
-            watchlist: &watchlist,
-            baseline: &before,
-            now,
-        };
-        day.observe(&args.probing, &[], Some(&lock))?;
-    } else {
-        warn_of_unused_options(&args);
+    if args.no_record {
+        refuse_recorded_days(&dataset)?;
     }
-
-    // The new check may have recorded a rename.
-    let before = if is_refreshed {
-        usable_baseline(&dataset)?
+    let result = if args.no_record || dataset.is_standalone()? {
+        approve_unrecorded(context, &args, &dataset)?
     } else {
-        before
+        approve_recorded(context, &args, &dataset)?
     };
-    let approval = lock.approve(Some(&before), &request, committer.as_mut())?;
-    warn_if_large(&approval);
-
-    let updates = dataset.updates(&before, &approval.baseline)?;
-    let commits = committer
-        .map(|committer| committer.made)
-        .unwrap_or_default();
-    args.output.write(&match args.format {
-        OutputFormat::Text => as_text(&updates, &approval, &request, is_refreshed),
-        OutputFormat::Json => as_json(&updates, &approval, &commits),
-    })?;
+    args.output.write(&result)?;
     Ok(Outcome::Fine)
 }
 
-fn request(context: &Context, args: &Args) -> Result<ApprovalRequest> {
-    let mut only = None;
-    if args.probing.is_partial() {
-        let watchlist = args.probing.config.load(context)?;
-        let entries = args.probing.select(context, &watchlist)?;
-        only = Some(entries.iter().map(|entry| entry.name.clone()).collect());
+fn approve_recorded(context: &Context, args: &Args, dataset: &Dataset) -> Result<String> {
+    if !args.unanswered.is_empty() {
+        return Err(Error::Usage(
+            "--unanswered is for a standalone baseline. A dataset records failures, and accepts them all".into(),
+        ));
     }
-    Ok(ApprovalRequest {
-        servers: args.servers.clone(),
-        tools: args.tool.clone(),
-        only,
-        by: args.approver.by.clone(),
-        note: args.approver.note.clone(),
-    })
+    let lock = lock(dataset)?;
+    let mut before = usable_baseline(dataset)?;
+    let now = now()?;
+    let committer = args.open_committer(&lock, now)?;
+    let mut request = args.request();
+    if args.is_refreshed() || args.probing.is_partial() {
+        let watchlist = args.probing.config.load(context)?;
+        request.only = args.only(context, &watchlist)?;
+        if args.is_refreshed() {
+            let inputs = DayInputs {
+                context,
+                dataset,
+                watchlist: &watchlist,
+                baseline: &before,
+                now,
+            };
+            inputs.observe(&args.probing, &[], Some(&lock))?;
+            // The new check may have recorded a rename.
+            before = usable_baseline(dataset)?;
+        }
+    }
+    if !args.is_refreshed() {
+        warn_of_unused_options(args);
+    }
+
+    let check = LastCheck::recorded(dataset)?;
+    let approver = Approver {
+        lock: &lock,
+        before: &before,
+        check: &check,
+        request: &request,
+        has_probed: args.is_refreshed(),
+    };
+    let (_, result) = approver.approve(committer, args.format)?;
+    Ok(result)
+}
+
+fn approve_unrecorded(context: &Context, args: &Args, dataset: &Dataset) -> Result<String> {
+    let lock = lock_as_it_is(dataset)?;
+    let before = usable_baseline(dataset)?;
+    let watchlist = args.probing.config.load(context)?;
+    let now = now()?;
+    let committer = args.open_committer(&lock, now)?;
+    let mut request = args.request();
+    request.only = args.only(context, &watchlist)?;
+
+    let inputs = DayInputs {
+        context,
+        dataset,
+        watchlist: &watchlist,
+        baseline: &before,
+        now,
+    };
+    let reviewed = ReviewedCheck::find(&inputs, &args.probing, args.is_refreshed())?;
+    reviewed.show_if_new(&inputs, args.format, &args.output)?;
+    let check = LastCheck::unrecorded(&reviewed.day.observed);
+    let approver = Approver {
+        lock: &lock,
+        before: &before,
+        check: &check,
+        request: &request,
+        has_probed: reviewed.is_new,
+    };
+    let (after, result) = approver.approve(committer, args.format)?;
+
+    // What is left of this check can still be approved, from the new baseline.
+    let inputs = DayInputs {
+        baseline: &after,
+        ..inputs
+    };
+    keep_check(&inputs, &args.probing, &reviewed.day);
+    Ok(result)
+}
+
+struct Approver<'a> {
+    lock: &'a Lock<'a>,
+    before: &'a Baseline,
+    check: &'a LastCheck<'a>,
+    request: &'a ApprovalRequest,
+    has_probed: bool,
+}
+
+impl Approver<'_> {
+    /// Returns the new baseline, and the result to print.
+    fn approve(
+        &self,
+        mut committer: Option<Committer>,
+        format: OutputFormat,
+    ) -> Result<(Baseline, String)> {
+        let Self {
+            lock,
+            before,
+            check,
+            request,
+            has_probed,
+        } = *self;
+        let result = lock.approve(Some(before), check, request, committer.as_mut())?;
+        warn_if_large(&result);
+        let report = ApprovalReport {
+            request,
+            check,
+            has_probed,
+            result: &result,
+            updates: lock
+                .dataset
+                .updates(before, &result.baseline, check.unrecorded)?,
+            commits: committer.map(|it| it.made).unwrap_or_default(),
+        };
+        let text = match format {
+            OutputFormat::Text => report.text(),
+            OutputFormat::Json => report.json(),
+        };
+        Ok((result.baseline, text))
+    }
+}
+
+impl Args {
+    fn is_refreshed(&self) -> bool {
+        self.refresh || self.probing.connect
+    }
+
+    fn open_committer<'l>(
+        &self,
+        lock: &'l Lock,
+        now: DateTime<Utc>,
+    ) -> Result<Option<Committer<'l>>> {
+        if !self.commit {
+            return Ok(None);
+        }
+        Ok(Some(Committer::open(lock, now)?))
+    }
+
+    fn request(&self) -> ApprovalRequest {
+        let impacts = self.impact.iter().copied();
+        ApprovalRequest {
+            servers: self.servers.clone(),
+            tools: self.tool.clone(),
+            unanswered: self.unanswered.clone(),
+            impacts: (!self.impact.is_empty()).then(|| impacts.collect()),
+            by: self.approver.by.clone(),
+            note: self.approver.note.clone(),
+            ..ApprovalRequest::default()
+        }
+    }
+
+    fn only(&self, context: &Context, watchlist: &Watchlist) -> Result<Option<BTreeSet<String>>> {
+        if !self.probing.is_partial() {
+            return Ok(None);
+        }
+        let entries = self.probing.select(context, watchlist)?;
+        Ok(Some(
+            entries.iter().map(|entry| entry.name.clone()).collect(),
+        ))
+    }
 }
 
 /// They are not refused, because scripts pass the same options to `check` and to `approve`.
@@ -157,77 +288,4 @@ fn warn_of_unused_options(args: &Args) {
             unused.join(", ")
         ));
     }
-}
-
-fn as_text(
-    updates: &[EntryUpdate],
-    approval: &ApprovalResult,
-    request: &ApprovalRequest,
-    is_refreshed: bool,
-) -> String {
-    let mut lines = Vec::new();
-    for update in updates {
-        lines.push(format!("approved {}", update.subject()));
-    }
-    match describe_checks(&approval.checks) {
-        None => lines.push("Nothing to approve: no chosen server is in a recorded check.".into()),
-        Some(checks) if updates.is_empty() => {
-            let scope = if request.is_for_everything() {
-                ""
-            } else {
-                " among those chosen"
-            };
-            lines.push(format!(
-                "Nothing to approve{scope}: the baseline already holds the answers from {checks}."
-            ));
-        }
-        Some(checks) => lines.push(format!("This is from {checks}.")),
-    }
-    if !approval.unanswered.is_empty() {
-        let names: Vec<String> = approval.unanswered.iter().map(|name| label(name)).collect();
-        lines.push(format!("No answer to approve: {}.", names.join(", ")));
-    }
-    if updates.is_empty() && !is_refreshed {
-        lines.push(
-            "`check --no-record` leaves nothing to approve. To approve what the servers list now, \
-             run `driftlog check` first, or add --refresh."
-                .into(),
-        );
-    }
-    lines.join("\n") + "\n"
-}
-
-/// `checks` are oldest first.
-fn describe_checks(checks: &[RecordedCheck]) -> Option<String> {
-    let time = |check: &RecordedCheck| format!("{} UTC", check.at.format("%Y-%m-%d %H:%M"));
-    match checks {
-        [] => None,
-        [only] => Some(format!("the check recorded at {}", time(only))),
-        [first, .., last] => Some(format!(
-            "{} checks, recorded from {} to {}",
-            checks.len(),
-            time(first),
-            time(last)
-        )),
-    }
-}
-
-fn as_json(updates: &[EntryUpdate], approval: &ApprovalResult, commits: &[String]) -> String {
-    let mut approved: Vec<Value> = Vec::new();
-    for update in updates {
-        approved.push(json!({
-            "server": update.server,
-            "kind": update.kind,
-            "causes": update.causes(),
-            "observed": update.after.observed,
-            "changes": update.changes.len(),
-        }));
-    }
-    pretty(&json!({
-        "format": FormatVersion,
-        "approved": approved,
-        "checks": approval.checks,
-        "unanswered": approval.unanswered,
-        "commits": commits,
-    }))
 }

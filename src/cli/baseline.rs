@@ -1,21 +1,27 @@
 //! `driftlog baseline`.
 
-use super::day::{ApproverOptions, DayInputs, DayOptions, warn_if_large};
+use super::day::{ApproverOptions, DayInputs, DayOptions, USUAL_MIN_COVERAGE, warn_if_large};
 use super::output::note;
+use super::unrecorded::refuse_recorded_days;
 use super::{Context, Error, Outcome, Result, lock_as_it_is, now};
-use crate::dataset::approve::ApprovalRequest;
+use crate::dataset::approve::{ApprovalRequest, CheckStore, LastCheck};
 use crate::dataset::commit::Committer;
 use crate::dataset::files::{Baseline, Damage};
+use crate::dataset::observe::ObservedRun;
 use crate::dataset::{Dataset, DatasetError};
 use crate::drift::FailOn;
 use crate::report::review::ReviewView;
-use crate::text::count;
+use crate::text::{count, label};
+use crate::watchlist::Watchlist;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Replace the baseline that is there; servers that do not answer keep their entries
     #[arg(long)]
     force: bool,
+    /// Write the baseline alone, to keep like a lock file, and record no days from now on
+    #[arg(long)]
+    no_record: bool,
     #[command(flatten)]
     approver: ApproverOptions,
     #[command(flatten)]
@@ -34,14 +40,20 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
             "{path} exists. Use `check` and `approve` to update it, or --force to replace it"
         )));
     }
+    if args.no_record {
+        refuse_recorded_days(&dataset)?;
+    }
     let mut old = baseline_to_replace(&dataset)?;
-    if args.force && lock.restore_baseline()? {
+    if args.force && !args.no_record && lock.restore_baseline()? {
         note(format_args!(
             "warning: {path} lacked entries that are committed, so those were restored"
         ));
         old = dataset.current_baseline()?;
     }
-    dataset.require_complete_checkout()?;
+    let is_standalone = args.no_record || dataset.is_standalone()?;
+    if !is_standalone {
+        dataset.require_complete_checkout()?;
+    }
     let mut committer = if options.commit {
         Some(Committer::open(&lock, now)?)
     } else {
@@ -49,24 +61,42 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     };
 
     let empty = Baseline::default();
-    let day = DayInputs {
+    let inputs = DayInputs {
         context,
         dataset: &dataset,
         watchlist: &watchlist,
         baseline: old.as_ref().unwrap_or(&empty),
         now,
     };
-    let (mut observed, intake_outcome) =
-        day.observe(&options.probing, &options.from, Some(&lock))?;
-    let request = ApprovalRequest {
+    let recording_lock = (!is_standalone).then_some(&lock);
+    let day = inputs.observe(&options.probing, &options.from, recording_lock)?;
+    let mut observed = day.observed;
+    let mut request = ApprovalRequest {
+        takes_all: true,
         by: args.approver.by.clone(),
         note: args.approver.note.clone(),
         ..ApprovalRequest::default()
     };
-    let approval = lock.approve(old.as_ref(), &request, committer.as_mut())?;
+    let check = if is_standalone {
+        request.unanswered = unanswered_servers(&observed, &watchlist);
+        LastCheck::unrecorded(&observed)
+    } else {
+        LastCheck::recorded(&dataset)?
+    };
+    let approval = lock.approve(old.as_ref(), &check, &request, committer.as_mut())?;
     warn_if_large(&approval);
     let servers = count(approval.baseline.servers.len(), "server");
     note(format_args!("wrote {path} with {servers}"));
+    if is_standalone {
+        CheckStore::new(&options.probing.cache_folder(), &dataset).clear();
+    }
+    if !request.unanswered.is_empty() {
+        let names: Vec<String> = request.unanswered.iter().map(|name| label(name)).collect();
+        note(format_args!(
+            "warning: accepted without an answer, and so not gated: {}",
+            names.join(", ")
+        ));
+    }
 
     // They have just been adopted, so the result must not call them new.
     for observation in observed.run.servers.values_mut() {
@@ -78,7 +108,19 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         is_verbose: false,
     };
     options.print(&verdict, &watchlist, &view)?;
-    Ok(options.judge(&verdict).max(intake_outcome))
+    Ok(options.judge(&verdict, USUAL_MIN_COVERAGE).max(day.outcome))
+}
+
+/// Those that have never answered. One that has must do so again, or be accepted by name.
+fn unanswered_servers(observed: &ObservedRun, watchlist: &Watchlist) -> Vec<String> {
+    let mut names = Vec::new();
+    for (name, observation) in &observed.run.servers {
+        let is_enabled = watchlist.get(name).is_some_and(|entry| !entry.disabled);
+        if is_enabled && observation.unadopted && observation.surface.is_none() {
+            names.push(name.clone());
+        }
+    }
+    names
 }
 
 /// A damaged baseline is copied aside, and then counts as none.

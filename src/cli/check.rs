@@ -1,10 +1,12 @@
 //! `driftlog check`.
 
-use super::day::{DayInputs, DayOptions};
+use super::day::{DayInputs, DayOptions, USUAL_MIN_COVERAGE};
 use super::output::{named, note};
-use super::{Context, Outcome, Result, lock, now, usable_baseline};
+use super::unrecorded::keep_check;
+use super::{Context, Error, Outcome, Result, lock, now, usable_baseline};
 use crate::dataset::commit::Committer;
-use crate::drift::{FailOn, Severity};
+use crate::dataset::standalone::{UnapprovedReason, unapproved_servers};
+use crate::drift::{FailOn, Impact, Severity};
 use crate::report::review::ReviewView;
 use crate::watchlist::Watchlist;
 
@@ -26,6 +28,12 @@ impl std::str::FromStr for Threshold {
     }
 }
 
+pub fn impact(text: &str) -> std::result::Result<Impact, &'static str> {
+    text.trim().parse().map_err(
+        |_| "write suspicious, breaking, permissions, text, stricter, compatible or notation",
+    )
+}
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Exit with 1 on a change with one of these impacts (suspicious, breaking, permissions, text,
@@ -36,7 +44,7 @@ pub struct Args {
     /// List every change in full, in place of the short review
     #[arg(long, short)]
     verbose: bool,
-    /// Write nothing to the dataset
+    /// Write nothing to the dataset. A standalone baseline implies this
     #[arg(long, conflicts_with = "commit")]
     no_record: bool,
     #[command(flatten)]
@@ -48,7 +56,15 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let dataset = context.dataset(&options.probing.baseline)?;
     let watchlist = options.probing.config.load(context)?;
     let gate = choose_gate(args.fail_on.as_ref(), &watchlist)?;
-    let lock = if args.no_record {
+    let is_standalone = dataset.is_standalone()?;
+    if is_standalone && options.commit {
+        return Err(Error::Usage(format!(
+            "{} is a standalone baseline, so a check records no day to commit. Leave out --commit. \
+             To record days, delete that file and run `driftlog baseline`",
+            dataset.baseline_path.display()
+        )));
+    }
+    let lock = if args.no_record || is_standalone {
         None
     } else {
         Some(lock(&dataset)?)
@@ -75,27 +91,42 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         _ => None,
     };
 
-    let day = DayInputs {
+    let inputs = DayInputs {
         context,
         dataset: &dataset,
         watchlist: &watchlist,
         baseline: &baseline,
         now,
     };
-    let (observed, intake_outcome) = day.observe(&options.probing, &options.from, lock.as_ref())?;
+    let day = inputs.observe(&options.probing, &options.from, lock.as_ref())?;
     if let Some(mut committer) = committer {
         committer.records()?;
     }
 
-    let verdict = dataset.verdict(&observed, &baseline, in_force.exceptions)?;
+    let mut verdict = dataset.verdict(&day.observed, &baseline, in_force.exceptions)?;
+    let mut default_min_coverage = USUAL_MIN_COVERAGE;
+    if is_standalone {
+        let mut unapproved = unapproved_servers(&day.observed, &baseline, &watchlist);
+        // Whoever gives a percentage allows that many failures, among the entries that they approved.
+        if options.min_coverage.is_some() {
+            unapproved.retain(|server| server.reason != UnapprovedReason::StoppedAnswering);
+        }
+        verdict.add_unapproved_servers(unapproved);
+        if !gate.is_off() {
+            default_min_coverage = 0.0;
+        }
+    }
+    if lock.is_none() && !dataset.has_recorded_days()? {
+        keep_check(&inputs, &options.probing, &day);
+    }
     let view = ReviewView {
         gate: verdict.apply_gate(&gate),
         is_verbose: args.verbose,
     };
     options.print(&verdict, &watchlist, &view)?;
-    let drift_outcome = Outcome::failed_if(view.gate.has_failed());
-    outcome = outcome.max(intake_outcome).max(drift_outcome);
-    Ok(outcome.max(options.judge(&verdict)))
+    let has_failed = view.gate.has_failed() || verdict.stopped_servers(&gate) > 0;
+    outcome = outcome.max(day.outcome).max(Outcome::failed_if(has_failed));
+    Ok(outcome.max(options.judge(&verdict, default_min_coverage)))
 }
 
 fn choose_gate(option: Option<&FailOn>, watchlist: &Watchlist) -> Result<FailOn> {

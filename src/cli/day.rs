@@ -18,14 +18,13 @@ use crate::dataset::observe::{ObservedRun, Observer};
 use crate::dataset::verdict::Verdict;
 use crate::dataset::{Dataset, LastSeenIndex, Lock, Recording, layout};
 use crate::json::pretty;
-use crate::report::{
-    self,
-    review::{ReviewView, gate_sentence},
-};
+use crate::report;
+use crate::report::review::{ReviewView, gate_sentence};
 use crate::watchlist::Watchlist;
 
 /// GitHub warns at 50 MB, and refuses a file of 100 MB.
 const LARGE_BASELINE_BYTES: usize = 50_000_000;
+pub const USUAL_MIN_COVERAGE: f64 = 80.0;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum DayFormat {
@@ -44,9 +43,10 @@ pub struct DayOptions {
     /// Commit what is written
     #[arg(long)]
     pub commit: bool,
-    /// Exit with 1 if fewer than this percentage of the servers answer, skipped ones aside
-    #[arg(long, value_name = "PERCENT", default_value = "80", value_parser = percentage)]
-    min_coverage: f64,
+    /// Exit with 1 if fewer than this percentage of the servers answer, skipped ones aside [default: 80;
+    /// against a standalone baseline, each server must answer]
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    pub min_coverage: Option<f64>,
     /// Exit with 1 on an alarm: an unexplained change, or a release among the frozen controls
     #[arg(long)]
     fail_on_alarm: bool,
@@ -106,6 +106,13 @@ pub struct DayInputs<'a> {
     pub now: DateTime<Utc>,
 }
 
+pub struct ObservedDay {
+    pub observed: ObservedRun,
+    pub capture: Capture,
+    /// Says whether a capture file was refused.
+    pub outcome: Outcome,
+}
+
 impl DayInputs<'_> {
     /// Probes, or reads the captures in `from`. Given the lock, it also records the run.
     pub fn observe(
@@ -113,7 +120,7 @@ impl DayInputs<'_> {
         probing: &ProbeOptions,
         from: &[PathBuf],
         lock: Option<&Lock>,
-    ) -> Result<(ObservedRun, Outcome)> {
+    ) -> Result<ObservedDay> {
         let Self {
             context,
             dataset,
@@ -139,13 +146,7 @@ impl DayInputs<'_> {
             self.read_captures(from, &last_seen)?
         };
 
-        let observer = Observer {
-            dataset,
-            watchlist,
-            baseline,
-            last_seen: &last_seen,
-        };
-        let observed = observer.observe(&capture);
+        let observed = self.observer(&last_seen).observe(&capture);
         if let Some(lock) = lock
             && !capture.servers.is_empty()
         {
@@ -156,7 +157,20 @@ impl DayInputs<'_> {
                 ),
             }
         }
-        Ok((observed, outcome))
+        Ok(ObservedDay {
+            observed,
+            capture,
+            outcome,
+        })
+    }
+
+    pub fn observer<'a>(&'a self, last_seen: &'a LastSeenIndex) -> Observer<'a> {
+        Observer {
+            dataset: self.dataset,
+            watchlist: self.watchlist,
+            baseline: self.baseline,
+            last_seen,
+        }
     }
 
     fn read_captures(
@@ -211,19 +225,21 @@ impl DayOptions {
         };
         self.output.write(&result)?;
         if matches!(self.format, DayFormat::Json | DayFormat::Sarif) {
-            note_gate(view);
+            for line in report::check::gate_lines(verdict, view) {
+                note(line);
+            }
         }
         Ok(())
     }
 
     /// Applies `--min-coverage` and `--fail-on-alarm`.
-    pub fn judge(&self, verdict: &Verdict) -> Outcome {
+    pub fn judge(&self, verdict: &Verdict, default_min_coverage: f64) -> Outcome {
+        let min_coverage = self.min_coverage.unwrap_or(default_min_coverage);
         let coverage = verdict.coverage();
-        let is_coverage_low = coverage < self.min_coverage;
+        let is_coverage_low = coverage < min_coverage;
         if is_coverage_low {
             note(format_args!(
-                "coverage is {coverage:.0}%, below the {}% of --min-coverage",
-                self.min_coverage
+                "coverage is {coverage:.0}%, below the {min_coverage}% of --min-coverage"
             ));
         }
         let has_alarm = !verdict.observed.run.alarms.is_empty();

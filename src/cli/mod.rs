@@ -12,6 +12,7 @@ mod diff;
 mod digest;
 mod error;
 mod event_loop;
+mod except;
 mod init;
 mod log;
 mod manual;
@@ -24,6 +25,7 @@ mod report;
 mod sample;
 mod saved;
 mod scan;
+mod unrecorded;
 mod verify;
 
 use std::path::{Path, PathBuf};
@@ -58,6 +60,8 @@ enum Command {
     Check(check::Args),
     /// Move what the last check saw into the baseline
     Approve(approve::Args),
+    /// Let a change pass for a time, with a reason, without approving it
+    Except(except::Args),
     /// Drift rates from git history
     #[command(visible_alias = "analyze")]
     Analyse(analyse::Args),
@@ -83,7 +87,7 @@ enum Command {
     Report(report::Args),
     /// Tell of recent changes, in GitHub issues and through a Slack-compatible webhook
     Notify(notify::Args),
-    /// Start a watch in another repository: a watchlist, the daily workflow and a README
+    /// Start a watch in another repository: a watchlist, the daily workflow and a README; or a gate
     Init(init::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
@@ -128,6 +132,7 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Baseline(args) => baseline::run(context, &args),
         Command::Check(args) => check::run(context, &args),
         Command::Approve(args) => approve::run(context, args),
+        Command::Except(args) => except::run(context, &args),
         Command::Analyse(args) => analyse::run(context, args),
         Command::Log(args) => log::run(context, &args),
         Command::Diff(args) => diff::run(context, &args),

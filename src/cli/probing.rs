@@ -248,6 +248,10 @@ impl ProbeOptions {
         Ok(Variables(values))
     }
 
+    pub fn cache_folder(&self) -> PathBuf {
+        self.cache.clone().unwrap_or_else(default_cache_folder)
+    }
+
     fn settings(
         &self,
         context: &Context,
@@ -257,7 +261,6 @@ impl ProbeOptions {
     ) -> Result<ProbeSettings> {
         let variables = self.passed_variables()?;
         let contact = choose_contact(self.contact.clone(), contact)?;
-        let folder = self.cache.clone().unwrap_or_else(default_cache_folder);
         Ok(ProbeSettings {
             now,
             jobs: self.jobs.into(),
@@ -268,7 +271,7 @@ impl ProbeOptions {
             contact,
             variables,
             cache: CacheSettings {
-                folder,
+                folder: self.cache_folder(),
                 max_bytes: u64::from(self.cache_size) << 20,
                 offline: self.offline,
             },

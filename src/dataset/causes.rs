@@ -36,6 +36,11 @@ impl PendingChange {
         }
     }
 
+    pub fn set_cause(&mut self, cause: Cause) {
+        self.cause = cause;
+        self.causes = vec![cause];
+    }
+
     /// `release, then config`.
     pub fn causes_in_order(&self) -> String {
         let names: Vec<String> = self.causes.iter().map(Cause::to_string).collect();
@@ -111,6 +116,10 @@ impl<'c> CauseSearch<'c> {
                 trail.step_back(recorded, date);
             }
             trail.follows_absence |= observation.returned;
+            // With no earlier answer, nothing was recorded as a change, but the baseline showed a pin's move.
+            if observation.previous.is_none() && observation.moved.pin.is_some() {
+                trail.put_down_to_pin(date);
+            }
         }
         self.has_reached_first_answer = observation.previous.is_none();
     }
@@ -182,6 +191,14 @@ impl<'c> ItemTrail<'c> {
         self.names.extend(recorded.was.clone());
         let took_its_name = is_new_item && recorded.op == Op::Renamed;
         self.is_complete = recorded.before == approved || took_its_name;
+    }
+
+    fn put_down_to_pin(&mut self, date: NaiveDate) {
+        let approved = self.pending.change.before.as_ref().map(Item::digest);
+        if !self.is_complete && self.reached != approved {
+            self.add_step(approved, Cause::Config, Some(date));
+            self.is_complete = true;
+        }
     }
 
     /// Changes that a later one undid are no part of the difference, and are dropped.

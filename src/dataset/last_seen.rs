@@ -72,6 +72,12 @@ impl Dataset {
         }
 
         let mut index = search.index;
+        if index.newest_run.is_none() {
+            for entry in entries {
+                let last_seen = index.servers.entry(entry.name.clone()).or_default();
+                last_seen.answer = approved_answer(entry, baseline);
+            }
+        }
         index
             .returned
             .retain(|name| index.answered_at.contains_key(name));
@@ -135,6 +141,13 @@ impl Dataset {
         }
         Ok(names)
     }
+}
+
+/// What a standalone baseline keeps in place of a recorded answer.
+fn approved_answer(entry: &Entry, baseline: &Baseline) -> Option<LastAnswer> {
+    baseline.standalone.as_ref()?;
+    let (_, approved) = ServerNames::of_entry(entry).entry_in(baseline)?;
+    Some(approved.answer.as_ref()?.with_surface(&approved.surface))
 }
 
 #[derive(PartialEq)]

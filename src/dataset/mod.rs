@@ -6,7 +6,8 @@
 //! 2. `intake` accepts capture files, where the probing was done elsewhere.
 //! 3. `observe` turns the capture into a run, with `varying` for servers that vary by themselves.
 //! 4. `record` writes the run, through `journal`.
-//! 5. `verdict` compares it with the baseline, and `causes` says why each difference arose.
+//! 5. `verdict` compares it with the baseline, `causes` says why each difference arose, and
+//!    `versions` which version it starts from.
 //! 6. `approve` moves it into the baseline, `update` describes that, and `commit` puts it in git.
 //!
 //! `files` holds the formats, `layout` their paths, and `reader` reads them from disk or from git.
@@ -14,18 +15,22 @@
 //! `exceptions` says which exceptions are in force, `verify` checks the files against each other,
 //! and `saved` reads a tool list from outside the dataset.
 //!
+//! `standalone` is for a baseline that is kept without recorded days, and `approved` is what it
+//! holds in their place.
+//!
 //! `git` opens the repository. Before anything is written, `checkout` compares the working tree
 //! with HEAD, and `clock` checks the date. `correct` declares a deliberate change to the record.
 //! `runs` gives each stored run a digest, and `outline` tests changes against two surfaces.
 
 pub mod approve;
+mod approved;
 mod causes;
 mod checkout;
 mod clock;
 pub mod commit;
 pub mod correct;
 mod counting;
-mod exceptions;
+pub mod exceptions;
 pub mod files;
 pub mod git;
 pub mod identity;
@@ -39,10 +44,12 @@ mod reader;
 mod record;
 mod runs;
 pub mod saved;
+pub mod standalone;
 pub mod update;
 mod varying;
 pub mod verdict;
 pub mod verify;
+mod versions;
 
 use std::io;
 use std::path::{Path, PathBuf};

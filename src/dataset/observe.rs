@@ -17,7 +17,8 @@ use crate::drift::{Cause, CauseEvidence, REPUBLISHED, compare};
 use crate::surface::mask::{KeptAnswer, Settled};
 use crate::surface::{Kind, Surface};
 use crate::text::count;
-use crate::watchlist::{Entry, Watchlist, is_control};
+use crate::watchlist::launcher::{Launch, recognise};
+use crate::watchlist::{Entry, Target, Watchlist, is_control};
 
 /// Near-duplicates are stored every day, so one server must not be able to add them without limit.
 const MAX_DUPLICATE_GROUPS: usize = 200;
@@ -46,6 +47,11 @@ pub struct ServedSurface {
 }
 
 impl ObservedRun {
+    /// A server's whole surface as known after this run. `None` where it did not answer.
+    pub fn known_surface(&self, server: &str) -> Option<&Surface> {
+        self.completed.get(server).or(self.surfaces.get(server))
+    }
+
     fn raise_alarm(&mut self, server: &str, kind: AlarmKind, detail: String) {
         self.run.alarms.push(Alarm {
             server: server.to_owned(),
@@ -184,7 +190,10 @@ impl Observer<'_> {
                     variation.rollouts = causes.rollouts();
                     observation.moved = self.compare_answers(observed, probe, previous, &causes);
                 }
-                None => self.compare_with_hashes(observed, probe, &answer.surface),
+                None => {
+                    observation.moved.pin = self.pin_since_baseline(probe);
+                    self.compare_with_hashes(observed, probe, &answer.surface);
+                }
             }
             if let Some(previous) = probe.previous {
                 let completed = answer.surface.completed_from(&previous.surface);
@@ -289,6 +298,14 @@ impl Observer<'_> {
         }
     }
 
+    /// With no previous answer, an exact pin on another version than the approved one shows an edit.
+    fn pin_since_baseline(&self, probe: &ProbedEntry) -> Option<[String; 2]> {
+        let (_, approved) = ServerNames::of_entry(probe.entry).entry_in(self.baseline)?;
+        let from = approved.version.as_deref()?;
+        let to = probe.result.capture.version()?;
+        (from != to && is_pinned_to(probe.entry, to)).then(|| [from.to_owned(), to.to_owned()])
+    }
+
     /// With no previous answer, the hashes that the baseline inherited take its place.
     fn compare_with_hashes(
         &self,
@@ -307,6 +324,16 @@ impl Observer<'_> {
                 .changes
                 .push(RecordedChange::new(name, &change, cause));
         }
+    }
+}
+
+fn is_pinned_to(entry: &Entry, version: &str) -> bool {
+    let Target::Program(program) = entry.target.unwrapped() else {
+        return false;
+    };
+    match recognise(&program.command, &program.args) {
+        Ok(Launch::Package { spec, .. }) => spec.main.versions.trim_start_matches('=') == version,
+        _ => false,
     }
 }
 
@@ -388,6 +415,11 @@ fn moved_between(evidence: &CauseEvidence) -> Moved {
     let mut moved = Moved::default();
     if evidence.is_release() {
         moved.release = Some([version(evidence.before), version(evidence.now)]);
+    } else if let (Some(from), Some(to)) = (version(evidence.before), version(evidence.now))
+        && from != to
+        && !evidence.now.is_hosted()
+    {
+        moved.pin = Some([from, to]);
     }
     if protocol(evidence.before) != protocol(evidence.now) {
         moved.protocol = Some([protocol(evidence.before), protocol(evidence.now)]);

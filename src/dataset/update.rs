@@ -6,9 +6,11 @@ use serde::Serialize;
 
 use super::causes::PendingChange;
 use super::files::{Baseline, BaselineEntry};
+use super::observe::ObservedRun;
+use super::versions::VersionSearch;
 use super::{Dataset, Result};
 use crate::assess::ToolOwners;
-use crate::drift::{Cause, Op, compare};
+use crate::drift::{Cause, CauseEvidence, Op, compare};
 use crate::text::{count, inert, shorten, version_label};
 
 /// Why a server's entry changed; the `Kind` trailer of its commit. Only drift is the server's doing.
@@ -28,6 +30,8 @@ pub enum UpdateKind {
     Unstable,
     /// A part of its surface was listed for the first time.
     Coverage,
+    /// A standalone baseline took a release that changed no definition.
+    Release,
 }
 
 /// One server whose entry differs between two baselines.
@@ -37,14 +41,18 @@ pub struct EntryUpdate<'b> {
     /// With the key that it had.
     pub before: Option<(&'b str, &'b BaselineEntry)>,
     pub after: &'b BaselineEntry,
+    /// The version that its changes start from.
+    pub from_version: Option<String>,
     pub changes: Vec<PendingChange>,
 }
 
 impl Dataset {
+    /// `unrecorded` is the check that `after` was approved from, where no day records it.
     pub fn updates<'b>(
         &self,
         before: &'b Baseline,
         after: &'b Baseline,
+        unrecorded: Option<&ObservedRun>,
     ) -> Result<Vec<EntryUpdate<'b>>> {
         let surfaces = after
             .servers
@@ -61,12 +69,16 @@ impl Dataset {
                 None if before.inherited.server(server).is_some() => UpdateKind::Conversion,
                 None => UpdateKind::Adoption,
                 Some((key, _)) if key != server => UpdateKind::Rename,
-                Some(_) => UpdateKind::Coverage,
+                Some((_, old)) => kind_without_changes(old, entry),
             };
             let mut changes = Vec::new();
             if let Some((_, old)) = old {
                 for change in compare(&old.surface, &entry.surface, server, &tool_owners) {
-                    changes.push(PendingChange::new(server, change));
+                    let mut pending = PendingChange::new(server, change);
+                    if let Some(evidence) = evidence_between(old, entry) {
+                        pending.set_cause(evidence.cause(&pending.change, false));
+                    }
+                    changes.push(pending);
                 }
             }
             updates.push(EntryUpdate {
@@ -74,6 +86,7 @@ impl Dataset {
                 kind,
                 before: old,
                 after: entry,
+                from_version: old.and_then(|(_, old)| old.whole_version().map(str::to_owned)),
                 changes,
             });
         }
@@ -85,14 +98,45 @@ impl Dataset {
             updates
                 .iter_mut()
                 .map(|update| update.changes.as_mut_slice()),
-            None,
+            unrecorded.map(|observed| (observed.date, &observed.run)),
         )?;
+        let changed = updates.iter().filter(|update| !update.changes.is_empty());
+        let searches =
+            changed.map(|update| VersionSearch::new(update.server, update.changes.iter()));
+        let mut versions = self.versions_before(searches.collect(), None)?;
         for update in &mut updates {
+            if let Some(version) = versions.remove(update.server) {
+                update.from_version = Some(version);
+            }
             if let Some(kind) = kind_for_causes(&update.causes()) {
                 update.kind = kind;
             }
         }
         Ok(updates)
+    }
+}
+
+/// A standalone baseline's entries say under what conditions each was captured.
+fn evidence_between<'e>(
+    old: &'e BaselineEntry,
+    new: &'e BaselineEntry,
+) -> Option<CauseEvidence<'e>> {
+    if old.answer == new.answer {
+        return None;
+    }
+    Some(CauseEvidence {
+        before: &old.answer.as_ref()?.capture,
+        now: &new.answer.as_ref()?.capture,
+        control: None,
+    })
+}
+
+fn kind_without_changes(old: &BaselineEntry, new: &BaselineEntry) -> UpdateKind {
+    match evidence_between(old, new) {
+        Some(evidence) if evidence.before.entry != evidence.now.entry => UpdateKind::Config,
+        Some(evidence) if evidence.is_release() || evidence.is_republished() => UpdateKind::Release,
+        Some(_) if old.surface == new.surface => UpdateKind::Unstable,
+        _ => UpdateKind::Coverage,
     }
 }
 
@@ -136,7 +180,7 @@ impl EntryUpdate<'_> {
         let Some(new) = self.after.version.as_deref() else {
             return String::new();
         };
-        match self.before.and_then(|(_, entry)| entry.version.as_deref()) {
+        match self.from_version.as_deref() {
             Some(old) if old != new => format!("{} -> {}", version_label(old), version_label(new)),
             _ => version_label(new),
         }

@@ -3,22 +3,29 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use super::causes::PendingChange;
-use super::files::{AlarmKind, Baseline, Run};
+use super::files::{Baseline, Run};
 use super::identity::{ServerNames, renames_in};
 use super::observe::ObservedRun;
+use super::standalone::{UnapprovedReason, UnapprovedServer};
+use super::versions::VersionSearch;
 use super::{Dataset, Result};
 use crate::capture::Status;
-use crate::drift::{Change, Exception, FailOn, GateResult, Grade, REPUBLISHED, compare};
+use crate::drift::{Cause, Change, Exception, FailOn, GateResult, Grade, REPUBLISHED, compare};
+use crate::surface::Surface;
 
 pub struct Verdict<'a> {
     pub observed: &'a ObservedRun,
     pub changes: Vec<PendingChange>,
-    /// Each server that was compared, with the version that the baseline has for it.
+    /// Each server that was compared, with the version that its changes start from.
     pub approved_versions: BTreeMap<String, Option<String>>,
     /// Those in force.
     pub exceptions: Vec<Exception>,
     /// Servers that are in the baseline but off the list, and servers that did not answer.
     pub unseen: Vec<String>,
+    /// Entries that a standalone baseline does not vouch for. Each fails any gate.
+    pub unapproved_servers: Vec<UnapprovedServer>,
+    /// All that the new ones among those serve, as additions. It is shown, and is not drift.
+    pub arrivals: Vec<PendingChange>,
 }
 
 impl Dataset {
@@ -36,8 +43,8 @@ impl Dataset {
             if observation.surface.is_some() && names.is_in(baseline) {
                 let version = names
                     .entry_in(baseline)
-                    .and_then(|(_, entry)| entry.version.clone());
-                approved_versions.insert(name.clone(), version);
+                    .and_then(|(_, entry)| entry.whole_version());
+                approved_versions.insert(name.clone(), version.map(str::to_owned));
             }
             for change in unapproved_changes(observed, baseline, &names) {
                 changes.push(PendingChange::new(name, change));
@@ -45,6 +52,16 @@ impl Dataset {
         }
         let by_server = changes.chunk_by_mut(|a, b| a.server == b.server);
         self.find_causes(by_server, Some((observed.date, run)))?;
+        let mut searches = Vec::new();
+        for (name, version) in &approved_versions {
+            let mut of_server = changes.iter().filter(|it| it.server == *name).peekable();
+            if of_server.peek().is_some() || *version != run.servers[name].version {
+                searches.push(VersionSearch::new(name, of_server));
+            }
+        }
+        for (name, version) in self.versions_before(searches, Some(run))? {
+            approved_versions.insert(name, Some(version));
+        }
         // Wording that only some starts serve is in no surface, and still needs a reader.
         changes.extend(observed.unstable.iter().cloned());
         changes.sort_by(|a, b| a.server.cmp(&b.server));
@@ -54,6 +71,8 @@ impl Dataset {
             approved_versions,
             exceptions,
             unseen: unseen_servers(run, baseline),
+            unapproved_servers: Vec::new(),
+            arrivals: Vec::new(),
         })
     }
 }
@@ -64,7 +83,7 @@ fn unapproved_changes(
     names: &ServerNames,
 ) -> Vec<Change> {
     let name = names.current();
-    let Some(surface) = observed.completed.get(name).or(observed.surfaces.get(name)) else {
+    let Some(surface) = observed.known_surface(name) else {
         return Vec::new();
     };
     if let Some((_, approved)) = names.entry_in(baseline) {
@@ -74,6 +93,21 @@ fn unapproved_changes(
     } else {
         Vec::new()
     }
+}
+
+fn additions(observed: &ObservedRun, server: &str) -> Vec<PendingChange> {
+    let served = &observed.surfaces[server];
+    let mut nothing = Surface::default();
+    for (kind, _) in served.parts() {
+        nothing.set(kind, Vec::new());
+    }
+    let mut additions = Vec::new();
+    for change in compare(&nothing, served, server, &observed.tool_owners) {
+        let mut pending = PendingChange::new(server, change);
+        pending.set_cause(Cause::Config);
+        additions.push(pending);
+    }
+    additions
 }
 
 fn unseen_servers(run: &Run, baseline: &Baseline) -> Vec<String> {
@@ -96,6 +130,31 @@ fn unseen_servers(run: &Run, baseline: &Baseline) -> Vec<String> {
 }
 
 impl Verdict<'_> {
+    pub fn add_unapproved_servers(&mut self, servers: Vec<UnapprovedServer>) {
+        for unapproved in servers {
+            if unapproved.reason == UnapprovedReason::New {
+                self.arrivals
+                    .extend(additions(self.observed, &unapproved.server));
+                self.approved_versions
+                    .insert(unapproved.server.clone(), None);
+            }
+            self.unapproved_servers.push(unapproved);
+        }
+    }
+
+    /// All that a person has to review.
+    pub fn changes_and_arrivals(&self) -> impl Iterator<Item = &PendingChange> {
+        self.changes.iter().chain(&self.arrivals)
+    }
+
+    /// How many servers this gate stops, apart from their changes.
+    pub fn stopped_servers(&self, gate: &FailOn) -> usize {
+        if gate.is_off() {
+            return 0;
+        }
+        self.unapproved_servers.len()
+    }
+
     /// How many servers ended in one of the wanted statuses.
     pub fn count(&self, is_wanted: impl Fn(Status) -> bool) -> usize {
         let observations = self.observed.run.servers.values();
@@ -172,10 +231,7 @@ impl Verdict<'_> {
     }
 
     pub fn republished_servers(&self) -> impl Iterator<Item = &str> {
-        let alarms = self.observed.run.alarms.iter();
-        alarms
-            .filter(|alarm| alarm.kind == AlarmKind::SameVersionDifferentBytes)
-            .map(|alarm| alarm.server.as_str())
+        self.observed.run.republished_servers()
     }
 
     fn exception_for(

@@ -3,7 +3,7 @@
 //!
 //! One module for each command's result:
 //!
-//! - `check`, `diff`, `log`, `scan`, `backfill` and `digests`.
+//! - `check`, `approval`, `diff`, `log`, `scan`, `backfill` and `digests`.
 //! - `rates` and `table`: the result of `analyse`, as text and as CSV.
 //! - `news`: the issues and messages that `notify` sends, and its result.
 //! - `site`: the files that `report` writes, with SVG from `chart` and Atom from `feed`.
@@ -15,6 +15,7 @@
 //! - `numbers`: how counts, shares and intervals are written.
 //! - `html`, `markdown` and `sarif`: one output format each.
 
+pub mod approval;
 pub mod backfill;
 mod change;
 mod chart;

@@ -13,8 +13,7 @@ impl<'a> ServerChanges<'a> {
             let finding = observed.findings.servers.get(server);
             let assessment = finding.and_then(|finding| finding.assessment.as_ref());
             let pending = verdict
-                .changes
-                .iter()
+                .changes_and_arrivals()
                 .filter(|pending| pending.server == *server);
             servers.push(Self {
                 server,

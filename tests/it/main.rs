@@ -13,6 +13,7 @@ mod exceptions;
 mod faults;
 mod figures;
 mod formats;
+mod gate;
 mod history;
 mod hosted;
 mod impacts;

@@ -2,16 +2,25 @@
 
 use std::collections::BTreeMap;
 
+use super::request::ApprovalRequest;
 use super::select::Scope;
-use crate::assess::ToolOwners;
-use crate::drift::{Change, compare};
+use crate::drift::Change;
 use crate::surface::{Digest, Item, Surface};
 
-/// An item that did not change keeps its approved text, to the byte.
-pub fn merge(approved: &Surface, served: &Surface, scope: &Scope) -> Surface {
-    let mut changes = compare(approved, served, "", &ToolOwners::default());
+/// `changes` are all those from `approved` to `served`. An item that did not change keeps its
+/// approved text, to the byte.
+pub fn merge(
+    approved: &Surface,
+    served: &Surface,
+    mut changes: Vec<Change>,
+    scope: &Scope,
+    request: &ApprovalRequest,
+) -> Surface {
+    changes.retain(|change| request.allows_impacts(&change.impacts()));
     let mut merged = match scope {
-        // This also takes in the parts that were listed for the first time.
+        // A part that was listed for the first time has no impacts to be chosen by.
+        Scope::WholeServer if request.impacts.is_some() => approved.clone(),
+        // This also takes in those parts.
         Scope::WholeServer => approved.completed_from(served),
         Scope::Items(names) => {
             changes.retain(|change| {

@@ -1,68 +1,32 @@
 //! Moves what the last check saw into the baseline. Nothing is probed, so nothing unseen gets in.
 //!
-//! `latest` reads what the last check saw, `select` works out which servers and items were asked
-//! for, and `merge` applies those to an approved surface. This file writes and commits the result.
+//! `latest` reads what the last check saw, and `kept` stores a check that no day records.
+//! `request` is what was asked for, `select` works out its servers and items with `pattern`, and
+//! `merge` applies those to an approved surface. `unrecorded` adds what a standalone baseline keeps
+//! besides. This file writes and commits the result.
 //! `waiting` finds the renames that are recorded and not yet approved.
 
+mod kept;
 mod latest;
 mod merge;
+mod pattern;
+mod request;
 mod select;
+mod unrecorded;
 mod waiting;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::commit::{CommitError, Committer};
+use super::Lock;
+use super::commit::Committer;
 use super::files::{Baseline, BaselineEntry, BaselineText};
-use super::{DatasetError, Lock};
-use crate::text::label;
+use crate::assess::ToolOwners;
+use crate::drift::compare;
+pub use kept::{CheckMismatch, CheckStore};
 use latest::LatestObservation;
-pub use latest::RecordedCheck;
+pub use latest::{LastCheck, RecordedCheck};
+pub use request::{ApprovalRequest, ApproveError};
 use select::Scope;
-
-#[derive(Debug, thiserror::Error)]
-pub enum ApproveError {
-    #[error(transparent)]
-    Dataset(#[from] DatasetError),
-    #[error(transparent)]
-    Commit(#[from] CommitError),
-    #[error(
-        "no check is recorded, so there is nothing to approve. Run `driftlog check` first, without \
-         --no-record"
-    )]
-    NoCheck,
-    #[error("the last recorded check did not list a server {:?}. It listed: {}", label(.0), .1.join(", "))]
-    UnknownServer(String, Vec<String>),
-    #[error("{} did not answer the last check, so there is nothing of it to approve", label(.0))]
-    NoAnswer(String),
-    #[error("no tool {:?} was seen or approved. Write --tool SERVER/TOOL", label(.0))]
-    UnknownTool(String),
-    #[error("{} has no text in the baseline yet, so it can be approved only as a whole", label(.0))]
-    NotAdopted(String),
-    #[error("{} is named, but --only or --changed-from leaves it out. Drop one of the two", label(.0))]
-    LeftOut(String),
-}
-
-#[derive(Default)]
-pub struct ApprovalRequest {
-    /// Empty for every server that answered.
-    pub servers: Vec<String>,
-    /// Each is `SERVER`, `SERVER/TOOL` or the bare name of a tool.
-    pub tools: Vec<String>,
-    /// Where it is given, no other server is approved.
-    pub only: Option<BTreeSet<String>>,
-    pub by: Option<String>,
-    pub note: Option<String>,
-}
-
-impl ApprovalRequest {
-    pub fn is_for_everything(&self) -> bool {
-        self.servers.is_empty() && self.tools.is_empty() && self.only.is_none()
-    }
-
-    fn allows(&self, server: &str) -> bool {
-        self.only.as_ref().is_none_or(|only| only.contains(server))
-    }
-}
 
 pub struct ApprovalResult {
     pub baseline: Baseline,
@@ -70,8 +34,10 @@ pub struct ApprovalResult {
     pub bytes_written: Option<usize>,
     /// The checks that the chosen servers' observations come from, oldest first.
     pub checks: Vec<RecordedCheck>,
-    /// The servers of `only` that had no answer to approve.
+    /// The servers that had no answer to approve: those of `only`, and any that a gate will stop.
     pub unanswered: Vec<String>,
+    /// The servers that a standalone baseline lost, because they have left the list.
+    pub dropped: Vec<String>,
 }
 
 impl Lock<'_> {
@@ -81,18 +47,20 @@ impl Lock<'_> {
     pub fn approve(
         &self,
         before: Option<&Baseline>,
+        check: &LastCheck,
         request: &ApprovalRequest,
         mut committer: Option<&mut Committer>,
     ) -> Result<ApprovalResult, ApproveError> {
-        let latest = latest::read(self.dataset)?;
-        let mut result = apply(before.cloned().unwrap_or_default(), &latest, request)?;
+        let mut result = apply(before.unwrap_or(&Baseline::default()), check, request)?;
         let baseline = &result.baseline;
 
         if let Some(committer) = &mut committer {
-            committer.records()?;
+            if check.unrecorded.is_none() {
+                committer.records()?;
+            }
             // An earlier approval that was never committed gets commits of its own.
             if let Some(before) = before {
-                committer.baseline(before)?;
+                committer.baseline(before, None)?;
             }
         }
         if before == Some(baseline) {
@@ -102,7 +70,7 @@ impl Lock<'_> {
         let text = BaselineText::of(baseline).render(&baseline.inherited);
         self.write_baseline(&text)?;
         if let Some(committer) = committer {
-            committer.baseline(baseline)?;
+            committer.baseline(baseline, check.unrecorded)?;
         }
         result.bytes_written = Some(text.len());
         Ok(result)
@@ -110,10 +78,13 @@ impl Lock<'_> {
 }
 
 fn apply(
-    mut baseline: Baseline,
-    latest: &BTreeMap<String, LatestObservation>,
+    before: &Baseline,
+    check: &LastCheck,
     request: &ApprovalRequest,
 ) -> Result<ApprovalResult, ApproveError> {
+    let latest = &check.servers;
+    let tool_owners = check.tool_owners(before);
+    let mut baseline = before.clone();
     baseline.inherited.mark_converted();
     let selection = select::select(request, latest, &baseline)?;
 
@@ -123,20 +94,44 @@ fn apply(
     let mut checks = BTreeSet::new();
     for (name, scope) in in_order {
         let observation = &latest[name];
+        checks.insert(observation.check.clone());
+        // Adopting a server takes all of its text, whatever the impacts of that would be.
+        if request.impacts.is_some() && observation.names.entry_in(&baseline).is_none() {
+            continue;
+        }
         if observation.surface.is_some() {
             vacate_key(&mut baseline, name, latest);
         }
-        approve_server(&mut baseline, observation, scope, request)?;
-        checks.insert(observation.check.clone());
+        approve_server(&mut baseline, observation, scope, request, &tool_owners)?;
+    }
+
+    let mut dropped = Vec::new();
+    match check.unrecorded {
+        Some(observed) => {
+            unrecorded::keep_answers(&mut baseline, before, observed, &selection, request);
+            unrecorded::accept_unanswered(&mut baseline, observed, &selection, request)?;
+            if request.is_for_everything() && !observed.run.partial {
+                dropped = unrecorded::drop_unlisted(&mut baseline, observed);
+            }
+            checks.extend(latest.values().map(|latest| latest.check.clone()));
+        }
+        None => baseline.standalone = None,
     }
 
     let has_answered = |name: &String| latest.get(name).is_some_and(|it| it.surface.is_some());
-    let only = request.only.iter().flatten();
+    let mut expected = request.only.clone().unwrap_or_default();
+    if let Some(observed) = check.unrecorded {
+        expected.extend(unrecorded::failed_servers(&baseline, observed));
+    }
     Ok(ApprovalResult {
         baseline,
         bytes_written: None,
         checks: checks.into_iter().collect(),
-        unanswered: only.filter(|name| !has_answered(name)).cloned().collect(),
+        unanswered: expected
+            .into_iter()
+            .filter(|name| !has_answered(name))
+            .collect(),
+        dropped,
     })
 }
 
@@ -161,6 +156,7 @@ fn approve_server(
     latest: &LatestObservation,
     scope: &Scope,
     request: &ApprovalRequest,
+    tool_owners: &ToolOwners,
 ) -> Result<(), ApproveError> {
     let Some(served) = &latest.surface else {
         return Ok(());
@@ -174,11 +170,14 @@ fn approve_server(
         was: None,
         approved_by: request.by.clone(),
         note: request.note.clone(),
+        answer: None,
     };
 
     if let Some((key, old)) = latest.names.entry_in(baseline) {
-        entry.surface = merge::merge(&old.surface, served, scope);
+        let changes = compare(&old.surface, served, name, tool_owners);
+        entry.surface = merge::merge(&old.surface, served, changes, scope, request);
         entry.adopted = old.adopted;
+        entry.answer.clone_from(&old.answer);
         if entry.surface == old.surface {
             // A release that changes no definition leaves the baseline alone.
             entry = old.clone();

@@ -246,7 +246,8 @@ impl<'d> Checkout<'d> {
             Err(Damage::Newer(_)) => return Ok(None),
             Err(damage) => return Ok(Some(Shortfall::Damaged(damage))),
         };
-        if working == committed {
+        // A standalone baseline is no record. Like a lock file, it may go back, or lose a server.
+        if working == committed || committed.standalone.is_some() {
             return Ok(None);
         }
         if !compare::keeps_servers(&committed, &working) {

@@ -16,6 +16,7 @@ use serde::de::IgnoredAny;
 
 use super::files::{self, Baseline, BaselineText};
 use super::git::GitError;
+use super::observe::ObservedRun;
 use super::update::EntryUpdate;
 use super::{Dataset, DatasetError, DatasetFile, DatasetReader, Lock, layout};
 use crate::text::inert;
@@ -82,9 +83,14 @@ impl<'l> Committer<'l> {
         self.with_git_locks(|committer| committer.commit_charts(files))
     }
 
-    /// `baseline` is what the file on disk holds.
-    pub fn baseline(&mut self, baseline: &Baseline) -> Result<()> {
-        self.with_git_locks(|committer| committer.commit_baseline(baseline))
+    /// `baseline` is what the file on disk holds. `unrecorded` is the check that it was approved
+    /// from, where no day records that.
+    pub fn baseline(
+        &mut self,
+        baseline: &Baseline,
+        unrecorded: Option<&ObservedRun>,
+    ) -> Result<()> {
+        self.with_git_locks(|committer| committer.commit_baseline(baseline, unrecorded))
     }
 
     /// Leaves a marker during `work`, so that git's lock files can be cleared after a kill.
@@ -185,7 +191,11 @@ impl<'l> Committer<'l> {
         Ok(())
     }
 
-    fn commit_baseline(&mut self, baseline: &Baseline) -> Result<()> {
+    fn commit_baseline(
+        &mut self,
+        baseline: &Baseline,
+        unrecorded: Option<&ObservedRun>,
+    ) -> Result<()> {
         let path = self.git.path_of(&self.lock.dataset.baseline_path)?;
         let Some(stored) = self.git.store_changed(std::slice::from_ref(&path))?.pop() else {
             return Ok(());
@@ -194,7 +204,7 @@ impl<'l> Committer<'l> {
         if stored.differs_from_head {
             let bytes = self.git.read_at_head(path.as_ref())?;
             let committed = bytes.and_then(|bytes| Baseline::parse(&bytes).ok());
-            self.commit_difference(committed, baseline, &stored.blob)?;
+            self.commit_difference(committed, baseline, unrecorded, &stored.blob)?;
         }
         Ok(())
     }
@@ -204,13 +214,14 @@ impl<'l> Committer<'l> {
         &mut self,
         committed: Option<Baseline>,
         baseline: &Baseline,
+        unrecorded: Option<&ObservedRun>,
         file: &Blob,
     ) -> Result<()> {
         let is_first = committed
             .as_ref()
             .is_none_or(|committed| committed.inherited.is_unconverted());
         let before = committed.unwrap_or_default();
-        let updates = self.lock.dataset.updates(&before, baseline)?;
+        let updates = self.lock.dataset.updates(&before, baseline, unrecorded)?;
         let author = self.git.author_name();
 
         let final_message = match updates.split_last() {

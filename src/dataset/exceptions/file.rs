@@ -2,12 +2,14 @@
 //!
 //! The file is written by hand, and a key that was ignored would make an exception wider than its
 //! author meant. So every mistake is an error. They are raised from serde's visitors, because the
-//! parser then adds the line and the column.
+//! parser then adds the line and the column. Comments and trailing commas are allowed.
 
 use std::collections::HashSet;
 use std::fmt;
 
 use chrono::NaiveDate;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
 use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use strsim::damerau_levenshtein;
@@ -30,12 +32,40 @@ enum Key {
     Server,
     Tool,
     Reason,
+    Added,
     Expires,
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Vec<Exception>, Damage> {
-    let list: ExceptionList = files::parse(Source::decode(bytes).as_bytes())?;
+    let list: ExceptionList = files::parse(&as_plain_json(&Source::decode(bytes)))?;
     Ok(list.0)
+}
+
+/// Writes spaces over comments and trailing commas, so that every mistake keeps its place.
+fn as_plain_json(text: &str) -> Vec<u8> {
+    let mut plain = text.as_bytes().to_vec();
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let mut last_comma = None;
+    // What the scanner cannot read is left for the parser to report.
+    while let Ok(Some(token)) = scanner.scan() {
+        let start = scanner.token_start();
+        match token {
+            Token::CommentLine(_) | Token::CommentBlock(_) => {
+                let comment = &mut plain[start..scanner.token_end()];
+                for byte in comment.iter_mut().filter(|byte| **byte != b'\n') {
+                    *byte = b' ';
+                }
+            }
+            Token::Comma => last_comma = Some(start),
+            Token::CloseBrace | Token::CloseBracket => {
+                if let Some(comma) = last_comma.take() {
+                    plain[comma] = b' ';
+                }
+            }
+            _ => last_comma = None,
+        }
+    }
+    plain
 }
 
 /// The known word that `written` is probably a misspelling of.
@@ -150,12 +180,14 @@ fn set(exception: &mut Exception, key: Key, value: Value) -> Result<(), String> 
         Key::Server => exception.server = checked_name(key, text)?,
         Key::Tool => exception.tool = Some(checked_name(key, text)?),
         Key::Reason => exception.reason = text,
-        Key::Expires => exception.expires = Some(checked_date(text)?),
+        // It is for the file's readers, and has no effect.
+        Key::Added => drop(checked_date(key, text)?),
+        Key::Expires => exception.expires = Some(checked_date(key, text)?),
     }
     Ok(())
 }
 
-fn checked_rule(text: String) -> Result<String, String> {
+pub fn checked_rule(text: String) -> Result<String, String> {
     if text == Exception::WILDCARD || rules::rule(&text).is_some() {
         return Ok(text);
     }
@@ -188,14 +220,14 @@ fn checked_name(key: Key, text: String) -> Result<String, String> {
     Ok(text)
 }
 
-fn checked_date(text: String) -> Result<String, String> {
+fn checked_date(key: Key, text: String) -> Result<String, String> {
     // The parser alone would read 27-03-31 as a date in the year 27.
     let has_full_year = text.find('-') == Some(4);
     if has_full_year && text.parse::<NaiveDate>().is_ok() {
         return Ok(text);
     }
     Err(format!(
-        "\"{}\" is not a date (write `expires` as YYYY-MM-DD)",
+        "\"{}\" is not a date (write `{key}` as YYYY-MM-DD)",
         label(&text)
     ))
 }

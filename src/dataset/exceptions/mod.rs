@@ -1,7 +1,9 @@
 //! Which of a dataset's exceptions are in force, and for which servers. `file` reads
-//! `exceptions.json`.
+//! `exceptions.json`, and `write` adds to it. `matching` tries a new one on the last check.
 
 mod file;
+mod matching;
+mod write;
 
 use chrono::NaiveDate;
 
@@ -12,6 +14,9 @@ use crate::drift::Exception;
 use crate::text::label;
 use crate::toolprint;
 use crate::watchlist::Watchlist;
+pub use file::checked_rule;
+pub use matching::Exceptable;
+pub use write::{ExceptionWrite, ExceptionsEditor};
 
 #[derive(Default)]
 pub struct ExceptionsInForce {

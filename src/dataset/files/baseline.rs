@@ -8,13 +8,16 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Damage, parse};
+use crate::dataset::approved::{ApprovedAnswer, Standalone};
 use crate::json::{FormatVersion, pretty};
-use crate::surface::{Surface, SurfaceWithFields};
+use crate::surface::{Digest, Surface, SurfaceWithFields};
 use crate::toolprint::{HashedBaseline, InheritedBaseline};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 pub struct Baseline {
     format: FormatVersion,
+    /// Present where the baseline is kept without recorded days.
+    pub standalone: Option<Standalone>,
     pub servers: BTreeMap<String, BaselineEntry>,
     #[serde(flatten)]
     pub inherited: InheritedBaseline,
@@ -28,6 +31,7 @@ pub struct Baseline {
 impl PartialEq for Baseline {
     fn eq(&self, other: &Self) -> bool {
         self.format == other.format
+            && self.standalone == other.standalone
             && self.servers == other.servers
             && self.inherited == other.inherited
     }
@@ -57,6 +61,11 @@ impl Baseline {
         Some((key, entry))
     }
 
+    /// The digest of the watchlist entry with which this server is accepted without an answer.
+    pub fn entry_accepted_unanswered(&self, server: &str) -> Option<Digest> {
+        self.standalone.as_ref()?.unanswered.get(server).copied()
+    }
+
     /// Every server that it holds, as text or as hashes, under its latest recorded name.
     pub fn server_names(&self) -> impl Iterator<Item = &str> {
         let with_text = self
@@ -78,6 +87,18 @@ pub struct BaselineEntry {
     pub was: Option<String>,
     pub approved_by: Option<String>,
     pub note: Option<String>,
+    /// Only a standalone baseline has this.
+    pub answer: Option<ApprovedAnswer>,
+}
+
+impl BaselineEntry {
+    /// The version that was last approved as a whole, as far as the baseline shows it.
+    pub fn whole_version(&self) -> Option<&str> {
+        match &self.answer {
+            Some(answer) => answer.capture.version(),
+            None => self.version.as_deref(),
+        }
+    }
 }
 
 /// The digest comes first, so that every hunk of `git log -p` follows one that names its server.
@@ -98,6 +119,9 @@ impl Serialize for BaselineEntry {
             }
         }
         map.serialize_entry("adopted", &self.adopted)?;
+        if let Some(answer) = &self.answer {
+            map.serialize_entry("answer", answer)?;
+        }
         self.surface.write_parts(&mut map)?;
         map.end()
     }
@@ -113,6 +137,7 @@ impl<'de> Deserialize<'de> for BaselineEntry {
                 .parse()
                 .map_err(D::Error::custom)
         };
+        let answer = fields.get("answer").map(ApprovedAnswer::deserialize);
         Ok(Self {
             surface,
             observed: date("observed")?,
@@ -121,12 +146,14 @@ impl<'de> Deserialize<'de> for BaselineEntry {
             was: text("was"),
             approved_by: text("approved_by"),
             note: text("note"),
+            answer: answer.transpose().map_err(D::Error::custom)?,
         })
     }
 }
 
 /// A baseline's text, kept for each server, so that a commit of one need not write them all again.
 pub struct BaselineText {
+    standalone: Option<Standalone>,
     servers: BTreeMap<String, String>,
 }
 
@@ -134,6 +161,8 @@ pub struct BaselineText {
 #[derive(Serialize)]
 struct BaselineHeader<'a> {
     format: FormatVersion,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    standalone: Option<&'a Standalone>,
     #[serde(flatten)]
     inherited: &'a InheritedBaseline,
 }
@@ -141,6 +170,7 @@ struct BaselineHeader<'a> {
 impl BaselineText {
     pub fn of(baseline: &Baseline) -> Self {
         let mut text = Self {
+            standalone: baseline.standalone.clone(),
             servers: BTreeMap::new(),
         };
         for (name, entry) in &baseline.servers {
@@ -166,6 +196,7 @@ impl BaselineText {
     pub fn render(&self, inherited: &InheritedBaseline) -> String {
         let header = pretty(&BaselineHeader {
             format: FormatVersion,
+            standalone: self.standalone.as_ref(),
             inherited,
         });
         let open_header = header.strip_suffix("\n}\n").unwrap_or(&header);

@@ -31,6 +31,16 @@ pub struct Run {
     pub alarms: Vec<Alarm>,
 }
 
+impl Run {
+    /// The servers whose package has other bytes under the same version number.
+    pub fn republished_servers(&self) -> impl Iterator<Item = &str> {
+        self.alarms
+            .iter()
+            .filter(|alarm| alarm.kind == AlarmKind::SameVersionDifferentBytes)
+            .map(|alarm| alarm.server.as_str())
+    }
+}
+
 impl DayRecord for Run {
     const FOLDER: &'static str = layout::OBSERVATIONS;
 }
@@ -81,6 +91,9 @@ impl Observation {
 pub struct Moved {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<[Option<String>; 2]>,
+    /// The version, where it moved with an edit of the entry. That is no release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pin: Option<[String; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub protocol: Option<[String; 2]>,
     /// Named only where a change has the cause `dependency`; the stored sets give the rest.

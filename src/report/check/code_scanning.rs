@@ -8,7 +8,7 @@ use crate::drift::REPUBLISHED;
 use crate::report::change::{headline_of, reasons_and_proofs};
 use crate::report::sarif::{DriftProperties, SarifResult, SarifRun};
 use crate::surface::Item;
-use crate::text::{inert, label};
+use crate::text::{inert, label, version_label};
 use crate::watchlist::{SourceLocation, Watchlist};
 
 /// Each result points at its server's entry, so a server that is not on the watchlist has none.
@@ -41,7 +41,7 @@ fn add_change(
     let exception = verdict.exception(pending);
     let result = SarifResult {
         rule: change.rule().into(),
-        message: message(pending),
+        message: message(verdict, pending),
         location,
         subject: format!("{server}/{}", change.name),
         identity: json!([server, change.kind, change.name, new_digest]),
@@ -57,15 +57,24 @@ fn add_change(
     run.add(&result, Some(&properties));
 }
 
-/// `breaking, text: notes/add modified (cause release): DRIFT-006 input-breaking: …`.
-fn message(pending: &PendingChange) -> String {
+/// `breaking, text: notes/add modified (1.0 -> 1.1, cause release): DRIFT-006 input-breaking: …`.
+fn message(verdict: &Verdict, pending: &PendingChange) -> String {
     let change = &pending.change;
     let lines = reasons_and_proofs(change);
     let reasons: Vec<&str> = lines.iter().map(|line| line.trim_start()).collect();
+    let from = verdict.approved_versions.get(&pending.server);
+    let to = &verdict.observed.run.servers[&pending.server].version;
+    let versions = match (from, to) {
+        (Some(Some(from)), Some(to)) if from != to => {
+            format!("{} -> {}, ", version_label(from), version_label(to))
+        }
+        _ => String::new(),
+    };
     format!(
-        "{}: {} (cause {}): {}",
+        "{}: {} ({}cause {}): {}",
         change.impacts(),
         headline_of(&pending.server, change),
+        versions,
         pending.causes_in_order(),
         reasons.join("; ")
     )

@@ -87,8 +87,7 @@ fn markdown_pieces(verdict: &Verdict, view: &ReviewView) -> Vec<String> {
     if view.is_verbose {
         pieces.extend(
             verdict
-                .changes
-                .iter()
+                .changes_and_arrivals()
                 .map(|pending| markdown_change(verdict, pending)),
         );
     } else {
@@ -134,7 +133,7 @@ pub fn html(verdict: &Verdict, view: &ReviewView) -> String {
         (review::page::verdicts(&layout))
         ul { @for line in notices(verdict) { li { (line) } } }
         @if view.is_verbose {
-            @for pending in &verdict.changes { (html_change(verdict, pending)) }
+            @for pending in verdict.changes_and_arrivals() { (html_change(verdict, pending)) }
         } @else {
             (review::page::sections(&layout))
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::capture::Status;
 use crate::dataset::files::{Alarm, DailyCounts, Finding, Moved, Observation};
+use crate::dataset::standalone::UnapprovedServer;
 use crate::dataset::verdict::{PendingChange, Verdict};
 use crate::drift::Cause;
 use crate::json::{FormatVersion, pretty};
@@ -26,6 +27,7 @@ struct CheckJson<'a> {
     drift_changes: usize,
     new_servers: Vec<&'a str>,
     unwatched_or_unreachable: &'a [String],
+    unapproved_servers: &'a [UnapprovedServer],
     servers: BTreeMap<&'a str, CheckedServerJson<'a>>,
     summaries: BTreeMap<&'a str, ServerSummary<'a>>,
     changes: Vec<PendingChangeJson<'a>>,
@@ -77,6 +79,7 @@ pub fn json(verdict: &Verdict) -> String {
         drift_changes: DailyCounts::drift_in(&observed.run),
         new_servers: verdict.new_servers(),
         unwatched_or_unreachable: &verdict.unseen,
+        unapproved_servers: &verdict.unapproved_servers,
         servers,
         summaries: summaries(&ServerChanges::of_verdict(verdict)),
         changes: changes.collect(),

@@ -12,4 +12,5 @@ mod wording;
 pub use code_scanning::sarif;
 pub use document::{html, markdown};
 pub use json::json;
-pub use terminal::text;
+pub use terminal::{review, text};
+pub use wording::gate_lines;

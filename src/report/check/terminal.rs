@@ -11,6 +11,12 @@ use crate::review::ServerChanges;
 use crate::text::{inert, label};
 
 pub fn text(verdict: &Verdict, view: &ReviewView) -> String {
+    let last_lines = closing_lines(verdict, view).join("\n");
+    format!("{}\n{last_lines}\n", review(verdict, view))
+}
+
+/// What was seen, without the conclusion.
+pub fn review(verdict: &Verdict, view: &ReviewView) -> String {
     let layout = view.layout(&ServerChanges::of_verdict(verdict));
     let mut out = format!("{}: {}\n", verdict.observed.date, summary(verdict));
     out += &terminal::verdicts(&layout);
@@ -29,12 +35,11 @@ pub fn text(verdict: &Verdict, view: &ReviewView) -> String {
     } else {
         out += &terminal::sections(&layout);
     }
-    let _ = writeln!(out, "\n{}", closing_lines(verdict, view).join("\n"));
     out
 }
 
 fn write_every_change(out: &mut String, verdict: &Verdict) {
-    for pending in &verdict.changes {
+    for pending in verdict.changes_and_arrivals() {
         let change = &pending.change;
         let grade = coloured_grade(&change.impacts(), change.severity());
         let headline = headline_of(&pending.server, change);

@@ -2,6 +2,7 @@
 
 use crate::capture::Status;
 use crate::dataset::files::Moved;
+use crate::dataset::standalone::{UnapprovedReason, UnapprovedServer};
 use crate::dataset::verdict::{PendingChange, Verdict};
 use crate::drift::VERSION;
 use crate::report::review::{ReviewView, gate_sentence};
@@ -23,7 +24,21 @@ pub fn summary(verdict: &Verdict) -> String {
 /// The last lines: how many changes there are, and what the gate made of them.
 pub fn closing_lines(verdict: &Verdict, view: &ReviewView) -> Vec<String> {
     let mut lines = vec![conclusion(verdict)];
-    lines.extend(gate_sentence(&view.gate));
+    lines.extend(gate_lines(verdict, view));
+    lines
+}
+
+pub fn gate_lines(verdict: &Verdict, view: &ReviewView) -> Vec<String> {
+    let stopped_servers = verdict.stopped_servers(&view.gate.gate);
+    let mut lines = Vec::new();
+    if stopped_servers == 0 || view.gate.has_failed() {
+        lines.extend(gate_sentence(&view.gate));
+    }
+    if stopped_servers > 0 {
+        let verb = if stopped_servers == 1 { "is" } else { "are" };
+        let servers = count(stopped_servers, "server");
+        lines.push(format!("Failed: {servers} {verb} new, or gave no answer."));
+    }
     lines
 }
 
@@ -33,6 +48,8 @@ fn conclusion(verdict: &Verdict) -> String {
         format!("{changes} against the baseline.")
     } else if verdict.reachable() == 0 {
         "No server answered, so nothing was compared.".to_owned()
+    } else if !verdict.unapproved_servers.is_empty() {
+        "No drift among the servers that could be compared.".to_owned()
     } else {
         "No drift against the baseline.".to_owned()
     }
@@ -60,7 +77,26 @@ pub fn notices(verdict: &Verdict) -> Vec<String> {
             "new, until `driftlog approve` adopts them: {names}"
         ));
     }
+    lines.extend(verdict.unapproved_servers.iter().filter_map(lack_of_answer));
     lines.iter().map(|line| inert(line)).collect()
+}
+
+fn lack_of_answer(unapproved: &UnapprovedServer) -> Option<String> {
+    let problem = match unapproved.reason {
+        UnapprovedReason::New => return None,
+        UnapprovedReason::NewWithoutAnswer => "it is new, and gave no answer",
+        UnapprovedReason::EditedWithoutAnswer => "its entry was edited, and it gave no answer",
+        UnapprovedReason::StoppedAnswering => "it no longer answers",
+    };
+    let mut subject = label(&unapproved.server);
+    if let (Some(from), Some(to)) = (&unapproved.from_version, &unapproved.version)
+        && from != to
+    {
+        subject += &format!(" {} -> {}", version_label(from), version_label(to));
+    }
+    Some(format!(
+        "unchecked {subject}: {problem}. Fix it, or accept it unseen with `driftlog approve --unanswered NAME`"
+    ))
 }
 
 fn what_moved(server: &str, moved: &Moved) -> Vec<String> {
@@ -69,6 +105,10 @@ fn what_moved(server: &str, moved: &Moved) -> Vec<String> {
         let from = version_label(from.as_deref().unwrap_or("unknown"));
         let to = version_label(to.as_deref().unwrap_or("unknown"));
         lines.push(format!("release {server} {from} -> {to} ({})", VERSION.id));
+    }
+    if let Some([from, to]) = &moved.pin {
+        let (from, to) = (version_label(from), version_label(to));
+        lines.push(format!("pin {server} {from} -> {to}"));
     }
     if let Some([from, to]) = &moved.protocol {
         lines.push(format!("protocol {server} {from} -> {to}"));
