@@ -3,14 +3,19 @@
 //! - This file decides which files are written, and what the user has to do next.
 //! - `import` makes the watchlist from clients' configs. Without one, it is `servers.json`.
 //! - `workflow` fills in `watch.yml`, which is also this repository's own workflow.
+//! - `gate` writes another workflow in place of all that, for an application's pull requests.
+//! - `result` says what was written, or why nothing was.
 
+mod gate;
 mod import;
+mod result;
 mod workflow;
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::path::PathBuf;
 
-use crate::watchlist::WatchlistError;
+pub use gate::NewGate;
+pub use result::{ScaffoldError, Scaffolded};
+use workflow::source_steps;
 pub use workflow::{GitRevision, GitUrl};
 
 const WATCHLIST_PATH: &str = "servers.json";
@@ -19,18 +24,6 @@ const README_PATH: &str = "README.md";
 
 const STARTER_WATCHLIST: &str = include_str!("servers.json");
 const README: &str = include_str!("readme.md");
-
-#[derive(Debug, thiserror::Error)]
-pub enum ScaffoldError {
-    #[error("{0} exists, and init replaces nothing. Remove it first, or edit it")]
-    Exists(&'static str),
-    #[error("no server there can be watched. Name another config, or leave --from out")]
-    NothingToImport,
-    #[error("cannot write {}: {source}", path.display())]
-    Write { path: PathBuf, source: io::Error },
-    #[error(transparent)]
-    Watchlist(#[from] WatchlistError),
-}
 
 /// A watch that is to be started.
 pub struct NewWatch {
@@ -42,17 +35,9 @@ pub struct NewWatch {
     pub revision: Option<GitRevision>,
 }
 
-/// What [`NewWatch::create`] did. Paths are relative to the watch's folder.
-pub struct CreatedWatch {
-    pub written: Vec<&'static str>,
-    /// Files that were already there, and were left alone.
-    pub kept: Vec<&'static str>,
-    pub next_steps: Vec<&'static str>,
-}
-
 impl NewWatch {
     /// Writes each file that is missing. `note` is told what importing the configs changed or found.
-    pub fn create(&self, note: impl Fn(String)) -> Result<CreatedWatch, ScaffoldError> {
+    pub fn create(&self, note: impl Fn(String)) -> Result<Scaffolded, ScaffoldError> {
         self.refuse_options_for_existing_files()?;
         let watchlist = if self.configs.is_empty() {
             STARTER_WATCHLIST.to_owned()
@@ -61,37 +46,31 @@ impl NewWatch {
         };
         let workflow = workflow::text(self.source.as_ref(), self.revision.as_ref());
 
-        let mut written = Vec::new();
-        let mut kept = Vec::new();
+        let has_new_workflow = !self.has(WORKFLOW_PATH);
+        let mut scaffolded = Scaffolded::default();
         for (file, text) in [
             (WATCHLIST_PATH, watchlist.as_str()),
             (WORKFLOW_PATH, workflow.as_str()),
             (README_PATH, README),
         ] {
             if self.has(file) {
-                kept.push(file);
-                continue;
+                scaffolded.kept.push(file.to_owned());
+            } else {
+                scaffolded.write(&self.folder.join(file), file.to_owned(), text)?;
             }
-            let path = self.folder.join(file);
-            write_file(&path, text).map_err(|source| ScaffoldError::Write { path, source })?;
-            written.push(file);
         }
-        let next_steps = self.next_steps(&written);
-        Ok(CreatedWatch {
-            written,
-            kept,
-            next_steps,
-        })
+        scaffolded.next_steps = self.next_steps(has_new_workflow);
+        Ok(scaffolded)
     }
 
     /// No file is replaced, so an option for a file that exists would silently do nothing.
     fn refuse_options_for_existing_files(&self) -> Result<(), ScaffoldError> {
         if !self.configs.is_empty() && self.has(WATCHLIST_PATH) {
-            return Err(ScaffoldError::Exists(WATCHLIST_PATH));
+            return Err(ScaffoldError::Exists(WATCHLIST_PATH.into()));
         }
         let has_workflow_option = self.source.is_some() || self.revision.is_some();
         if has_workflow_option && self.has(WORKFLOW_PATH) {
-            return Err(ScaffoldError::Exists(WORKFLOW_PATH));
+            return Err(ScaffoldError::Exists(WORKFLOW_PATH.into()));
         }
         Ok(())
     }
@@ -101,7 +80,7 @@ impl NewWatch {
         self.folder.join(file).symlink_metadata().is_ok()
     }
 
-    fn next_steps(&self, written: &[&str]) -> Vec<&'static str> {
+    fn next_steps(&self, has_new_workflow: bool) -> Vec<&'static str> {
         let mut steps = Vec::new();
         if !self.configs.is_empty() {
             steps.push(
@@ -112,17 +91,8 @@ impl NewWatch {
             steps.push("Run `git init` in this folder: GitHub finds a workflow only at a repository's root.");
         }
         steps.push("Commit these files, and push them to GitHub.");
-        if self.source.is_none() && written.contains(&WORKFLOW_PATH) {
-            steps.push(
-                "Set the repository variable DRIFTLOG_SOURCE to the git URL of driftlog's source, \
-                 and DRIFTLOG_REV to a commit.",
-            );
-        }
-        if self.source.is_some() && self.revision.is_none() {
-            steps.push(
-                "Set the repository variable DRIFTLOG_REV to a commit; \
-                 otherwise the watch runs the source's newest code.",
-            );
+        if has_new_workflow {
+            steps.extend(source_steps(self.source.as_ref(), self.revision.as_ref()));
         }
         steps.push("Set Settings > Pages > Source to \"GitHub Actions\".");
         steps.push(
@@ -130,11 +100,4 @@ impl NewWatch {
         );
         steps
     }
-}
-
-fn write_file(path: &Path, text: &str) -> io::Result<()> {
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder)?;
-    }
-    fs::write(path, text)
 }

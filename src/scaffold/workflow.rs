@@ -8,7 +8,15 @@ const TEMPLATE: &str = include_str!("watch.yml");
 
 /// The workflow's text. What is not given is left to the repository's variables.
 pub fn text(source: Option<&GitUrl>, revision: Option<&GitRevision>) -> String {
-    let mut text = TEMPLATE.to_owned();
+    fill_in_source(TEMPLATE, source, revision)
+}
+
+pub fn fill_in_source(
+    template: &str,
+    source: Option<&GitUrl>,
+    revision: Option<&GitRevision>,
+) -> String {
+    let mut text = template.to_owned();
     if let Some(GitUrl(url)) = source {
         text = text.replace("${{ vars.DRIFTLOG_SOURCE }}", &format!("\"{url}\""));
     }
@@ -16,6 +24,24 @@ pub fn text(source: Option<&GitUrl>, revision: Option<&GitRevision>) -> String {
         text = text.replace("${{ vars.DRIFTLOG_REV }}", &format!("\"{revision}\""));
     }
     text
+}
+
+/// What the user has to set, for what [`fill_in_source`] was not given.
+pub fn source_steps(
+    source: Option<&GitUrl>,
+    revision: Option<&GitRevision>,
+) -> Option<&'static str> {
+    match (source, revision) {
+        (None, _) => Some(
+            "Set the repository variable DRIFTLOG_SOURCE to the git URL of driftlog's source, \
+             and DRIFTLOG_REV to a commit.",
+        ),
+        (Some(_), None) => Some(
+            "Set the repository variable DRIFTLOG_REV to a commit; \
+             otherwise the workflow runs the source's newest code.",
+        ),
+        (Some(_), Some(_)) => None,
+    }
 }
 
 /// A git URL that is safe to publish.
@@ -30,6 +56,16 @@ impl GitUrl {
         }
         Ok(Self(text.to_owned()))
     }
+
+    /// `OWNER/NAME`, for a repository on github.com.
+    pub fn github_repository(&self) -> Option<&str> {
+        let path = self
+            .0
+            .strip_prefix("https://github.com/")?
+            .trim_end_matches('/');
+        let repository = path.strip_suffix(".git").unwrap_or(path);
+        (repository.split('/').count() == 2).then_some(repository)
+    }
 }
 
 /// A tag, a branch or a commit's full id.
@@ -37,6 +73,10 @@ impl GitUrl {
 pub struct GitRevision(String);
 
 impl GitRevision {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub fn parse(text: &str) -> Result<Self, &'static str> {
         // git fetches a commit only by its full id, and reads `a:b` as a refspec.
         let is_hex = text.bytes().all(|byte| byte.is_ascii_hexdigit());

@@ -1,8 +1,11 @@
 //! The workflow that `init` writes, run from its YAML against a bare remote.
 //!
 //! `runner` runs its jobs, and `expression` evaluates its `${{ … }}`.
+//! `gate` tests the workflow of `init --gate`, which `composite` runs.
 
+mod composite;
 mod expression;
+mod gate;
 mod runner;
 
 use std::fs;
