@@ -28,6 +28,7 @@ mod surface;
 mod testing;
 mod text;
 mod toolprint;
+mod upgrade;
 mod watchlist;
 
 pub use cli::main;

@@ -119,6 +119,18 @@ impl ProbeResult {
         settle_against(&self.samples, kept, now, self.clock)
     }
 
+    /// Otherwise it says something about this machine or this run, and nothing about the release.
+    pub fn is_about_the_release(&self) -> bool {
+        match self.fetch_status {
+            Status::Skipped | Status::NotInstalled | Status::NotTestable => false,
+            // An image's registry was down, or limited our pulls.
+            Status::Unreachable => false,
+            // With no package installed, the missing program is our own Node.js, npm or uv.
+            Status::MissingProgram => self.capture.package.is_some(),
+            _ => true,
+        }
+    }
+
     /// The first answer, as it was served.
     pub fn surface(&self) -> Option<&Surface> {
         self.samples.surfaces.first()

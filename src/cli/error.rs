@@ -12,6 +12,7 @@ use crate::history::HistoryError;
 use crate::registry::RegistryError;
 use crate::sandbox::SandboxError;
 use crate::toolprint::explain_unsupported;
+use crate::upgrade::SideError;
 use crate::watchlist::WatchlistError;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -51,6 +52,8 @@ pub enum Error {
     History(#[from] HistoryError),
     #[error(transparent)]
     Intake(#[from] IntakeError),
+    #[error(transparent)]
+    Side(#[from] SideError),
 }
 
 impl Error {

@@ -17,6 +17,7 @@ mod init;
 mod log;
 mod manual;
 mod notify;
+mod outdated;
 mod output;
 mod probe;
 mod probing;
@@ -67,8 +68,10 @@ enum Command {
     Analyse(analyse::Args),
     /// The history of definitions, as word diffs
     Log(log::Args),
-    /// Compare two dates, commits or saved tool lists
+    /// Compare two releases, packages, URLs, working copies, dates, commits or saved tool lists
     Diff(diff::Args),
+    /// How far each pinned server can move without a breaking change
+    Outdated(outdated::Args),
     /// Reconstruct drift from a package's past releases
     Backfill(backfill::Args),
     /// Try candidates, and say why each works or fails
@@ -136,6 +139,7 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Analyse(args) => analyse::run(context, args),
         Command::Log(args) => log::run(context, &args),
         Command::Diff(args) => diff::run(context, &args),
+        Command::Outdated(args) => outdated::run(context, &args),
         Command::Backfill(args) => backfill::run(context, &args),
         Command::Scan(args) => scan::run(context, &args),
         Command::Sample(args) => sample::run(context, args),

@@ -6,8 +6,8 @@ use chrono::NaiveDate;
 
 use super::{CommittedDataset, Result};
 use crate::dataset::DatasetReader;
-use crate::dataset::files::Baseline;
-use crate::dataset::identity::Renames;
+use crate::dataset::files::{Baseline, BaselineEntry};
+use crate::dataset::identity::{Renames, ServerNames};
 use crate::surface::Surface;
 
 pub type SideOfComparison = BTreeMap<String, VersionedSurface>;
@@ -17,7 +17,38 @@ pub struct VersionedSurface {
     pub version: Option<String>,
 }
 
+impl From<&BaselineEntry> for VersionedSurface {
+    fn from(entry: &BaselineEntry) -> Self {
+        Self {
+            surface: entry.surface.clone(),
+            version: entry.version.clone(),
+        }
+    }
+}
+
 impl CommittedDataset {
+    /// A server's last answer with this version, and its date.
+    pub fn last_served_as(
+        &self,
+        names: &ServerNames,
+        version: &str,
+    ) -> Result<Option<(NaiveDate, VersionedSurface)>> {
+        let timelines = self.history()?.servers;
+        let Some(timeline) = timelines.iter().find(|one| names.contains(&one.name)) else {
+            return Ok(None);
+        };
+        for entry in timeline.entries.iter().rev() {
+            if let Some(digest) = entry.surface
+                && entry.version.as_deref() == Some(version)
+            {
+                let surface = self.surface(&entry.key, digest)?;
+                let version = Some(version.to_owned());
+                return Ok(Some((entry.date, VersionedSurface { surface, version })));
+            }
+        }
+        Ok(None)
+    }
+
     /// What each server had last served by the end of a date.
     pub fn served_on(&self, date: NaiveDate) -> Result<SideOfComparison> {
         let mut served = SideOfComparison::new();
@@ -47,10 +78,7 @@ pub fn approved_in(baseline: Baseline, renames: &Renames) -> SideOfComparison {
     for (key, entry) in entries {
         approved.insert(
             renames.latest_name_of_entry(&baseline, key).to_owned(),
-            VersionedSurface {
-                surface: entry.surface.clone(),
-                version: entry.version.clone(),
-            },
+            entry.into(),
         );
     }
     approved

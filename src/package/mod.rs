@@ -26,6 +26,7 @@ pub use catalog::Catalog;
 pub use contents::PackageContents;
 pub use oci::{Image, ImageSettings};
 pub use one_off::{OneOff, OneOffRequest};
+pub use pypi::normalise as normalise_pypi_name;
 pub use resolution::Resolution;
 pub use tools::{Executable, run_tool};
 
@@ -105,6 +106,16 @@ impl Installer {
 
     pub fn cache_folder(&self) -> &Path {
         self.cache.root()
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.workspace.offline
+    }
+
+    /// The release that the publisher marks as the latest. It need not have the highest version.
+    pub async fn marked_latest(&self, spec: &PackageSpec) -> Result<Option<String>, Failure> {
+        let manager = self.manager(spec.ecosystem);
+        manager.marked_latest(spec, &self.workspace).await
     }
 
     pub fn prune(&self) {

@@ -21,6 +21,11 @@ pub enum ProbePlan<'a> {
     },
     /// Like `Release`, but the install is not kept, and every failed start is tried once more.
     Past(&'a PastProbe<'a>),
+    /// One side of a comparison, with today's dependencies, listed at least this many times.
+    Comparison {
+        version: Option<&'a str>,
+        probes: usize,
+    },
 }
 
 pub struct PastProbe<'a> {
@@ -45,7 +50,7 @@ impl<'a> ProbePlan<'a> {
                 !timed_out_again
             }
             ProbePlan::Trial { retry } => retry,
-            ProbePlan::Release { .. } => true,
+            ProbePlan::Release { .. } | ProbePlan::Comparison { .. } => true,
             // A failed start has had its second try, on the same install.
             ProbePlan::Past(_) => failure.status == Status::InstallFailed,
         }
@@ -55,6 +60,7 @@ impl<'a> ProbePlan<'a> {
     pub(super) fn pinned_version(self) -> Option<&'a str> {
         match self {
             ProbePlan::Release { version, .. } => Some(version),
+            ProbePlan::Comparison { version, .. } => version,
             ProbePlan::Past(past) => Some(past.version),
             ProbePlan::Watch(_) | ProbePlan::Trial { .. } => None,
         }
@@ -72,7 +78,7 @@ impl<'a> ProbePlan<'a> {
         match self {
             ProbePlan::Release { as_of, .. } => Some(as_of),
             ProbePlan::Past(past) => Some(past.install.as_of),
-            ProbePlan::Watch(_) | ProbePlan::Trial { .. } => None,
+            ProbePlan::Watch(_) | ProbePlan::Trial { .. } | ProbePlan::Comparison { .. } => None,
         }
     }
 }

@@ -141,11 +141,12 @@ impl<'a> Preparation<'a, '_> {
                 None
             }
             Launch::Package {
-                spec,
+                mut spec,
                 executable,
                 args,
                 ..
             } => {
+                spec.file = self.entry.package_file.clone();
                 let installed = self.install(&spec).await?;
                 builder.set_package(&installed, executable.as_deref(), &args)?;
                 Some(Box::new(installed))

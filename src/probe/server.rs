@@ -101,6 +101,11 @@ impl<'a> ServerProbe<'a> {
             ProbePlan::Release { .. } | ProbePlan::Past(_) => {
                 self.confirm(&server, None).await;
             }
+            ProbePlan::Comparison { .. } => {
+                // The other side was served at another time of day, which this may explain.
+                self.result.clock = Some(Utc::now());
+                self.confirm(&server, None).await;
+            }
             ProbePlan::Watch(last_seen) => {
                 let previous = last_seen.answer.as_ref();
                 let differs = self.confirm(&server, previous).await;
@@ -197,6 +202,9 @@ impl<'a> ServerProbe<'a> {
             let is_expected = self.result.surface().map(Surface::digest) == past.expected;
             let starts = if is_expected { 1 } else { past.starts };
             return starts.max(settled.probes_wanted);
+        }
+        if let ProbePlan::Comparison { probes, .. } = self.plan {
+            return probes.max(settled.probes_wanted);
         }
         let now = &self.result.capture;
         let for_the_occasion = match previous.map(|answer| &answer.capture) {

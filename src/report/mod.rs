@@ -3,7 +3,7 @@
 //!
 //! One module for each command's result:
 //!
-//! - `check`, `approval`, `diff`, `log`, `scan`, `backfill` and `digests`.
+//! - `check`, `approval`, `diff`, `outdated`, `log`, `scan`, `backfill` and `digests`.
 //! - `rates` and `table`: the result of `analyse`, as text and as CSV.
 //! - `news`: the issues and messages that `notify` sends, and its result.
 //! - `site`: the files that `report` writes, with SVG from `chart` and Atom from `feed`.
@@ -28,6 +28,7 @@ pub mod log;
 mod markdown;
 pub mod news;
 mod numbers;
+pub mod outdated;
 pub mod rates;
 pub mod review;
 mod sarif;

@@ -13,6 +13,7 @@ mod target;
 mod trial;
 
 pub use repair::{HintSource, RepairRound};
+pub use target::is_same_server;
 pub use trial::{Effort, Trial};
 
 use crate::assess::{Duplicates, Flag, Severity, ToolOwners, duplicates};

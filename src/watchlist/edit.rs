@@ -155,7 +155,7 @@ fn to_syntax(value: Value) -> CstInputValue {
 }
 
 /// Replaces a file whole or not at all. It follows a symbolic link, and keeps the file's permissions.
-pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+pub fn replace_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
@@ -167,7 +167,7 @@ pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     if let Ok(old) = path.metadata() {
         temporary.as_file().set_permissions(old.permissions())?;
     }
-    temporary.write_all(text.as_bytes())?;
+    temporary.write_all(content.as_ref())?;
     temporary.as_file().sync_all()?;
     temporary.persist(&path).map_err(|failure| failure.error)?;
     Ok(())

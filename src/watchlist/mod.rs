@@ -16,6 +16,7 @@
 //!
 //! Writing:
 //! - `write` turns entries into JSON, and `edit` adds them to an existing file.
+//! - `pin` reads the exact version of an entry, and changes it in its file.
 
 pub mod credentials;
 mod discover;
@@ -26,6 +27,7 @@ mod expand;
 mod fields;
 mod forms;
 pub mod launcher;
+pub mod pin;
 pub mod placeholder;
 mod source;
 mod syntax;

@@ -37,6 +37,8 @@ mod snapshots;
 mod stdio;
 mod support;
 mod toolprint;
+mod upgrades;
+mod upgrades_outdated;
 mod variation;
 mod workflow;
 mod working_copies;

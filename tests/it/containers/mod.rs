@@ -1,10 +1,12 @@
 //! `docker run` entries, against a real registry server on loopback.
 //!
 //! `pulling` tests how an image arrives, `running` what it is given, and `versions` its history.
+//! `upgrades` tests it in `diff` and `outdated`.
 
 mod pulling;
 mod registry;
 mod running;
+mod upgrades;
 mod versions;
 
 use serde_json::{Value, json};

@@ -15,6 +15,7 @@
 //! | variable | effect |
 //! |---|---|
 //! | `MANUAL_UPDATE=1` | Rewrites output that differs. Read the diff, and shorten what is too long. |
+//! | `MANUAL_PAGES=a.md,b.md` | Runs only the examples of these pages. |
 //! | `MANUAL_LIVE=1` | Installs the real packages from npm, in place of the stand-ins. |
 //!
 //! | file | job |
@@ -42,6 +43,11 @@ struct StaleExample {
 
 fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
+fn is_chosen(page: &Page) -> bool {
+    let names = std::env::var("MANUAL_PAGES").unwrap_or_default();
+    names.is_empty() || names.split(',').any(|name| page.path.ends_with(name))
 }
 
 fn stale_examples(page: &Page) -> Vec<StaleExample> {
@@ -112,7 +118,7 @@ fn pages_show_what_their_commands_print() {
     assert!(!tutorial.unwrap().steps(Workspace::EmptyFolder).is_empty());
 
     let mut differences = Vec::new();
-    for page in &pages {
+    for page in pages.iter().filter(|page| is_chosen(page)) {
         let stale = stale_examples(page);
         if is_set("MANUAL_UPDATE") && !stale.is_empty() {
             std::fs::write(&page.path, updated_text(page, stale)).unwrap();

@@ -1,7 +1,7 @@
 //! Stand-ins for real npm packages, on the tests' loopback registry.
 //!
 //! A stand-in has the name, version and date of a release in `releases/`, and lists the definitions
-//! that were recorded for that release. The registry cannot serve a scoped name, such as `@a/b`.
+//! that were recorded for that release.
 
 use std::path::{Path, PathBuf};
 

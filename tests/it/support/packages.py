@@ -17,6 +17,7 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 Json = dict[str, Any]
 
@@ -54,7 +55,7 @@ def artifact(package: Json) -> tuple[str, bytes]:
     name = package["name"]
     version = package["version"]
     files = package["files"]
-    stem = f"{name}-{version}"
+    stem = f"{name.lstrip('@').replace('/', '-')}-{version}"
     if package["ecosystem"] == "npm":
         described = {"package.json": json.dumps(manifest(package)), **files}
         return f"{stem}.tgz", tarball("package", described)
@@ -122,7 +123,7 @@ class Handler(BaseHTTPRequestHandler):
         if kind == "files":
             content = dict(artifact(package) for package in packages if "lost" not in package).get(name)
             return ("application/octet-stream", content) if content else None
-        versions = [package for package in packages if package["name"] == name]
+        versions = [package for package in packages if package["name"] == unquote(name)]
         base = f"http://{self.headers['host']}"
         if not versions:
             return None
