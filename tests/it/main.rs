@@ -22,6 +22,7 @@ mod integrity;
 mod latest;
 mod manual;
 mod merges;
+mod notify;
 mod packages;
 mod progress;
 mod project;
