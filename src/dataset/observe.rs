@@ -170,7 +170,7 @@ impl Observer<'_> {
                 surfaces.push((name, &approved.surface));
             }
         }
-        ToolOwners::new(surfaces.into_iter())
+        ToolOwners::new(surfaces)
     }
 
     fn add_server(&self, observed: &mut ObservedRun, probe: &ProbedEntry, answer: Option<Settled>) {

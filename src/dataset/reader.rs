@@ -10,6 +10,8 @@ use super::identity::{Renames, ServerNames};
 use super::layout;
 use crate::surface::{Digest, Surface};
 
+type DatedRun = (NaiveDate, Run);
+
 #[derive(Clone, Copy)]
 pub enum DatasetFile<'a> {
     /// It is apart from the records because `--baseline` can put it anywhere.
@@ -101,7 +103,7 @@ pub trait DatasetReader {
     /// Every run with its date, newest first. A day's file is read only when it is reached.
     fn runs_newest_first(
         &self,
-    ) -> Result<impl Iterator<Item = Result<(NaiveDate, Run), Self::Error>>, Self::Error> {
+    ) -> Result<impl Iterator<Item = Result<DatedRun, Self::Error>>, Self::Error> {
         let dates = self.dates(layout::OBSERVATIONS)?;
         Ok(dates
             .into_iter()

@@ -3,17 +3,18 @@
 //! A *host* path is a file's path on this machine, and its *inside* path is the one in the sandbox.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use super::executable::choose_executable;
 use super::interpreter::mount_interpreter;
+use super::paths::{OffLimits, normalise, public_path, within_home};
 use super::working_copy::python::PythonEnvironment;
 use super::working_copy::root::{has_installed_dependencies, is_source_file, project_of};
 use super::working_copy::secrets;
 use crate::capture::{Failure, Status};
 use crate::mcp::Redactor;
-use crate::package::{Installed, Resolution};
+use crate::package::Installed;
 use crate::sandbox::{HOME, Job, Sandbox, WORK_FOLDER};
-use crate::text::shorten;
 
 /// The inside path of an installed package.
 const PACKAGE_FOLDER: &str = "/opt/package";
@@ -33,25 +34,6 @@ const NO_DOWNLOADS: [(&str, &str); 4] = [
     ("UV_OFFLINE", "1"),
     ("PIP_NO_INDEX", "1"),
 ];
-
-/// What no entry may mount.
-#[derive(Debug, Clone, Default)]
-pub struct OffLimits {
-    /// These and everything in them: the dataset's files, git's, and the package cache.
-    pub private: Vec<PathBuf>,
-    /// Only as a whole: an entry may name things in it.
-    pub home: Option<PathBuf>,
-}
-
-impl OffLimits {
-    fn forbids(&self, host: &Path) -> bool {
-        let real = host.canonicalize().unwrap_or_else(|_| host.to_owned());
-        let is_root = real.parent().is_none();
-        let is_home = self.home.as_ref() == Some(&real);
-        let is_private = self.private.iter().any(|path| real.starts_with(path));
-        is_root || is_home || is_private
-    }
-}
 
 pub struct JobBuilder<'a> {
     pub job: Job,
@@ -440,62 +422,4 @@ impl<'a> JobBuilder<'a> {
             self.searched.push(real);
         }
     }
-}
-
-fn choose_executable<'a>(
-    installed: &'a Installed,
-    named: Option<&'a str>,
-) -> Result<&'a str, Failure> {
-    let resolution = installed.resolution();
-    let name = match named.or(resolution.executable.as_deref()) {
-        // A name with a slash could lead out of the folder of executables.
-        Some(name) if !name.contains('/') => name,
-        _ => return Err(no_executable(resolution, "to run")),
-    };
-    let path = installed.files().join(installed.bin_folder).join(name);
-    if path.symlink_metadata().is_err() {
-        return Err(no_executable(resolution, name));
-    }
-    Ok(name)
-}
-
-fn no_executable(resolution: &Resolution, wanted: &str) -> Failure {
-    let package = &resolution.package.name;
-    if resolution.skipped_scripts.contains(package) {
-        let detail = format!("{package} has no executable without its install script");
-        return Failure::new(Status::NeedsInstallScript, detail);
-    }
-    let wanted = public_path(wanted);
-    let detail =
-        format!("{package} has no executable {wanted}; name one with npx -p or uvx --from");
-    Failure::new(Status::MissingProgram, detail)
-}
-
-/// What follows `${userHome}/` or `~/` in a path.
-fn within_home(written: &str) -> Option<&Path> {
-    let path = Path::new(written);
-    path.strip_prefix(HOME).or(path.strip_prefix("~")).ok()
-}
-
-/// Resolves `.` and `..` without following links.
-pub fn normalise(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            normal.pop();
-        } else {
-            normal.push(component);
-        }
-    }
-    normal
-}
-
-/// A path as it may be stored. An absolute one can hold a user's name, so only its end is kept.
-pub fn public_path(written: &str) -> String {
-    let path = Path::new(written);
-    let public = match path.file_name() {
-        Some(name) if path.is_absolute() => format!("…/{}", name.to_string_lossy()),
-        _ => written.to_owned(),
-    };
-    shorten(&public, 120).into_owned()
 }

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::interpreter::{Interpreters, is_interpreter, is_python, is_shell_script};
-use super::job::{JobBuilder, normalise, public_path};
+use super::job::JobBuilder;
+use super::paths::{normalise, public_path};
 use super::working_copy::node::outermost_modules;
 use super::working_copy::python::PythonEnvironment;
 use super::working_copy::root::{enclosing_folders, has_manifest, project_of};

@@ -2,18 +2,21 @@
 //!
 //! A [`Prober`] holds what the probes of one run share. `server` takes one entry from start to
 //! result, as far as its `plan` says. `prepare` gets the server ready to be listed: `job` decides
-//! what runs and which files it sees, and `interpreter` adds the runtime. `gate` decides when a
-//! program may start, and `diagnose` says why it failed. For an image, `container` stands in for `job`.
+//! what runs and which files it sees, with `executable` and `paths`, and `interpreter` adds the
+//! runtime. `gate` decides when a program may start, and `diagnose` says why it failed. For an
+//! image, `container` stands in for `job`.
 //!
 //! For a program of this machine, `project` stands in for `uv run` and its like, `local` finds the
 //! program, and `working_copy` reads the project around it.
 
 mod container;
 mod diagnose;
+mod executable;
 mod gate;
 mod interpreter;
 mod job;
 mod local;
+mod paths;
 mod plan;
 mod prepare;
 mod project;
@@ -38,7 +41,7 @@ use crate::sandbox::{self, Sandbox, SandboxError};
 use crate::watchlist::{Entry, Target, Variables};
 use gate::StartGate;
 use interpreter::Interpreters;
-use job::OffLimits;
+use paths::OffLimits;
 use server::ServerProbe;
 
 pub struct ProbeSettings {

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::job::{JobBuilder, public_path};
+use super::job::JobBuilder;
 use super::local::project_executable;
+use super::paths::public_path;
 use super::working_copy::node;
 use super::working_copy::python::{PythonEnvironment, inline_requirements, needs_environment};
 use super::working_copy::root::enclosing_folders;
