@@ -182,7 +182,7 @@ fn years_are_drawn_in_weeks_and_paged_by_year() {
     assert_reads(
         &watch,
         "site/servers/notes/2033.html",
-        &["2033-01-04 1.0.0 1 modified"],
+        &["2033-01-04 1.0.0 text 1 modified"],
     );
 }
 

@@ -102,7 +102,7 @@ fn random_tokens_make_no_commit_and_are_stored_and_verified() {
 
     let file = format!("findings/{}.json", watch.date());
     watch.write(&file, &watch.read(&file).replacen("\"run_", "\"ran_", 9));
-    watch.exits(1, "verify").says("does not hold what s served");
+    watch.exits(2, "verify").says("does not hold what s served");
 }
 
 #[test]

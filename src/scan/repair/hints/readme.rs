@@ -66,28 +66,55 @@ pub fn examples(contents: &PackageContents, package_name: &str) -> Vec<LaunchExa
 }
 
 fn snippets(block: &str) -> Vec<ShownCommand> {
-    let mut commands: Vec<ShownCommand> = Vec::new();
+    let mut commands = Vec::new();
+    let mut command = ShownCommand::default();
+    let mut end_of_previous = 0;
     for member in SNIPPET_MEMBER.captures_iter(block) {
-        if &member["key"] == "command" || commands.is_empty() {
-            commands.push(ShownCommand::default());
+        let whole = member.get_match();
+        // An entry's members come in any order, and the next entry is in another object.
+        let between = STRING_OR_COMMENT.replace_all(&block[end_of_previous..whole.start()], "");
+        if end_of_previous > 0 && leaves_object(&between) {
+            commands.push(std::mem::take(&mut command));
         }
-        let Some(command) = commands.last_mut() else {
-            continue;
-        };
-        if matches!(&member["key"], "command" | "args") {
-            command.words.extend(strings_in(&member["value"]));
-            continue;
-        }
-        for variable in VARIABLE_MEMBER.captures_iter(&member["value"]) {
-            if let Some(name) = variable.name("name")
-                && let Some(value) = variable.name("text").or(variable.name("word"))
-            {
-                let pair = (name.as_str().to_owned(), value.as_str().to_owned());
-                command.variables.push(pair);
-            }
+        end_of_previous = whole.end();
+
+        let value = &member["value"];
+        match &member["key"] {
+            "command" => command.words = [strings_in(value), command.words].concat(),
+            "args" => command.words.extend(strings_in(value)),
+            _ => command.variables.extend(variables_in(value)),
         }
     }
+    if end_of_previous > 0 {
+        commands.push(command);
+    }
     commands
+}
+
+/// Whether this punctuation closes the object that it starts in.
+fn leaves_object(punctuation: &str) -> bool {
+    let mut depth = 0;
+    for character in punctuation.chars() {
+        match character {
+            '{' => depth += 1,
+            '}' if depth == 0 => return true,
+            '}' => depth -= 1,
+            _ => {}
+        }
+    }
+    false
+}
+
+fn variables_in(json: &str) -> Vec<(String, String)> {
+    let mut variables = Vec::new();
+    for variable in VARIABLE_MEMBER.captures_iter(json) {
+        if let Some(name) = variable.name("name")
+            && let Some(value) = variable.name("text").or(variable.name("word"))
+        {
+            variables.push((name.as_str().to_owned(), value.as_str().to_owned()));
+        }
+    }
+    variables
 }
 
 fn strings_in(json: &str) -> Vec<String> {
