@@ -234,7 +234,11 @@ fn new_bytes_under_one_version_are_news_although_no_definition_differs() {
 
     assert_eq!(notified.notify(), (1, 1));
     assert_eq!(notified.issue_text(0, "title"), "`notes 1.0.0`: suspicious");
-    assert!(notified.issue_text(0, "body").contains("files were replaced"));
+    assert!(
+        notified
+            .issue_text(0, "body")
+            .contains("files were replaced")
+    );
     let message = &notified.services.messages()[0];
     assert!(message.contains("other bytes under the same version"));
 }
