@@ -40,7 +40,8 @@ impl BackfillSummary {
         }
         if let Some(days) = &self.days {
             let _ = writeln!(out, "{}.", coverage_in_words(days));
-            out += "For their rates, commit them and run `driftlog analyse --reconstructed`.\n";
+            out +=
+                "`driftlog analyse --reconstructed` gives the rates of those that are committed.\n";
         }
         out
     }
@@ -101,7 +102,13 @@ fn event_in_words(event: &PastEvent) -> String {
     let mut text = match event.kind {
         PastEventKind::Changed => {
             let changes = changes_in_words(event.changes, &event.impacts);
-            format!("with no release: {changes}")
+            // Without an attribution, the days before it are not known.
+            let when = if event.attribution.is_some() {
+                ""
+            } else {
+                ", by this date"
+            };
+            format!("with no release{when}: {changes}")
         }
         PastEventKind::Stopped => "stopped starting".to_owned(),
         PastEventKind::Resumed => "started again".to_owned(),
@@ -166,7 +173,7 @@ fn gaps_in_words(gaps: &ReleaseGaps) -> Option<String> {
     if gaps.missing > 0 {
         let missing = count(gaps.missing, "release");
         Some(format!(
-            "the registry lacks at least {missing} of those days"
+            "the registry lacks at least {missing} from that time"
         ))
     } else if gaps.unmeasured > 0 {
         Some("its version numbers cannot show whether the registry lacks a release".to_owned())

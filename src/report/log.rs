@@ -88,7 +88,7 @@ fn remark(revision: &Revision, past: &PastRevision) -> String {
         PastRevision::Uncompared if revision.occasion == RevisionKind::Arrival => String::new(),
         PastRevision::Uncompared => "; no step: a release between them gave no surface".to_owned(),
         PastRevision::Side => "; no step: a side release".to_owned(),
-        PastRevision::Dependency(None) => "; no release".to_owned(),
+        PastRevision::Dependency(None) => "; no release, by this date".to_owned(),
         PastRevision::Dependency(Some(attribution)) => {
             format!("; no release: {}", moved_dependencies(attribution))
         }

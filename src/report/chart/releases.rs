@@ -21,7 +21,7 @@ pub fn releases(dataset: &DatasetProfile) -> Chart {
         total.failed
     );
     let method = "Reconstructed, not observed. \
-        A release is compared with the one just before it, where both started.";
+        A release is compared with the one before it in the series, where both started.";
     let mut notes = vec![summary, method.to_owned()];
 
     let servers = dataset.servers_by_changed_releases();

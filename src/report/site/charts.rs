@@ -7,13 +7,12 @@ use crate::report::chart::{self, Chart};
 pub struct SiteCharts {
     pub observed: Vec<Chart>,
     pub reconstructed: Vec<Chart>,
+    pub past_days: Option<Chart>,
 }
 
 impl SiteCharts {
     pub fn draw(dataset: &DatasetProfile) -> Self {
         let analysis = dataset.analysis;
-        let mut reconstructed = vec![chart::releases(dataset), chart::release_rules(dataset)];
-        reconstructed.extend(chart::causes(dataset));
         Self {
             observed: vec![
                 chart::daily(analysis),
@@ -21,13 +20,16 @@ impl SiteCharts {
                 chart::calendar(analysis),
                 chart::rules(&analysis.headline),
             ],
-            reconstructed,
+            reconstructed: vec![chart::releases(dataset), chart::release_rules(dataset)],
+            past_days: chart::causes(dataset),
         }
     }
 
     pub fn files(&self, dataset: &DatasetProfile) -> Vec<SiteFile> {
         let mut files = svg_files(&self.observed, &observed_source(dataset));
         files.extend(svg_files(&self.reconstructed, &releases_source(dataset)));
+        let source = "driftlog · reconstructed from past releases and dependencies";
+        files.extend(svg_files(self.past_days.as_slice(), source));
         files
     }
 }

@@ -117,9 +117,10 @@ fn past_releases(dataset: &DatasetProfile, charts: &SiteCharts) -> Markup {
             h2 #releases { "Past releases " (reconstructed_tag()) }
             p.soft {
                 "Old versions, installed afterwards with the dependencies of their day. "
-                "They are in no daily rate."
+                "They are in no observed rate."
             }
             @for chart in &charts.reconstructed { (figure_with_download(chart)) }
+            @if let Some(chart) = &charts.past_days { (figure_with_download(chart)) }
         }
     }
 }
