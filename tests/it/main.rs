@@ -25,6 +25,7 @@ mod merges;
 mod notify;
 mod packages;
 mod progress;
+mod past;
 mod project;
 mod renames;
 mod repair;
