@@ -58,7 +58,7 @@ impl SideAnswers {
 }
 
 /// Two surfaces that have the same value at each place that varies.
-pub struct MaskedPair {
+pub struct SettledSides {
     pub before: Surface,
     pub after: Surface,
     pub varying: BTreeSet<ItemPlace>,
@@ -68,7 +68,7 @@ pub struct MaskedPair {
     pub has_occasional_wording: bool,
 }
 
-impl MaskedPair {
+impl SettledSides {
     pub fn new(before: &SideAnswers, after: &SideAnswers) -> Self {
         // Only a side with several answers can be tested against the other's value.
         let is_reversed = before.is_live() && !after.is_live();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
 
-use super::answers::{MaskedPair, SideAnswers};
+use super::answers::{SettledSides, SideAnswers};
 use super::live::{LiveSide, SideError};
 use super::settings::StartSettings;
 use super::start::{FIRST_PROBES, StartedSide, Starter};
@@ -90,7 +90,7 @@ impl ComparedPair {
         });
 
         let masked = loop {
-            let masked = MaskedPair::new(&before.answers(now)?, &after.answers(now)?);
+            let masked = SettledSides::new(&before.answers(now)?, &after.answers(now)?);
             if !probe_further(starter.prober, &masked, &mut before, &mut after).await {
                 break masked;
             }
@@ -107,7 +107,7 @@ impl ComparedPair {
 /// Returns whether there are new answers to judge.
 async fn probe_further<'a>(
     prober: &Prober,
-    masked: &MaskedPair,
+    masked: &SettledSides,
     before: &mut AnsweringSide<'a>,
     after: &mut AnsweringSide<'a>,
 ) -> bool {

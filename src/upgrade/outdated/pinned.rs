@@ -4,7 +4,7 @@ use super::advice::{FailedStart, PinWarning};
 use crate::assess::ToolOwners;
 use crate::capture::ProbeResult;
 use crate::drift::{Change, Impacts, compare};
-use crate::upgrade::answers::{MaskedPair, SideAnswers};
+use crate::upgrade::answers::{SettledSides, SideAnswers};
 use crate::watchlist::pin::Pin;
 
 /// The answers of the pinned version, as far as each is known.
@@ -74,7 +74,7 @@ impl PinAnswers<'_> {
     }
 
     fn impacts_between(&self, before: &SideAnswers, after: &SideAnswers) -> Impacts {
-        let masked = MaskedPair::new(before, after);
+        let masked = SettledSides::new(before, after);
         let owners = ToolOwners::new([(self.server, &masked.after)]);
         let changes = compare(&masked.before, &masked.after, self.server, &owners);
         let grades = changes.iter().flat_map(Change::grades);
