@@ -19,7 +19,7 @@ use crate::dataset::verdict::Verdict;
 use crate::dataset::{Dataset, LastSeenIndex, Lock, Recording, layout};
 use crate::json::pretty;
 use crate::report;
-use crate::report::review::{ReviewView, gate_sentence};
+use crate::report::review::ReviewView;
 use crate::watchlist::Watchlist;
 
 /// GitHub warns at 50 MB, and refuses a file of 100 MB.
@@ -87,13 +87,6 @@ pub fn warn_if_large(approval: &ApprovalResult) {
              into datasets in subfolders",
             bytes / 1_000_000
         ));
-    }
-}
-
-/// A format for programs has no last line, so what the gate did is said on stderr.
-pub fn note_gate(view: &ReviewView) {
-    if let Some(sentence) = gate_sentence(&view.gate) {
-        note(sentence);
     }
 }
 

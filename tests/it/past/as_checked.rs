@@ -56,7 +56,10 @@ fn check_daily_then_reconstruct(ecosystem: Ecosystem) -> Watch {
     }
 
     // Neither may reach back into the days before it.
-    registry.publish(on("2030-02-07", ecosystem.library("words", "1.3.0", "Next.")));
+    registry.publish(on(
+        "2030-02-07",
+        ecosystem.library("words", "1.3.0", "Next."),
+    ));
     registry.publish(on("2030-02-07", ecosystem.server("3.0.0", "Three.")));
     watch.set_env("DRIFTLOG_NOW", "2030-02-09T05:00:00Z");
     watch.ok("backfill --all --daily --since 2030-01-27 --until 2030-02-06 --commit");
@@ -101,7 +104,10 @@ fn assert_names_the_causes(watch: &Watch) {
     let summary = watch.ok("backfill open --last 0 --format json").json();
     let package = &summary["servers"]["open"];
     assert_eq!(
-        pluck(&package["events"], "date event attribution/moved/0/name attribution/moved/1"),
+        pluck(
+            &package["events"],
+            "date event attribution/moved/0/name attribution/moved/1"
+        ),
         json!([
             ["2030-01-28", "changed", "words", null],
             ["2030-02-01", "stopped", "core", null],
@@ -122,7 +128,10 @@ fn assert_names_the_causes(watch: &Watch) {
 fn assert_agrees_on_steps(watch: &Watch) {
     let expected = json!([["1.0.0", "2.0.0"], ["2.0.0", "2.1.0"]]);
     let summary = watch.ok("backfill open --last 0 --format json").json();
-    assert_eq!(pluck(&summary["servers"]["open"]["steps"], "from to"), expected);
+    assert_eq!(
+        pluck(&summary["servers"]["open"]["steps"], "from to"),
+        expected
+    );
 
     let mut logged = watch.ok("log open --format json").json()["revisions"].take();
     let revisions = logged.as_array_mut().unwrap();
@@ -134,7 +143,10 @@ fn assert_agrees_on_steps(watch: &Watch) {
     for source in ["--reconstructed --rows release", "--rows release"] {
         let mut steps = columns(watch, source, names);
         steps.retain(|step| step.starts_with("open"));
-        assert_eq!(steps, ["open 1.0.0 2.0.0 major 1", "open 2.0.0 2.1.0 minor 1"]);
+        assert_eq!(
+            steps,
+            ["open 1.0.0 2.0.0 major 1", "open 2.0.0 2.1.0 minor 1"]
+        );
     }
     watch
         .ok("log open")

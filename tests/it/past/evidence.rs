@@ -75,11 +75,17 @@ fn a_change_is_bisected_to_its_day_and_a_half_done_run_counts_only_what_is_settl
         .says("Reconstructed, not observed")
         .says("no release      100.0%");
     assert_eq!(
-        columns(&watch, "--reconstructed --rows month", "month observed_days change_days tools"),
+        columns(
+            &watch,
+            "--reconstructed --rows month",
+            "month observed_days change_days tools"
+        ),
         ["2030-01 11 0 2", "2030-02 28 0 2", "2030-03 31 1 2"]
     );
 
-    commit_edit(&watch, |record| record["probes"][1]["outcome"] = "unavailable".into());
+    commit_edit(&watch, |record| {
+        record["probes"][1]["outcome"] = "unavailable".into()
+    });
     watch
         .exits(2, "verify")
         .says("has a probe of 2030-02-01 that has an outcome which its status or surface");
@@ -109,7 +115,8 @@ fn what_varies_and_the_real_date_are_never_a_change() {
     let start = "import uuid\n\
         today = open(args[0]).read()\n\
         tools = [dict(name='t', description=f'Today is {today}. Session {uuid.uuid4().hex}.')]";
-    let varying = |version| pypi_package("server", version, start, json!({"dependencies": ["noise"]}));
+    let varying =
+        |version| pypi_package("server", version, start, json!({"dependencies": ["noise"]}));
     let later = vec![
         on("2030-01-20", varying("1.0.0")),
         on("2030-02-10", Pypi.library("noise", "1.1.0", "")),
@@ -126,7 +133,10 @@ fn what_varies_and_the_real_date_are_never_a_change() {
         watch.ok(&format!("backfill s --daily --until {until} --commit"));
     }
     assert_eq!(
-        figures(&watch, "observed_days changes steps/changed/of steps/changed/count"),
+        figures(
+            &watch,
+            "observed_days changes steps/changed/of steps/changed/count"
+        ),
         json!([70, 0, 1, 0])
     );
 }
@@ -140,7 +150,10 @@ fn weekly_samples_are_in_no_rate_and_gaps_are_counted_apart() {
     let (watch, _registry) = watch_of(Pypi, later);
     watch.ok("backfill s --daily --weekly-above 1 --commit");
     assert_eq!(
-        figures(&watch, "observed_days changes changes_outside_observed_days coverage/sampled"),
+        figures(
+            &watch,
+            "observed_days changes changes_outside_observed_days coverage/sampled"
+        ),
         json!([0, 2, 2, 71])
     );
 
@@ -159,7 +172,10 @@ fn another_entry_gets_a_record_of_its_own_and_bad_dates_are_refused() {
         .exits(2, "backfill s --daily --until 2030-04-01")
         .says("The last day that can be reconstructed is 2030-03-31");
     watch
-        .exits(2, "backfill s --daily --since 2030-03-02 --until 2030-03-01")
+        .exits(
+            2,
+            "backfill s --daily --since 2030-03-02 --until 2030-03-01",
+        )
         .says("is after the last day");
     watch
         .exits(2, "backfill s --daily --until 2030-01-05")

@@ -20,8 +20,14 @@ impl Ecosystem {
     /// A library whose `text` is this.
     fn library(self, name: &str, version: &str, text: &str) -> Value {
         let (ecosystem, files) = match self {
-            Self::Npm => ("npm", json!({"index.js": format!("exports.text = {text:?}")})),
-            Self::Pypi => ("pypi", json!({format!("{name}.py"): format!("text = {text:?}")})),
+            Self::Npm => (
+                "npm",
+                json!({"index.js": format!("exports.text = {text:?}")}),
+            ),
+            Self::Pypi => (
+                "pypi",
+                json!({format!("{name}.py"): format!("text = {text:?}")}),
+            ),
         };
         json!({"ecosystem": ecosystem, "name": name, "version": version, "files": files})
     }
@@ -37,7 +43,12 @@ impl Ecosystem {
                               {{name: 'u', description: {own_text:?}}}];"
                 );
                 let dependencies = json!({"core": "^1", "noise": "^1", "words": "^1"});
-                npm_package("server", version, &start, json!({"dependencies": dependencies}))
+                npm_package(
+                    "server",
+                    version,
+                    &start,
+                    json!({"dependencies": dependencies}),
+                )
             }
             Self::Pypi => {
                 let start = format!(
@@ -47,7 +58,12 @@ impl Ecosystem {
                               dict(name='u', description={own_text:?})]"
                 );
                 let dependencies = json!(["core", "noise", "words"]);
-                pypi_package("server", version, &start, json!({"dependencies": dependencies}))
+                pypi_package(
+                    "server",
+                    version,
+                    &start,
+                    json!({"dependencies": dependencies}),
+                )
             }
         }
     }
