@@ -32,6 +32,14 @@ impl<'a> DatasetProfile<'a> {
         drift
     }
 
+    /// Every server's drift and bumped pins.
+    pub fn news_newest_first(&self) -> Vec<ServerRevision<'_>> {
+        let servers = self.servers.iter();
+        let mut news: Vec<_> = servers.flat_map(ServerProfile::news_newest_first).collect();
+        news.sort_by_key(|found| Reverse(found.revision.date));
+        news
+    }
+
     /// Every server, with the most change days first.
     pub fn servers_by_change_days(&self) -> Vec<&ServerProfile<'a>> {
         let mut servers: Vec<_> = self.servers.iter().collect();

@@ -8,6 +8,7 @@ use super::rates::ServerFigures;
 use super::releases::{PastRelease, ReleaseCounts};
 use crate::assess::Assessment;
 use crate::dataset::files::Finding;
+use crate::drift::Cause;
 use crate::history::{Revision, RevisionKind, Timeline, TimelineEntry};
 
 pub struct ServerProfile<'a> {
@@ -58,6 +59,18 @@ impl ServerRevision<'_> {
         let has_own_change = edits.any(|edit| edit.recorded.cause.counts_as_drift());
         self.revision.occasion == RevisionKind::Change && has_own_change
     }
+
+    /// The definitions changed because the entry was moved to another version.
+    fn is_pin_bump(&self) -> bool {
+        let revision = self.revision;
+        let mut edits = revision.edits.iter();
+        let follows_edit = edits.any(|edit| edit.recorded.cause == Cause::Config);
+        let versions = revision
+            .from_version
+            .as_ref()
+            .zip(revision.version.as_ref());
+        follows_edit && versions.is_some_and(|(from, to)| from != to)
+    }
 }
 
 impl ServerProfile<'_> {
@@ -104,6 +117,13 @@ impl ServerProfile<'_> {
     pub fn drift_newest_first(&self) -> Vec<ServerRevision<'_>> {
         self.revisions_newest_first()
             .filter(ServerRevision::is_drift)
+            .collect()
+    }
+
+    /// Drift, and bumped pins. Those are in no rate, but show what a release changed all the same.
+    pub fn news_newest_first(&self) -> Vec<ServerRevision<'_>> {
+        self.revisions_newest_first()
+            .filter(|found| found.is_drift() || found.is_pin_bump())
             .collect()
     }
 

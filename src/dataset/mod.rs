@@ -15,15 +15,13 @@
 //! `exceptions` says which exceptions are in force, `verify` checks the files against each other,
 //! and `saved` reads a tool list from outside the dataset.
 //!
-//! `standalone` is for a baseline that is kept without recorded days, and `approved` is what it
-//! holds in their place.
+//! `standalone` is for a baseline that is kept without recorded days.
 //!
 //! `git` opens the repository. Before anything is written, `checkout` compares the working tree
 //! with HEAD, and `clock` checks the date. `correct` declares a deliberate change to the record.
 //! `runs` gives each stored run a digest, and `outline` tests changes against two surfaces.
 
 pub mod approve;
-mod approved;
 mod causes;
 mod checkout;
 mod clock;

@@ -71,16 +71,10 @@ impl Dataset {
                 Some((key, _)) if key != server => UpdateKind::Rename,
                 Some((_, old)) => kind_without_changes(old, entry),
             };
-            let mut changes = Vec::new();
-            if let Some((_, old)) = old {
-                for change in compare(&old.surface, &entry.surface, server, &tool_owners) {
-                    let mut pending = PendingChange::new(server, change);
-                    if let Some(evidence) = evidence_between(old, entry) {
-                        pending.set_cause(evidence.cause(&pending.change, false));
-                    }
-                    changes.push(pending);
-                }
-            }
+            let changes = match old {
+                Some((_, old)) => changes_between(server, old, entry, &tool_owners),
+                None => Vec::new(),
+            };
             updates.push(EntryUpdate {
                 server,
                 kind,
@@ -114,6 +108,24 @@ impl Dataset {
         }
         Ok(updates)
     }
+}
+
+fn changes_between(
+    server: &str,
+    old: &BaselineEntry,
+    new: &BaselineEntry,
+    tool_owners: &ToolOwners,
+) -> Vec<PendingChange> {
+    let evidence = evidence_between(old, new);
+    let mut changes = Vec::new();
+    for change in compare(&old.surface, &new.surface, server, tool_owners) {
+        let mut pending = PendingChange::new(server, change);
+        if let Some(evidence) = &evidence {
+            pending.set_cause(evidence.cause(&pending.change, false));
+        }
+        changes.push(pending);
+    }
+    changes
 }
 
 /// A standalone baseline's entries say under what conditions each was captured.

@@ -15,4 +15,5 @@
           git init --quiet --object-format="$format" .driftlog-action
           git -C .driftlog-action fetch --quiet --depth 1 -- "$DRIFTLOG_SOURCE" "${DRIFTLOG_REV:-HEAD}"
           git -C .driftlog-action checkout --quiet FETCH_HEAD
-      - uses: ./.driftlog-action
+      # It was fetched above, and is no part of this repository.
+      - uses: ./.driftlog-action # zizmor: ignore[self-repository]

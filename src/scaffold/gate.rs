@@ -99,7 +99,10 @@ impl NewGate {
     fn next_steps(&self) -> Vec<&'static str> {
         let mut steps = Vec::new();
         if !self.baseline.exists() {
-            steps.push("Run `driftlog baseline --no-record`, to approve the servers as they are.");
+            steps.push(
+                "Run `driftlog baseline --no-record`, with any -C, --config or --baseline that you \
+                 gave here, to approve the servers as they are.",
+            );
         }
         steps.push("Commit the workflow and the baseline, and push them to GitHub.");
         steps.extend(source_steps(self.source.as_ref(), self.revision.as_ref()));

@@ -7,8 +7,8 @@ use serde::de::Error;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::standalone::{ApprovedAnswer, Standalone};
 use super::{Damage, parse};
-use crate::dataset::approved::{ApprovedAnswer, Standalone};
 use crate::json::{FormatVersion, pretty};
 use crate::surface::{Digest, Surface, SurfaceWithFields};
 use crate::toolprint::{HashedBaseline, InheritedBaseline};

@@ -12,6 +12,7 @@ mod listing;
 mod observations;
 mod releases;
 mod served;
+mod standalone;
 mod variation;
 
 use serde::de::DeserializeOwned;
@@ -30,6 +31,7 @@ pub use listing::{ListedRelease, ReleaseListing, version_numbers};
 pub use observations::{Alarm, AlarmKind, Moved, Observation, RecordedChange, Run};
 pub use releases::{Release, Releases};
 pub use served::SurfacesRun;
+pub use standalone::ApprovedAnswer;
 pub use variation::{RolloutCause, Variation};
 
 use crate::json::FormatVersion;

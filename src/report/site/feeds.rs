@@ -1,4 +1,4 @@
-//! A feed of all servers' drift, and one for each server.
+//! A feed of all servers' drift and bumped pins, and one for each server.
 //!
 //! A feed reader knows an entry by its id, so the text from which ids are hashed must never change.
 
@@ -25,7 +25,7 @@ pub fn dataset_feed(dataset: &DatasetProfile, base_url: Option<&Url>) -> String 
         page_url: format!("{root}{INDEX_PAGE}"),
         feed_url: format!("{root}{FEED_FILE}"),
         started: dataset.analysis.first_date.unwrap_or_default(),
-        entries: entries(&dataset.drift_newest_first(), root),
+        entries: entries(&dataset.news_newest_first(), root),
     })
 }
 
@@ -37,7 +37,7 @@ pub fn server_feed(analysis: &Analysis, server: &ServerProfile, base_url: Option
         page_url: format!("{root}{}", server_link(server, INDEX_PAGE)),
         feed_url: format!("{root}{}", server_link(server, FEED_FILE)),
         started: analysis.first_date.unwrap_or_default(),
-        entries: entries(&server.drift_newest_first(), root),
+        entries: entries(&server.news_newest_first(), root),
     })
 }
 
