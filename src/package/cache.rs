@@ -13,6 +13,7 @@ use std::fs::{self, DirEntry, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
@@ -52,7 +53,7 @@ pub struct CachedInstall {
     pub resolution: Resolution,
     _lock: File,
     /// The folder of an install that is not kept.
-    _temporary: Option<TempDir>,
+    _temporary: Option<Rc<TempDir>>,
 }
 
 /// Sorts by how long it has been unused.
@@ -108,11 +109,11 @@ impl Cache {
         })
     }
 
-    /// Like [`Cache::put`], but the install is deleted after its use.
+    /// Like [`Cache::put`], but the install is deleted when its folder is dropped.
     pub fn hold(
         &self,
         key: Digest,
-        staged: TempDir,
+        staged: Rc<TempDir>,
         resolution: Resolution,
     ) -> io::Result<CachedInstall> {
         Ok(CachedInstall {

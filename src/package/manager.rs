@@ -1,9 +1,10 @@
 //! What each package ecosystem has to provide, and what it is given to work with.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Output;
+use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
 use futures_util::future::LocalBoxFuture;
@@ -33,6 +34,11 @@ pub trait PackageManager {
         spec: &'a PackageSpec,
         workspace: &'a Workspace,
     ) -> ManagerFuture<'a, Executable>;
+
+    /// Whether `install` makes use of [`InstallTask::spare_files`].
+    fn updates_spare_files(&self) -> bool {
+        false
+    }
 
     /// The program that resolves and installs, such as npm.
     fn find_installer(&self) -> ManagerFuture<'_, Executable>;
@@ -95,6 +101,8 @@ pub struct Workspace {
     /// One-off installs share this, and whoever deletes the installers' downloads has it alone.
     pub downloads: RwLock<()>,
     pub one_off_count: Cell<usize>,
+    /// The latest one-off install of a few packages, by name, the oldest first.
+    pub spare_installs: RefCell<Vec<(String, Rc<TempDir>)>>,
 }
 
 impl Workspace {
@@ -106,6 +114,7 @@ impl Workspace {
             process_slots: Semaphore::new(load::cores() + 2),
             downloads: RwLock::default(),
             one_off_count: Cell::default(),
+            spare_installs: RefCell::default(),
         }
     }
 }
@@ -120,6 +129,8 @@ pub struct InstallTask<'a> {
     pub advanced: &'a [String],
     /// The install is deleted after a few starts, so work that speeds up later ones is wasted.
     pub is_one_off: bool,
+    /// The files of another install of this package, which may be taken and brought up to date.
+    pub spare_files: Option<PathBuf>,
     pub runtime: &'a Executable,
     pub installer: Executable,
     staging: TempDir,
@@ -140,6 +151,7 @@ impl<'a> InstallTask<'a> {
             as_of,
             advanced: &[],
             is_one_off: false,
+            spare_files: None,
             runtime,
             installer,
             staging,

@@ -1,13 +1,19 @@
 //! Installs of a past day, which are used once. They never enter the cache, so they push nothing
-//! out of it.
+//! out of it. A package's latest one waits for the next, which may take over the files that it
+//! has in common with it.
+
+use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
+use tempfile::TempDir;
 
+use super::cache::FILES_FOLDER;
 use super::catalog::Catalog;
 use super::manager::{InstallTask, cache_failure};
 use super::resolution::Resolution;
 use super::{Installed, Installer, install_key, not_installed};
 use crate::capture::Failure;
+use crate::sandbox::load;
 use crate::surface::Digest;
 use crate::watchlist::launcher::PackageSpec;
 
@@ -24,7 +30,6 @@ pub struct OneOffRequest<'a> {
 pub enum OneOff {
     /// It resolved to one of the known sets.
     Known(Resolution),
-    /// Its files are deleted when this is dropped.
     Installed(Installed),
 }
 
@@ -67,8 +72,14 @@ impl Installer {
         let cached = match self.cache.get(key) {
             Some(cached) => cached,
             None => {
+                let spare = self.take_spare(&spec.main.name);
+                task.spare_files = spare.as_ref().map(|it| it.path().join(FILES_FOLDER));
                 manager.install(&task, &locked.lock_file).await?;
-                let held = self.cache.hold(key, task.into_staging(), locked.resolution);
+                let staged = Rc::new(task.into_staging());
+                if manager.updates_spare_files() {
+                    self.keep_spare(&spec.main.name, Rc::clone(&staged));
+                }
+                let held = self.cache.hold(key, staged, locked.resolution);
                 held.map_err(cache_failure)?
             }
         };
@@ -77,6 +88,23 @@ impl Installer {
             bin_folder: manager.bin_folder(),
             cached,
         }))
+    }
+
+    /// `None` also where the install is still being probed.
+    fn take_spare(&self, package: &str) -> Option<TempDir> {
+        let mut spares = self.workspace.spare_installs.borrow_mut();
+        let index = spares.iter().position(|(name, _)| name == package)?;
+        let (_, folder) = spares.remove(index);
+        Rc::into_inner(folder)
+    }
+
+    fn keep_spare(&self, package: &str, folder: Rc<TempDir>) {
+        let mut spares = self.workspace.spare_installs.borrow_mut();
+        spares.push((package.to_owned(), folder));
+        // A little more than the packages that are under way at once.
+        if spares.len() > load::cores() + 2 {
+            spares.remove(0);
+        }
     }
 
     /// What npm and uv download stays for the whole run. A long run must not outgrow the cache's

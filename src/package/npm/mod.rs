@@ -69,6 +69,10 @@ impl PackageManager for Npm {
         false
     }
 
+    fn updates_spare_files(&self) -> bool {
+        true
+    }
+
     fn bin_folder(&self) -> &'static str {
         "node_modules/.bin"
     }
@@ -191,6 +195,9 @@ fn create_empty_project(task: &InstallTask<'_>) -> Result<(), Failure> {
 }
 
 async fn install(task: &InstallTask<'_>, lock_file: &str) -> Result<(), Failure> {
+    if update_spare_files(task, lock_file).await {
+        return Ok(());
+    }
     match try_npm(task, &["ci".to_owned()]).await? {
         NpmOutcome::Succeeded(_) => Ok(()),
         // `npm ci` refuses some of npm's own lock files, such as one that leaves out an optional
@@ -200,6 +207,25 @@ async fn install(task: &InstallTask<'_>, lock_file: &str) -> Result<(), Failure>
         }
         NpmOutcome::Failed(error) => Err(error.explain(task)),
     }
+}
+
+/// Unpacks only the packages that differ from another install's, which is most often a few.
+/// Returns whether that gave exactly what the lock file says.
+async fn update_spare_files(task: &InstallTask<'_>, lock_file: &str) -> bool {
+    let Some(spare) = &task.spare_files else {
+        return false;
+    };
+    let modules = task.files().join("node_modules");
+    if fs::rename(spare.join("node_modules"), modules).is_err() {
+        return false;
+    }
+    let has_run = run_npm(task, &["install".to_owned()]).await.is_ok();
+    let is_unchanged = lockfile::read_text(task).is_ok_and(|text| text == lock_file);
+    if !is_unchanged {
+        // For `npm ci`, which deletes the modules and starts afresh.
+        let _ = fs::write(task.files().join("package-lock.json"), lock_file);
+    }
+    has_run && is_unchanged
 }
 
 /// This resolves again, so the result has to be checked against the first lock file.
