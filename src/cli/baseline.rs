@@ -4,11 +4,11 @@ use super::day::{ApproverOptions, DayInputs, DayOptions, USUAL_MIN_COVERAGE, war
 use super::output::note;
 use super::unrecorded::refuse_recorded_days;
 use super::{Context, Error, Outcome, Result, lock_as_it_is, now};
-use crate::dataset::approve::{ApprovalRequest, CheckStore, LastCheck};
+use crate::dataset::approve::{ApprovalRequest, ApprovalResult, CheckStore, LastCheck};
 use crate::dataset::commit::Committer;
 use crate::dataset::files::{Baseline, Damage};
 use crate::dataset::observe::ObservedRun;
-use crate::dataset::{Dataset, DatasetError};
+use crate::dataset::{Dataset, DatasetError, Lock};
 use crate::drift::FailOn;
 use crate::report::review::ReviewView;
 use crate::text::{count, label};
@@ -34,22 +34,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let watchlist = options.probing.config.load(context)?;
     let lock = lock_as_it_is(&dataset)?;
     let now = now()?;
-    let path = dataset.baseline_path.display();
-    if dataset.baseline_path.exists() && !args.force {
-        return Err(Error::Usage(format!(
-            "{path} exists. Use `check` and `approve` to update it, or --force to replace it"
-        )));
-    }
-    if args.no_record {
-        refuse_recorded_days(&dataset)?;
-    }
-    let mut old = baseline_to_replace(&dataset)?;
-    if args.force && !args.no_record && lock.restore_baseline()? {
-        note(format_args!(
-            "warning: {path} lacked entries that are committed, so those were restored"
-        ));
-        old = dataset.current_baseline()?;
-    }
+    let old = prepare_to_replace(&lock, args)?;
     let is_standalone = args.no_record || dataset.is_standalone()?;
     if !is_standalone {
         dataset.require_complete_checkout()?;
@@ -84,19 +69,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         LastCheck::recorded(&dataset)?
     };
     let approval = lock.approve(old.as_ref(), &check, &request, committer.as_mut())?;
-    warn_if_large(&approval);
-    let servers = count(approval.baseline.servers.len(), "server");
-    note(format_args!("wrote {path} with {servers}"));
     if is_standalone {
         CheckStore::new(&options.probing.cache_folder(), &dataset).clear();
     }
-    if !request.unanswered.is_empty() {
-        let names: Vec<String> = request.unanswered.iter().map(|name| label(name)).collect();
-        note(format_args!(
-            "warning: accepted without an answer, and so not gated: {}",
-            names.join(", ")
-        ));
-    }
+    note_what_was_written(&dataset, &approval, &request);
 
     // They have just been adopted, so the result must not call them new.
     for observation in observed.run.servers.values_mut() {
@@ -109,6 +85,42 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     };
     options.print(&verdict, &watchlist, &view)?;
     Ok(options.judge(&verdict, USUAL_MIN_COVERAGE).max(day.outcome))
+}
+
+/// Returns the baseline that is there, if it may be replaced.
+fn prepare_to_replace(lock: &Lock, args: &Args) -> Result<Option<Baseline>> {
+    let dataset = lock.dataset;
+    let path = dataset.baseline_path.display();
+    if dataset.baseline_path.exists() && !args.force {
+        return Err(Error::Usage(format!(
+            "{path} exists. Use `check` and `approve` to update it, or --force to replace it"
+        )));
+    }
+    if args.no_record {
+        refuse_recorded_days(dataset)?;
+    }
+    let mut old = baseline_to_replace(dataset)?;
+    if args.force && !args.no_record && lock.restore_baseline()? {
+        note(format_args!(
+            "warning: {path} lacked entries that are committed, so those were restored"
+        ));
+        old = dataset.current_baseline()?;
+    }
+    Ok(old)
+}
+
+fn note_what_was_written(dataset: &Dataset, approval: &ApprovalResult, request: &ApprovalRequest) {
+    warn_if_large(approval);
+    let path = dataset.baseline_path.display();
+    let servers = count(approval.baseline.servers.len(), "server");
+    note(format_args!("wrote {path} with {servers}"));
+    if !request.unanswered.is_empty() {
+        let names: Vec<String> = request.unanswered.iter().map(|name| label(name)).collect();
+        note(format_args!(
+            "warning: accepted without an answer, and so not gated: {}",
+            names.join(", ")
+        ));
+    }
 }
 
 /// Those that have never answered. One that has must do so again, or be accepted by name.

@@ -4,9 +4,12 @@ use super::day::{DayInputs, DayOptions, USUAL_MIN_COVERAGE};
 use super::output::{named, note};
 use super::unrecorded::keep_check;
 use super::{Context, Error, Outcome, Result, lock, now, usable_baseline};
+use crate::dataset::Dataset;
 use crate::dataset::commit::Committer;
-use crate::dataset::standalone::{UnapprovedReason, unapproved_servers};
-use crate::drift::{FailOn, Impact, Severity};
+use crate::dataset::exceptions::ExceptionsInForce;
+use crate::dataset::observe::ObservedRun;
+use crate::dataset::standalone::{UnapprovedReason, UnapprovedServer, unapproved_servers};
+use crate::drift::{Exception, FailOn, Impact, Severity};
 use crate::report::review::ReviewView;
 use crate::watchlist::Watchlist;
 
@@ -58,11 +61,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let gate = choose_gate(args.fail_on.as_ref(), &watchlist)?;
     let is_standalone = dataset.is_standalone()?;
     if is_standalone && options.commit {
-        return Err(Error::Usage(format!(
-            "{} is a standalone baseline, so a check records no day to commit. Leave out --commit. \
-             To record days, delete that file and run `driftlog baseline`",
-            dataset.baseline_path.display()
-        )));
+        return Err(no_day_to_commit(&dataset));
     }
     let lock = if args.no_record || is_standalone {
         None
@@ -71,20 +70,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     };
     let baseline = usable_baseline(&dataset)?;
     let now = now()?;
-    let mut outcome = Outcome::Fine;
-    let in_force = match dataset.exceptions_in_force(&baseline, &watchlist, now.date_naive()) {
-        Ok(in_force) => in_force,
-        // Captures cannot be made again tomorrow, so a typing mistake must not cost their day.
-        Err(error) if !options.from.is_empty() => {
-            note(format_args!("error: {error}"));
-            outcome = Outcome::Refused;
-            Default::default()
-        }
-        Err(error) => return Err(error.into()),
-    };
-    for warning in &in_force.warnings {
-        note(format_args!("warning: {warning}"));
-    }
+    let in_force = dataset.exceptions_in_force(&baseline, &watchlist, now.date_naive());
+    let (exceptions, mut outcome) = usable_exceptions(in_force, options)?;
     // Opened before probing, so that a folder without a repository is refused at once.
     let committer = match &lock {
         Some(lock) if options.commit => Some(Committer::open(lock, now)?),
@@ -103,19 +90,16 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         committer.records()?;
     }
 
-    let mut verdict = dataset.verdict(&day.observed, &baseline, in_force.exceptions)?;
-    let mut default_min_coverage = USUAL_MIN_COVERAGE;
+    let mut verdict = dataset.verdict(&day.observed, &baseline, exceptions)?;
     if is_standalone {
-        let mut unapproved = unapproved_servers(&day.observed, &baseline, &watchlist);
-        // Whoever gives a percentage allows that many failures, among the entries that they approved.
-        if options.min_coverage.is_some() {
-            unapproved.retain(|server| server.reason != UnapprovedReason::StoppedAnswering);
-        }
-        verdict.add_unapproved_servers(unapproved);
-        if !gate.is_off() {
-            default_min_coverage = 0.0;
-        }
+        verdict.add_unapproved_servers(servers_to_stop(&inputs, &day.observed, options));
     }
+    let is_gated_by_server = is_standalone && !gate.is_off();
+    let default_min_coverage = if is_gated_by_server {
+        0.0
+    } else {
+        USUAL_MIN_COVERAGE
+    };
     if lock.is_none() && !dataset.has_recorded_days()? {
         keep_check(&inputs, &options.probing, &day);
     }
@@ -127,6 +111,47 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let has_failed = view.gate.has_failed() || verdict.stopped_servers(&gate) > 0;
     outcome = outcome.max(day.outcome).max(Outcome::failed_if(has_failed));
     Ok(outcome.max(options.judge(&verdict, default_min_coverage)))
+}
+
+fn no_day_to_commit(dataset: &Dataset) -> Error {
+    Error::Usage(format!(
+        "{} is a standalone baseline, so a check records no day to commit. Leave out --commit. To \
+         record days, delete that file and run `driftlog baseline`",
+        dataset.baseline_path.display()
+    ))
+}
+
+fn usable_exceptions(
+    in_force: crate::dataset::Result<ExceptionsInForce>,
+    options: &DayOptions,
+) -> Result<(Vec<Exception>, Outcome)> {
+    match in_force {
+        Ok(in_force) => {
+            for warning in &in_force.warnings {
+                note(format_args!("warning: {warning}"));
+            }
+            Ok((in_force.exceptions, Outcome::Fine))
+        }
+        // Captures cannot be made again tomorrow, so a typing mistake must not cost their day.
+        Err(error) if !options.from.is_empty() => {
+            note(format_args!("error: {error}"));
+            Ok((Vec::new(), Outcome::Refused))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn servers_to_stop(
+    inputs: &DayInputs,
+    observed: &ObservedRun,
+    options: &DayOptions,
+) -> Vec<UnapprovedServer> {
+    let mut unapproved = unapproved_servers(observed, inputs.baseline, inputs.watchlist);
+    // Whoever gives a percentage allows that many failures, among the entries that they approved.
+    if options.min_coverage.is_some() {
+        unapproved.retain(|server| server.reason != UnapprovedReason::StoppedAnswering);
+    }
+    unapproved
 }
 
 fn choose_gate(option: Option<&FailOn>, watchlist: &Watchlist) -> Result<FailOn> {

@@ -85,7 +85,7 @@ impl<'r> LastCheck<'r> {
                 surfaces.push((name.as_str(), surface));
             }
         }
-        ToolOwners::new(surfaces.into_iter())
+        ToolOwners::new(surfaces)
     }
 
     /// What differs from this baseline. The changes have no causes.
