@@ -93,7 +93,7 @@ impl LiveSide {
         let is_npm = archive.ecosystem == Ecosystem::Npm;
         let scheme = if is_npm { "npm" } else { "pypi" };
         let mut entry = candidate_entry(&format!("{scheme}:{}", archive.requirement))?;
-        entry.package_file = Some(archive.file);
+        entry.package_file = Some(Box::new(archive.file));
         Ok(Self {
             written: written.to_owned(),
             entry,

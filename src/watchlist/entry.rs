@@ -35,7 +35,7 @@ pub struct Entry {
     /// The project that a client's config lists this entry under, if any.
     pub project: Option<PathBuf>,
     /// Installed in place of the registry's package. Only a command line can give one.
-    pub package_file: Option<PackageFile>,
+    pub package_file: Option<Box<PackageFile>>,
 }
 
 /// What an entry starts or connects to.

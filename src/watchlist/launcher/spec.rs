@@ -25,7 +25,7 @@ pub struct PackageSpec {
     pub options: Vec<String>,
     /// Where the main package comes from, if not from the registry.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<PackageFile>,
+    pub file: Option<Box<PackageFile>>,
 }
 
 /// An npm tarball or a wheel. It is read once, so that what is installed is what was hashed.
