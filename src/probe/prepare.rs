@@ -23,7 +23,7 @@ use crate::watchlist::{Endpoint, Entry, Program, Target, Transport};
 
 pub enum PreparedServer<'a> {
     Program {
-        job: Job,
+        job: Box<Job>,
         connection: ConnectionSettings,
         /// `None` for a local program.
         installed: Option<Box<Installed>>,
@@ -154,7 +154,7 @@ impl<'a> Preparation<'a, '_> {
         };
         builder.finish();
         Ok(PreparedServer::Program {
-            job: builder.job,
+            job: Box::new(builder.job),
             connection: self.connection_settings(builder.redactor),
             installed,
             not_granted: None,
@@ -188,7 +188,7 @@ impl<'a> Preparation<'a, '_> {
         let mut redactor = self.prober.secrets.clone();
         redactor.path(&image.root, "<image>");
         Ok(PreparedServer::Program {
-            job: container_job(image, options, args, variables.values)?,
+            job: Box::new(container_job(image, options, args, variables.values)?),
             connection: self.connection_settings(redactor),
             installed: Some(Box::new(installed)),
             not_granted: Some(NotGranted::new(options, self.entry)),

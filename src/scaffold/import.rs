@@ -41,11 +41,12 @@ pub fn watchlist(configs: &[PathBuf], note: &impl Fn(String)) -> Result<String, 
         .fail_on
         .as_ref()
         .map_or(RECOMMENDED_GATE, |setting| &setting.text);
-    let contact = imported.contact.as_deref();
-    Ok(watchlist_json(
-        &entries,
-        Some(ListSettings { contact, fail_on }),
-    ))
+    let settings = ListSettings {
+        contact: imported.contact.as_deref(),
+        fail_on,
+        notify_on: imported.notify_on.as_ref().map(|setting| &*setting.text),
+    };
+    Ok(watchlist_json(&entries, Some(settings)))
 }
 
 /// Why the daily workflow may not be able to probe this server, as words that follow its name.

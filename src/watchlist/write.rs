@@ -77,6 +77,8 @@ pub struct ListSettings<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub contact: Option<&'a str>,
     pub fail_on: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notify_on: Option<&'a str>,
 }
 
 /// The text of a whole watchlist file. Disabled entries stay disabled.

@@ -68,6 +68,7 @@ fn a_clients_config_is_imported_without_its_secrets() {
     let secret = "q7Lm2Xv9Rt4Kp8Zw3Nc6";
     let config = json!({
         "userId": "private",
+        "watch": {"notify_on": "text"},
         "servers": {
             "search": {
                 "command": "npx",
@@ -105,7 +106,7 @@ fn a_clients_config_is_imported_without_its_secrets() {
             "headers": {"Authorization": "Bearer ${WATCH_PLACEHOLDER}"},
             "disabled": true,
         },
-    }, "watch": {"fail_on": "suspicious,breaking,permissions,text"}});
+    }, "watch": {"fail_on": "suspicious,breaking,permissions,text", "notify_on": "text"}});
     assert_eq!(watch.json("servers.json"), expected);
     watch.ok("verify");
 }

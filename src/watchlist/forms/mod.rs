@@ -182,6 +182,10 @@ fn server_lists<'a>(object: &'a Object<'a>) -> Vec<&'a ObjectProp<'a>> {
 }
 
 fn no_servers_message(root: &Object) -> String {
+    if let Some(list) = server_lists(root).first() {
+        let key = list.name.as_str();
+        return format!("no servers found. Add one under {key:?}");
+    }
     let keys: Vec<String> = root
         .properties
         .iter()
