@@ -28,12 +28,15 @@ impl Backfill<'_> {
         };
         file.releases
             .retain(|release| release.capture.entry == plan.record.entry);
+        // The plan may be hours old, and another run may have added to its record since.
+        let mut stored = file.daily.iter();
+        let record = stored.find(|record| record.entry == plan.record.entry);
         let mut run = DailyRun {
             backfill: self,
             on_event,
             answers: PastAnswers::new(self.dataset, &file),
             releases: &file.releases,
-            record: plan.record,
+            record: record.cloned().unwrap_or(plan.record),
         };
         if plan.retry {
             run.retry_failures().await?;

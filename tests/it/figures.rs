@@ -97,54 +97,52 @@ fn words_of(file: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-#[test]
-fn the_readme_and_the_method_state_the_reconstructed_figures() {
+/// What `analyse --reconstructed` makes of the project's own `releases/`, committed or not.
+fn own_reconstructed_figures() -> serde_json::Value {
     let watch = Watch::new();
-    let root = project_root().to_str().unwrap();
-    let arguments = [
-        "-C", root, "backfill", "--all", "--last", "0", "--format", "json",
-    ];
-    let result = watch.run(&arguments).exited(0).json();
-    // `74 (54.0%)`.
-    let share = |name: &str, decimals: usize| {
-        let percentage = 100.0 * result[name]["share"].as_f64().unwrap();
-        format!("{} ({percentage:.decimals$}%)", result[name]["count"])
-    };
-    let releases = &result["releases"];
-    let packages = result["servers"].as_object().unwrap().len();
-    let steps = &result["changed"]["of"];
-    let patches = &result["patches_changed"]["of"];
+    let mut copy = watch.program("cp");
+    copy.arg("-r").arg(project_root().join("releases")).arg(".");
+    assert!(copy.status().unwrap().success());
+    watch.git(&["add", "releases"]);
+    watch.git(&["commit", "--quiet", "--message", "Copy the releases"]);
+    watch.ok("analyse --reconstructed --format json").json()
+}
 
-    let readme = words_of("README.md");
+/// METHODOLOGY.md shows the same command's output, which the manual's test keeps true.
+#[test]
+fn the_readme_states_the_reconstructed_figures() {
+    let result = own_reconstructed_figures();
+    let headline = &result["headline"];
+    // `74 (54%)`.
+    let share = |share: &serde_json::Value| {
+        let percentage = 100.0 * share["share"].as_f64().unwrap();
+        format!("{} ({percentage:.0}%)", share["count"])
+    };
+    let percentage = |value: &serde_json::Value| 100.0 * value.as_f64().unwrap();
+    let steps = &result["steps"];
+
+    let readme = words_of("README.md").replace(',', "");
     for sentence in [
-        format!("{releases} past releases of {packages} watched packages"),
-        format!("Of {steps} [steps]"),
-        format!("{} changed a definition", share("changed", 0)),
-        format!("{} had a breaking change", share("breaking", 0)),
+        format!("{} watched packages", headline["pooled"]["servers"]),
         format!(
-            "Of the {patches} patch steps, {} had one",
-            share("patches_breaking", 0)
+            "on {} of {} server-days: {:.1}% (95% interval {:.1}% to {:.1}%)",
+            headline["change_days"],
+            headline["observed_days"],
+            percentage(&headline["rate"]),
+            percentage(&headline["interval"][0]),
+            percentage(&headline["interval"][1])
+        ),
+        format!("{} had no release", share(&headline["without_release"])),
+        format!("{} broke callers", share(&headline["breaking_days"])),
+        format!("Of {} [steps]", steps["changed"]["of"]),
+        format!("{} changed a definition", share(&steps["changed"])),
+        format!("{} had a breaking change", share(&steps["breaking"])),
+        format!(
+            "Of the {} patch steps {} had one",
+            steps["patches_breaking"]["of"],
+            share(&steps["patches_breaking"])
         ),
     ] {
         assert!(readme.contains(&sentence), "README.md lacks: {sentence}");
-    }
-    let method = words_of("METHODOLOGY.md");
-    for sentence in [
-        format!("Of the {releases} releases, {} started", result["started"]),
-        format!(
-            "| all | {steps} | {} | {} |",
-            share("changed", 1),
-            share("breaking", 1)
-        ),
-        format!(
-            "| patch | {patches} | {} | {} |",
-            share("patches_changed", 1),
-            share("patches_breaking", 1)
-        ),
-    ] {
-        assert!(
-            method.contains(&sentence),
-            "METHODOLOGY.md lacks: {sentence}"
-        );
     }
 }

@@ -108,7 +108,12 @@ fn write_reconstructed(out: &mut String, analysis: &Analysis) {
     let figures = &analysis.headline;
     write_past_scope(out, analysis);
     write_past_rates(out, analysis);
-    write_changes(out, figures, &figures.changes.to_string());
+    let mut total = figures.changes.to_string();
+    if figures.changes_outside_observed_days > 0 {
+        let undated = figures.changes_outside_observed_days;
+        total += &format!(" ({undated} not traced to a day, and in no rate)");
+    }
+    write_changes(out, figures, &total);
 }
 
 /// What the figures cover, and what makes them less exact.
