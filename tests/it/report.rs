@@ -204,6 +204,14 @@ fn commit_releases(watch: &Watch, descriptions: &[Option<&str>]) {
             "fetch_status": "crashed",
             "surface": null,
         });
+        // A crash says something about a release only if its package was installed.
+        release["capture"]["package"] = json!({
+            "ecosystem": "npm",
+            "name": "notes",
+            "version": format!("0.{minor}.0"),
+            "integrity": format!("sha512-{minor}"),
+            "installer": "npm 11.19.1",
+        });
         if let Some(description) = description {
             let hex = minor.to_string().repeat(64);
             let tools = json!({"t": {"definition": tool("t", description)}});
