@@ -86,7 +86,9 @@ def packument(versions: list[Json], base: str) -> Json:
         described[package["version"]] = {**manifest(package), "dist": dist}
     return {
         "name": versions[0]["name"],
-        "dist-tags": {"latest": [package for package in versions if "untagged" not in package][-1]["version"]},
+        "dist-tags": {
+            "latest": [package for package in versions if "untagged" not in package][-1]["version"]
+        },
         "versions": described,
         "time": {package["version"]: published(package) for package in versions},
     }
