@@ -20,7 +20,7 @@ use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 pub use plan::DaySelection;
 pub use releases::ReleaseSelection;
 
-use crate::capture::{Dependencies, Failure, ProbeResult, Status};
+use crate::capture::{Dependencies, Failure, ProbeResult};
 use crate::dataset::files::Releases;
 use crate::dataset::identity::ServerNames;
 use crate::dataset::{Dataset, DatasetError};
@@ -102,15 +102,4 @@ impl Backfill<'_> {
 fn end_of(date: NaiveDate) -> DateTime<Utc> {
     let next_day = date.succ_opt().unwrap_or(date);
     next_day.and_time(NaiveTime::MIN).and_utc()
-}
-
-fn is_about_the_release(result: &ProbeResult) -> bool {
-    match result.fetch_status {
-        Status::Skipped | Status::NotInstalled | Status::NotTestable => false,
-        // An image's registry was down, or limited our pulls.
-        Status::Unreachable => false,
-        // With no package installed, the missing program is our own Node.js, npm or uv.
-        Status::MissingProgram => result.capture.package.is_some(),
-        _ => true,
-    }
 }

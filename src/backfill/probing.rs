@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use super::{Backfill, BackfillError, end_of, is_about_the_release};
+use super::{Backfill, BackfillError, end_of};
 use crate::capture::{ProbeResult, Status};
 use crate::dataset::files::{DayProbe, PastOutcome, ProbeReason, Release};
 use crate::package::OneOffRequest;
@@ -77,7 +77,7 @@ impl Backfill<'_> {
                 result,
             });
         }
-        if !is_about_the_release(&result) {
+        if !result.is_about_the_release() {
             let detail = result.fetch_detail.unwrap_or_default();
             return Err(BackfillError::Stopped(detail));
         }

@@ -4,7 +4,7 @@ use chrono::{DateTime, Days, NaiveDate, NaiveTime, Utc};
 use futures_util::future::try_join_all;
 
 use super::probing::USUAL_STARTS;
-use super::{Backfill, BackfillEvent, OnEvent, is_about_the_release, package_of};
+use super::{Backfill, BackfillEvent, OnEvent, package_of};
 use crate::capture::{Failure, ProbeResult, Status};
 use crate::dataset::files::{DailyRecord, ListedRelease, Release, ReleaseListing};
 use crate::dataset::{DatasetError, DatasetReader};
@@ -166,7 +166,7 @@ impl Backfill<'_> {
         };
         let result = &attempt.result;
         on_event(BackfillEvent::Probed { version, result });
-        if !is_about_the_release(result) {
+        if !result.is_about_the_release() {
             on_event(BackfillEvent::NotRecorded { version, result });
             return Ok(());
         }
