@@ -14,6 +14,10 @@ use crate::watchlist::launcher::Ecosystem;
 pub struct CaptureBlock {
     /// The digest of the entry's launch fields, before expansion.
     pub entry: Digest,
+    /// The digest of what was started, where a wrapper was taken off the entry or a client's own
+    /// kind of variable was filled in. It shows when driftlog reads one entry in a new way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewritten: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub package: Option<Package>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -109,6 +113,7 @@ impl CaptureBlock {
     pub fn new(entry: Digest) -> Self {
         Self {
             entry,
+            rewritten: None,
             package: None,
             dependencies: None,
             runtime: None,

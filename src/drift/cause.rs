@@ -54,8 +54,7 @@ impl CauseEvidence<'_> {
             Cause::Config
         } else if varies {
             Cause::Unstable
-        } else if self.now.is_first_to_wait(self.before) {
-            // The earlier list was cut short by us, whatever else has moved since.
+        } else if self.is_probed_in_a_new_way() {
             Cause::Environment
         } else if self.release_explains(change) {
             Cause::Release
@@ -79,6 +78,8 @@ impl CauseEvidence<'_> {
             None
         } else if self.before.entry != self.now.entry {
             Some(Cause::Config)
+        } else if self.is_probed_in_a_new_way() {
+            Some(Cause::Environment)
         } else if self.before.dependencies != self.now.dependencies {
             Some(Cause::Dependency)
         } else if self.environment_differs() {
@@ -104,6 +105,12 @@ impl CauseEvidence<'_> {
             && before.version == now.version;
         let are_comparable = hash_algorithm(&before.integrity) == hash_algorithm(&now.integrity);
         is_same_release && are_comparable && !share_a_hash(&before.integrity, &now.integrity)
+    }
+
+    /// Whether an upgrade of driftlog makes the two answers unlike, whatever else has moved:
+    /// the earlier list was cut short, or the same entry now starts something else.
+    fn is_probed_in_a_new_way(&self) -> bool {
+        self.now.is_first_to_wait(self.before) || self.before.rewritten != self.now.rewritten
     }
 
     fn environment_differs(&self) -> bool {

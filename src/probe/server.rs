@@ -33,6 +33,7 @@ impl<'a> ServerProbe<'a> {
         let (target, passed) = prober.settings.variables.expand_target(&entry.target);
         let mut result = ProbeResult::unseen(entry, Status::Ok, "");
         result.fetch_detail = None;
+        result.capture.rewritten = entry.target.rewritten_digest();
         result.capture.variables = target.supplied_names();
         result.capture.passed = passed;
         result.capture.network = entry.network || matches!(target, Target::Endpoint(_));

@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde_json::json;
 
 use super::entry::Target;
 use super::fields::{TargetField, fields_mut};
+use crate::surface::Digest;
 use crate::text::pattern;
 
 /// What a server is given in place of a secret.
@@ -56,7 +58,12 @@ impl Variables {
     /// Returns the target as it is started, without its wrappers, and the names of the real values in it.
     pub fn expand_target(&self, target: &Target) -> (Target, BTreeSet<String>) {
         // Wrappers come off first, so that no shell syntax is read in a passed value.
-        let mut expanded = target.unwrapped();
+        let (expanded, used) = self.expand_fields(target.unwrapped());
+        // A variable may have supplied a wrapper, as in `${SHELL:-bash}`.
+        (expanded.unwrapped(), used)
+    }
+
+    fn expand_fields(&self, mut expanded: Target) -> (Target, BTreeSet<String>) {
         let mut used = BTreeSet::new();
         for (field, value) in fields_mut(&mut expanded) {
             // In an argument, `$NAME` may be meant for a shell, so it is left alone there.
@@ -65,8 +72,7 @@ impl Variables {
             }
             *value = self.expand(&with_usual_references(value), &mut used);
         }
-        // A variable may have supplied a wrapper, as in `${SHELL:-bash}`.
-        (expanded.unwrapped(), used)
+        (expanded, used)
     }
 
     /// Fills in each reference, and adds the names of the real values to `used`.
@@ -103,6 +109,37 @@ impl Variables {
             None => path_of(name, starts_path).unwrap_or(PLACEHOLDER).to_owned(),
         }
     }
+}
+
+impl Target {
+    /// The digest of what is started, without any real value. `None` for a target that is started
+    /// as it is written, with only its plain `${NAME}` references filled in.
+    pub fn rewritten_digest(&self) -> Option<Digest> {
+        let no_values = Variables::default();
+        let (started, _) = no_values.expand_target(self);
+        let (with_wrappers, _) = no_values.expand_fields(self.clone());
+        let mut as_written = self.clone();
+        let fields = fields_mut(&mut as_written);
+        let has_clients_variable = fields.iter().any(|(_, value)| names_clients_variable(value));
+        let is_rewritten = has_clients_variable || started != with_wrappers;
+        is_rewritten.then(|| Digest::of_json(&json!(started)))
+    }
+}
+
+/// Whether the text has a path variable, or a reference in another client's syntax.
+fn names_clients_variable(text: &str) -> bool {
+    let text = add_braces(text);
+    let has_path_variable = REFERENCE.captures_iter(&text).any(|reference| {
+        let starts_path = text[reference.get_match().end()..].starts_with('/');
+        let default = reference.name("default").map(|found| found.as_str());
+        match default {
+            Some(default) => names_clients_variable(default),
+            None => path_of(&reference["name"], starts_path).is_some(),
+        }
+    });
+    // `${env:NAME}` matches both patterns, and is a plain reference.
+    let mut foreign = FOREIGN_REFERENCE.find_iter(&text);
+    has_path_variable || foreign.any(|found| !found.as_str().starts_with("${env:"))
 }
 
 /// What a path variable stands for. No path of this machine is among these.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Hosted, Registry, Watch, pick, python, saying, script};
+use crate::support::{Hosted, Registry, Watch, pick, pluck, python, saying, script};
 
 const SERVER: &str = r#"#!/usr/bin/env node
 const tools = [{ name: "t", description: `${process.env.WORD} ${process.argv.slice(2)}` }];
@@ -98,4 +98,27 @@ fn a_bridge_is_the_endpoint_that_it_names() {
         json!(["skipped", "it is a hosted endpoint (--no-remote)"])
     );
     assert_eq!(hosted.requests().len(), requests.len());
+}
+
+/// A record without `rewritten` stands for a release that gave `${workspaceFolder}` the placeholder.
+#[test]
+fn an_entry_that_an_upgrade_reads_in_a_new_way_is_no_drift() {
+    for (was_rewritten, cause) in [(true, "release"), (false, "environment")] {
+        let mut watch = Watch::new();
+        watch.serve("s", saying("In a folder."));
+        watch.edit("s", "env", json!({"ROOT": "${workspaceFolder}"}));
+        watch.ok("baseline");
+        if !was_rewritten {
+            let file = "findings/2030-01-01.json";
+            let mut findings = watch.json(file);
+            let capture = findings["runs"][0]["servers"]["s"]["capture"].as_object_mut();
+            capture.unwrap().remove("rewritten").unwrap();
+            watch.write(file, &findings.to_string());
+        }
+        let mut state = saying("In {{env:ROOT}}.");
+        state["version"] = json!("2.0.0");
+        watch.serve("s", state);
+        watch.day = 2;
+        assert_eq!(pluck(&watch.check()["changes"], "cause"), json!([[cause]]));
+    }
 }

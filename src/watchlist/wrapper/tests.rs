@@ -135,3 +135,25 @@ fn any_line_unwraps_once_and_for_all() {
         assert_eq!(once.unwrapped(), once, "{line}");
     }
 }
+
+#[test]
+fn only_a_target_that_is_not_started_as_written_has_a_digest_of_its_rewriting() {
+    for plain in [
+        "npx -y p",
+        "npx -y p ${KEY} ${env:KEY} ${HOME} ${workspaceFolder:-here}",
+    ] {
+        assert_eq!(target(plain).rewritten_digest(), None, "{plain}");
+    }
+    for rewritten in [
+        "bash -c 'npx -y p'",
+        "${SHELL:-bash} -c 'npx -y p'",
+        "npx -y mcp-remote https://example.invalid/mcp",
+        "npx -y p ${workspaceFolder}",
+        "npx -y p ${HOME}/notes",
+        "npx -y p ${ROOT:-${userHome}}",
+        "npx -y p {env:KEY}",
+    ] {
+        let digest = target(rewritten).rewritten_digest();
+        assert!(digest.is_some(), "{rewritten}");
+    }
+}
