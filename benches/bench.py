@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Measures driftlog against its targets, as ratios within one run. docs/performance.md explains each part.
 
-benches/bench.py [PART...]     the parts are scale, history, wide, heavy, floods and real; the default is all
+benches/bench.py [PART...]     the default is all: scale history wide heavy floods real costly thousand large
 DRIFTLOG=PATH                  measures that binary, and builds none
+EARLIER_DRIFTLOG=PATH          the binary of commit 1780726, which `thousand` otherwise builds
+DAYS=N                         how many days `large` records, in place of 30
 """
 
 import os
@@ -14,9 +16,10 @@ from pathlib import Path
 
 from harness import PROJECT
 from invented import floods, heavy, history, scale, wide
+from large import costly, large, thousand
 from real import real
 
-PARTS: list[Callable[[Path], None]] = [scale, history, wide, heavy, floods, real]
+PARTS: list[Callable[[Path], None]] = [scale, history, wide, heavy, floods, real, costly, thousand, large]
 
 if __name__ == "__main__":
     known = {part.__name__: part for part in PARTS}

@@ -21,6 +21,7 @@ FIRST_DAY = date(2030, 1, 1)
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    processor_seconds: float
 
 
 def run(line: str, folder: Path, day: int | None = None, **variables: str) -> Cost:
@@ -33,7 +34,7 @@ def run(line: str, folder: Path, day: int | None = None, **variables: str) -> Co
         start = time.monotonic()
         process = subprocess.Popen(line, shell=True, cwd=folder, env=env, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
-        cost = Cost(time.monotonic() - start, usage.ru_maxrss / 1024)
+        cost = Cost(time.monotonic() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
         if status:
             log.seek(0)
             sys.exit(f"{line} failed:\n{log.read().decode()[-3000:]}")

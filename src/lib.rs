@@ -11,6 +11,7 @@ mod cli;
 mod dataset;
 mod drift;
 mod history;
+mod interrupt;
 mod json;
 mod mcp;
 mod news;

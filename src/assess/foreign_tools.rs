@@ -60,6 +60,24 @@ impl<'a> ForeignToolFinder<'a> {
     }
 }
 
+/// Every name that [`ForeignToolFinder`] could look up in a definition with this JSON, and others.
+pub fn possible_mentions(json: &str) -> impl Iterator<Item = &str> {
+    let identifiers = json.split('\\').flat_map(|piece| {
+        // The piece may start with the rest of an escape, such as `n` or `u001f`.
+        let first_after = |length| identifiers_in(piece.get(length..)?).next();
+        let after_escape = [first_after(1), first_after(5)];
+        identifiers_in(piece).chain(after_escape.into_iter().flatten())
+    });
+    identifiers.map(|identifier| strip_server_prefix(identifier).unwrap_or(identifier))
+}
+
+/// What [`IDENTIFIER`] matches, found several times faster.
+fn identifiers_in(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
+    let trimmed = runs.map(|run| run.trim_matches(['_', '-']));
+    trimmed.filter(|identifier| !identifier.is_empty())
+}
+
 /// Clients show a tool to the model as `mcp__SERVER__TOOL`. This returns the `TOOL`.
 fn strip_server_prefix(identifier: &str) -> Option<&str> {
     let (_server, tool) = identifier.strip_prefix("mcp__")?.split_once("__")?;

@@ -1,7 +1,7 @@
 //! What one surface says about its server on one day: cost, effects, conformance and flags.
 //!
 //! [`assess`] makes an [`Assessment`]; both are in `assessment`. `drift` runs the same checks on the
-//! two sides of a change.
+//! two sides of a change. `inputs` tells when an earlier assessment still holds.
 //!
 //! Checks of one tool:
 //! - `cost` counts its tokens.
@@ -28,6 +28,7 @@ pub mod effect;
 mod foreign_tools;
 mod hidden;
 mod hints;
+mod inputs;
 mod look_alike;
 mod minhash;
 mod phrase_list;
@@ -45,6 +46,7 @@ pub use cost::{load_vocabulary, tokens};
 pub use dispatcher::is_dispatcher;
 pub use duplicates::{Duplicates, duplicates};
 pub use hints::HINTS;
+pub use inputs::digest_of_inputs;
 pub use reference::resolve_local_ref;
 pub use scan::signs;
 pub use severity::Severity;

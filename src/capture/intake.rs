@@ -8,7 +8,6 @@ use std::io::Read;
 use std::path::Path;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use serde_json::Value;
 
 use super::{Capture, Dependencies, ProbeResult, Status};
 use crate::json::{FormatVersion, wire};
@@ -73,7 +72,7 @@ impl<'a> Intake<'a> {
         self.accepted.is_empty()
     }
 
-    pub fn accept(&mut self, capture: Capture) -> Result<(), Refusal> {
+    pub fn accept(&mut self, mut capture: Capture) -> Result<(), Refusal> {
         self.check_time(capture.at)?;
         self.check_origin(&capture)?;
         for (name, result) in &capture.servers {
@@ -86,6 +85,11 @@ impl<'a> Intake<'a> {
             }
             if !could_come_from_a_probe(result) {
                 return Err(Refusal::Impossible(name.clone()));
+            }
+        }
+        for result in capture.servers.values_mut() {
+            if let Err(failure) = result.require_storable() {
+                result.discard_answers(failure);
             }
         }
         self.accepted.push(capture);
@@ -165,11 +169,8 @@ fn could_come_from_a_probe(result: &ProbeResult) -> bool {
     let has_answered = result.fetch_status == Status::Ok;
     let status_fits =
         has_answered != surfaces.is_empty() && has_answered == block.session.is_some();
-    let surfaces_fit = surfaces.len() <= PROBES_TO_BE_SURE
-        && surfaces
-            .iter()
-            .chain(&result.control)
-            .all(could_have_been_listed);
+    let surfaces_fit =
+        surfaces.len() <= PROBES_TO_BE_SURE && result.answers().all(could_have_been_listed);
     let dependencies_fit =
         block.dependencies == result.dependencies.as_ref().map(Dependencies::digest);
     let client_fits = block
@@ -180,8 +181,8 @@ fn could_come_from_a_probe(result: &ProbeResult) -> bool {
 }
 
 fn could_have_been_listed(surface: &Surface) -> bool {
-    let mut items = surface.parts().flat_map(|(_, items)| items);
-    surface.covers(Kind::Tool) && items.all(|item| depth(&item.definition()) <= wire::MAX_DEPTH)
+    let mut items = surface.all_items();
+    surface.covers(Kind::Tool) && items.all(|item| item.depth() <= wire::MAX_DEPTH)
 }
 
 fn has_short_notes(result: &ProbeResult) -> bool {
@@ -193,12 +194,4 @@ fn has_short_notes(result: &ProbeResult) -> bool {
         &result.capture,
     );
     serde_json::to_vec(&notes).is_ok_and(|bytes| bytes.len() <= MAX_NOTE_BYTES)
-}
-
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),
-        _ => 0,
-    }
 }

@@ -2,12 +2,13 @@
 //!
 //! `status` says how a probe ended, `block` under what conditions, and `shard` which part of the
 //! list it covered. `passed_over` notes a newer release that was not taken.
-//! `intake` checks captures that come from files.
+//! `size` bounds what is kept of an answer, and `intake` checks captures that come from files.
 
 mod block;
 pub mod intake;
 mod passed_over;
 mod shard;
+mod size;
 mod status;
 
 use std::collections::BTreeMap;

@@ -7,6 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::surface::Digest;
 
+/// Their installs fit on a hosted runner's disk.
+const SERVERS_PER_SHARD: usize = 50;
+/// With two, a lost job does not cost the whole day.
+const MIN_SHARDS: usize = 2;
+/// The most jobs that a matrix of GitHub Actions may have.
+const MAX_SHARDS: usize = 256;
+
 /// Part `index` of `count`, counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -16,6 +23,12 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// How many parts suit a list of this many servers.
+    pub fn count_for(servers: usize) -> u64 {
+        let needed = servers.div_ceil(SERVERS_PER_SHARD);
+        needed.clamp(MIN_SHARDS, MAX_SHARDS) as u64
+    }
+
     /// This depends on the name alone, so a server stays in its shard as the list grows.
     pub fn holds(self, server: &str) -> bool {
         let mut first_bytes = [0; 8];

@@ -25,6 +25,7 @@ pub enum Status {
     Unreachable,
     NotTestable,
     TooLarge,
+    OutOfMemory,
     Skipped,
     NotProbed,
 }

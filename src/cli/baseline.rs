@@ -6,9 +6,9 @@ use super::unrecorded::refuse_recorded_days;
 use super::{Context, Error, Outcome, Result, lock_as_it_is, now};
 use crate::dataset::approve::{ApprovalRequest, ApprovalResult, CheckStore, LastCheck};
 use crate::dataset::commit::Committer;
-use crate::dataset::files::{Baseline, Damage};
+use crate::dataset::files::{Baseline, BaselineLayout, Damage};
 use crate::dataset::observe::ObservedRun;
-use crate::dataset::{Dataset, DatasetError, Lock};
+use crate::dataset::{Dataset, DatasetError, DatasetReader, Lock, MigrationError, layout};
 use crate::drift::FailOn;
 use crate::report::review::ReviewView;
 use crate::text::{count, label};
@@ -91,7 +91,12 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
 fn prepare_to_replace(lock: &Lock, args: &Args) -> Result<Option<Baseline>> {
     let dataset = lock.dataset;
     let path = dataset.baseline_path.display();
-    if dataset.baseline_path.exists() && !args.force {
+    let is_per_server = dataset.baseline_layout() == BaselineLayout::PerServer;
+    if is_per_server && args.no_record {
+        return Err(MigrationError::Standalone.into());
+    }
+    let only_names_layout = is_per_server && dataset.baseline_with(|_| false)?.is_none();
+    if dataset.baseline_path.exists() && !only_names_layout && !args.force {
         return Err(Error::Usage(format!(
             "{path} exists. Use `check` and `approve` to update it, or --force to replace it"
         )));
@@ -135,21 +140,33 @@ fn unanswered_servers(observed: &ObservedRun, watchlist: &Watchlist) -> Vec<Stri
     names
 }
 
-/// A damaged baseline is copied aside, and then counts as none.
+/// A damaged baseline is copied aside, and then counts as none. In the per-server layout, a damaged
+/// entry is moved aside, and the others stay.
 fn baseline_to_replace(dataset: &Dataset) -> Result<Option<Baseline>> {
-    match dataset.current_baseline() {
-        Err(DatasetError::Damaged { path, damage }) if !matches!(damage, Damage::Newer(_)) => {
-            let copy = path.with_extension("damaged");
-            if let Err(source) = std::fs::copy(&path, &copy) {
-                return Err(Error::Write { path: copy, source });
+    loop {
+        let (path, damage) = match dataset.current_baseline() {
+            Err(DatasetError::Damaged { path, damage }) if !matches!(damage, Damage::Newer(_)) => {
+                (path, damage)
             }
-            note(format_args!(
-                "warning: {} {damage}; a copy is kept as {}",
-                path.display(),
-                copy.display()
-            ));
-            Ok(None)
+            other => return Ok(other?),
+        };
+        let is_entry = path.starts_with(dataset.folder.join(layout::BASELINE_ENTRIES));
+        let copy = path.with_extension("damaged");
+        let kept = if is_entry {
+            std::fs::rename(&path, &copy)
+        } else {
+            std::fs::copy(&path, &copy).map(drop)
+        };
+        if let Err(source) = kept {
+            return Err(Error::Write { path: copy, source });
         }
-        other => Ok(other?),
+        note(format_args!(
+            "warning: {} {damage}; a copy is kept as {}",
+            path.display(),
+            copy.display()
+        ));
+        if !is_entry {
+            return Ok(None);
+        }
     }
 }

@@ -16,14 +16,14 @@ use crate::dataset::files::{Baseline, Versioned};
 use crate::dataset::intake::CaptureFiles;
 use crate::dataset::observe::{ObservedRun, Observer};
 use crate::dataset::verdict::Verdict;
-use crate::dataset::{Dataset, LastSeenIndex, Lock, Recording, layout};
+use crate::dataset::{Dataset, DatasetReader, LastSeenIndex, Lock, Recording, layout};
 use crate::json::pretty;
 use crate::report;
 use crate::report::review::ReviewView;
 use crate::watchlist::Watchlist;
 
-/// GitHub warns at 50 MB, and refuses a file of 100 MB.
-const LARGE_BASELINE_BYTES: usize = 50_000_000;
+/// Every commit stores the whole file, and GitHub refuses one of 100 MB.
+const LARGE_BASELINE_BYTES: usize = 10_000_000;
 pub const USUAL_MIN_COVERAGE: f64 = 80.0;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -81,10 +81,11 @@ pub struct ApproverOptions {
 pub fn warn_if_large(approval: &ApprovalResult) {
     if let Some(bytes) = approval.bytes_written
         && bytes > LARGE_BASELINE_BYTES
+        && approval.baseline.standalone.is_none()
     {
         note(format_args!(
-            "warning: the baseline is {} MB, and GitHub refuses a file of 100. Split the watchlist \
-             into datasets in subfolders",
+            "warning: the baseline is {} MB, and each approval stores all of it again. Give each \
+             server a file of its own with `driftlog migrate --layout per-server --commit`",
             bytes / 1_000_000
         ));
     }
@@ -162,6 +163,7 @@ impl DayInputs<'_> {
             dataset: self.dataset,
             watchlist: self.watchlist,
             baseline: self.baseline,
+            layout: self.dataset.baseline_layout(),
             last_seen,
         }
     }

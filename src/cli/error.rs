@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
 
-use crate::dataset::DatasetError;
 use crate::dataset::approve::ApproveError;
 use crate::dataset::commit::CommitError;
 use crate::dataset::intake::IntakeError;
+use crate::dataset::{DatasetError, MigrationError};
 use crate::history::HistoryError;
 use crate::registry::RegistryError;
 use crate::sandbox::SandboxError;
@@ -34,6 +34,7 @@ pub enum Error {
     },
     #[error("cannot start: {0}")]
     Runtime(std::io::Error),
+    /// With the exit status for the signal.
     #[error("interrupted; every server was stopped")]
     Interrupted(u8),
     #[error(transparent)]
@@ -46,6 +47,8 @@ pub enum Error {
     Dataset(#[from] DatasetError),
     #[error(transparent)]
     Approve(#[from] ApproveError),
+    #[error(transparent)]
+    Migration(#[from] MigrationError),
     #[error(transparent)]
     Commit(#[from] CommitError),
     #[error(transparent)]
@@ -60,7 +63,7 @@ impl Error {
     pub fn status(&self) -> u8 {
         match self {
             Error::NoBaseline(_) | Error::UnusableBaseline(_) => 3,
-            Error::Interrupted(signal) => 128 + signal,
+            Error::Interrupted(status) => *status,
             _ => 2,
         }
     }

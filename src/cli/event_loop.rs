@@ -1,9 +1,9 @@
 //! Runs the asynchronous part of a command, and stops it on a signal.
 
 use rustix::process::{Resource, getrlimit, setrlimit};
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::progress::ProgressLines;
+use super::signals::next_signal;
 use super::{Error, Result};
 
 /// Each running server takes several descriptors, and the usual soft limit is 1,024.
@@ -25,14 +25,10 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 
 /// A signal drops the work, which ends every process that it started.
 async fn until_signal<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let mut hangup = signal(SignalKind::hangup()).map_err(Error::Runtime)?;
-    let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::Runtime)?;
-    let mut terminate = signal(SignalKind::terminate()).map_err(Error::Runtime)?;
     tokio::select! {
+        biased;
+        Some(status) = next_signal() => Err(Error::Interrupted(status)),
         result = work => result,
-        _ = hangup.recv() => Err(Error::Interrupted(1)),
-        _ = interrupt.recv() => Err(Error::Interrupted(2)),
-        _ = terminate.recv() => Err(Error::Interrupted(15)),
     }
 }
 

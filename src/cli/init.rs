@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::migrate::layout;
 use super::output::{Output, OutputFormat, note};
 use super::probing::ConfigOption;
 use super::{BaselineOption, Context, Error, Outcome, Result};
+use crate::dataset::files::BaselineLayout;
 use crate::json::{FormatVersion, pretty};
 use crate::scaffold::{GitRevision, GitUrl, NewGate, NewWatch, Scaffolded};
 
@@ -24,6 +26,9 @@ pub struct Args {
     /// Take the servers from this client's config, with placeholders for its secrets; may be repeated
     #[arg(long, value_name = "CONFIG")]
     from: Vec<PathBuf>,
+    /// The baseline's layout; per-server suits a list of hundreds or thousands [default: single-file]
+    #[arg(long, value_parser = layout, conflicts_with = "gate")]
+    layout: Option<BaselineLayout>,
     /// The git repository that the workflow builds driftlog from [default: the repository variable DRIFTLOG_SOURCE]
     #[arg(long, value_name = "GIT_URL")]
     source: Option<String>,
@@ -44,6 +49,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         let watch = NewWatch {
             folder: context.folder.clone(),
             configs: args.from.iter().map(|path| context.input(path)).collect(),
+            layout: args.layout.unwrap_or_default(),
             source,
             revision: args.rev.clone(),
         };

@@ -16,6 +16,7 @@ mod except;
 mod init;
 mod log;
 mod manual;
+mod migrate;
 mod notify;
 mod outdated;
 mod output;
@@ -26,6 +27,7 @@ mod report;
 mod sample;
 mod saved;
 mod scan;
+mod signals;
 mod unrecorded;
 mod verify;
 
@@ -86,6 +88,8 @@ enum Command {
     Verify(verify::Args),
     /// Declare a deliberate change to recorded days, or drop days that a wrong clock recorded
     Correct(correct::Args),
+    /// Move the baseline to one file for each server, which suits long lists, or back to one file
+    Migrate(migrate::Args),
     /// Write charts, a static site and Atom feeds
     Report(report::Args),
     /// Tell of recent changes, in GitHub issues and through a Slack-compatible webhook
@@ -130,6 +134,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
+    signals::stop_on_signal().map_err(Error::Runtime)?;
     let context = &Context { folder };
     match command {
         Command::Baseline(args) => baseline::run(context, &args),
@@ -147,6 +152,7 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
         Command::Probe(args) => probe::run(context, &args),
         Command::Verify(args) => verify::run(context, &args),
         Command::Correct(args) => correct::run(context, &args),
+        Command::Migrate(args) => migrate::run(context, &args),
         Command::Report(args) => report::run(context, &args),
         Command::Notify(args) => notify::run(context, &args),
         Command::Init(args) => init::run(context, &args),

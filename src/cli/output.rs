@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Error, Result};
+use crate::interrupt::WholeWrite;
 use crate::text::inert;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -70,6 +71,9 @@ pub fn write_file(path: &Path, text: &str) -> Result<()> {
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder).map_err(cannot_write)?;
     }
+    // A pipe or a device could make the write wait for ever.
+    let is_special = path.exists() && !path.is_file();
+    let _whole = (!is_special).then(WholeWrite::begin);
     std::fs::write(path, text).map_err(cannot_write)
 }
 

@@ -1,5 +1,7 @@
 //! `driftlog probe`.
 
+use serde_json::json;
+
 use super::output::{Output, OutputFormat, note};
 use super::probing::ProbeOptions;
 use super::{Context, Outcome, Result, now};
@@ -12,6 +14,9 @@ pub struct Args {
     /// Probe only part I of N; a server stays in its part as the list grows
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Probe nothing, and print the numbers of the parts that suit the list's length, as JSON
+    #[arg(long, conflicts_with = "shard")]
+    list_shards: bool,
     /// A capture is always JSON
     #[arg(long = "format", value_enum, default_value_t, hide = true)]
     _format: OutputFormat,
@@ -26,18 +31,24 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     dataset.require_complete_checkout()?;
     let watchlist = args.probing.config.load(context)?;
     let mut entries = args.probing.select(context, &watchlist)?;
+    if args.list_shards {
+        let numbers: Vec<u64> = (1..=Shard::count_for(entries.len())).collect();
+        args.output.write(&format!("{}\n", json!(numbers)))?;
+        return Ok(Outcome::Fine);
+    }
     if let Some(shard) = args.shard {
         entries.retain(|entry| shard.holds(&entry.name));
     }
     let baseline = dataset.current_baseline()?.unwrap_or_default();
     let last_seen = dataset.last_seen(&entries, &baseline)?;
-    let capture = args.probing.capture(
+    let mut capture = args.probing.capture(
         context,
         (&watchlist, &entries),
         &last_seen,
         args.shard,
         now()?,
     )?;
+    capture.fit_in_file();
     args.output.write(&pretty(&capture))?;
 
     let mut answered = 0;

@@ -120,6 +120,9 @@ pub struct ProbeOptions {
     /// Seconds to wait for the first reply, not counting the install
     #[arg(long, value_name = "SECONDS", default_value = "90", value_parser = seconds)]
     startup_timeout: Duration,
+    /// The most memory that all of one server's processes may hold
+    #[arg(long, value_name = "MB", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..))]
+    max_memory: u32,
     /// `none` runs servers with your own access to files and the network
     #[arg(long, value_enum, default_value_t = SandboxChoice::Auto)]
     sandbox: SandboxChoice,
@@ -266,6 +269,7 @@ impl ProbeOptions {
             jobs: self.jobs.into(),
             timeout: self.timeout,
             startup_timeout: self.startup_timeout,
+            max_server_megabytes: self.max_memory,
             sandboxed: self.sandbox == SandboxChoice::Auto,
             no_remote: self.no_remote,
             contact,

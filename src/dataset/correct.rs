@@ -1,11 +1,14 @@
 //! Declares a deliberate change to recorded runs, and drops days that a wrong clock recorded.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use chrono::NaiveDate;
+use gix::ObjectId;
 
-use super::files::{Baseline, BaselineEntry, BaselineText, CorrectedRun, Correction, Damage, Run};
-use super::git::GitRepository;
+use super::files::{
+    self, Baseline, BaselineEntry, CorrectedRun, Correction, Damage, EntryFile, Run,
+};
+use super::git::{GitRepository, GitResult, UnseenEntries, objects};
 use super::journal::{Batch, Lock};
 use super::runs::{DayPath, RunKey, StoredRuns, digest_of, stored_runs};
 use super::{DatasetFile, DatasetReader, Result, failed_to, layout};
@@ -129,7 +132,7 @@ impl Lock<'_> {
     /// Each entry from a later date goes back to its last committed state before that. An entry
     /// that has none is removed, and the next approval adopts the server.
     fn undo_approvals_after(&self, last_date: NaiveDate) -> Result<()> {
-        let Some(mut baseline) = self.dataset.baseline()? else {
+        let Some(baseline) = self.dataset.baseline()? else {
             return Ok(());
         };
         let mut undone = Vec::new();
@@ -141,10 +144,12 @@ impl Lock<'_> {
         if undone.is_empty() {
             return Ok(());
         }
+        let mut corrected = baseline.clone();
+        corrected.servers.retain(|key, _| !undone.contains(key));
         let earlier = self.entries_until(last_date, &baseline, &undone)?;
-        baseline.servers.retain(|key, _| !undone.contains(key));
-        baseline.servers.extend(earlier);
-        self.write_baseline(&BaselineText::of(&baseline).render(&baseline.inherited))
+        corrected.servers.extend(earlier);
+        self.write_baseline(&baseline, &corrected)?;
+        Ok(())
     }
 
     /// Each server's last committed entry that was observed on this date or before it.
@@ -163,14 +168,21 @@ impl Lock<'_> {
         };
         let mut wanted: Vec<&String> = keys.iter().collect();
         wanted.retain(|key| baseline.servers[*key].adopted <= last_date);
-        for blob in repository.past_blobs(&path)? {
+        let mut past_baselines = PastBaselines::new(&repository, path, baseline, &wanted);
+        for commit in repository.first_parents()? {
             if wanted.is_empty() {
                 break;
             }
-            let past = Baseline::parse(&repository.read_blob(blob)?).unwrap_or_default();
+            let past = past_baselines.unseen_in(commit)?;
             for key in std::mem::take(&mut wanted) {
-                match baseline.predecessor_in(&past, key) {
-                    Some((key_then, entry)) if entry.observed <= last_date => {
+                let is_in_time = |entry: &BaselineEntry| {
+                    entry.observed <= last_date && entry.adopted == baseline.servers[key].adopted
+                };
+                let predecessor = past
+                    .as_ref()
+                    .and_then(|it| baseline.predecessor_in(it, key));
+                match predecessor {
+                    Some((key_then, entry)) if is_in_time(entry) => {
                         found.insert(key_then.to_owned(), entry.clone());
                     }
                     _ => wanted.push(key),
@@ -178,5 +190,58 @@ impl Lock<'_> {
             }
         }
         Ok(found)
+    }
+}
+
+/// Reads some servers' entries from one commit after another, in either layout.
+struct PastBaselines<'r> {
+    repository: &'r GitRepository,
+    main_path: String,
+    last_main_blob: Option<ObjectId>,
+    wanted_paths: HashSet<String>,
+    entries: UnseenEntries,
+}
+
+impl<'r> PastBaselines<'r> {
+    fn new(
+        repository: &'r GitRepository,
+        main_path: String,
+        baseline: &Baseline,
+        keys: &[&String],
+    ) -> Self {
+        let mut wanted_paths = HashSet::new();
+        for key in keys {
+            wanted_paths.insert(layout::baseline_entry(key));
+            let was = baseline.servers[*key].was.as_deref();
+            wanted_paths.extend(was.map(layout::baseline_entry));
+        }
+        Self {
+            repository,
+            main_path,
+            last_main_blob: None,
+            wanted_paths,
+            entries: UnseenEntries::default(),
+        }
+    }
+
+    /// The entries of a commit that the commits before it in the walk did not have, if there are any.
+    fn unseen_in(&mut self, commit: ObjectId) -> GitResult<Option<Baseline>> {
+        let GitRepository { repo, prefix, .. } = self.repository;
+        let mut unseen = Baseline::default();
+        if let Some(blob) = objects::find_in_commit(repo, commit, &self.main_path)?
+            && self.last_main_blob != Some(blob)
+        {
+            self.last_main_blob = Some(blob);
+            unseen = Baseline::parse(&self.repository.read_blob(blob)?).unwrap_or_default();
+        }
+        for file in self.entries.in_commit(repo, commit, prefix)? {
+            if self.wanted_paths.contains(&file.path)
+                && let Ok(EntryFile { server, entry }) =
+                    files::parse(&self.repository.read_blob(file.blob)?)
+            {
+                unseen.servers.insert(server, entry);
+            }
+        }
+        Ok((!unseen.servers.is_empty()).then_some(unseen))
     }
 }

@@ -4,6 +4,7 @@
 //! then renamed into place, and after that each file is. The next run to take the lock finishes a
 //! batch that has a plan, and discards one that has none.
 
+use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,9 +13,12 @@ use serde::Serialize;
 
 use super::files::Versioned;
 use super::{Dataset, Result, failed_to, layout};
+use crate::interrupt::WholeWrite;
 use crate::json::pretty;
 
 const PLAN: &str = "plan";
+/// Starts a line of the plan that names a file to remove.
+const REMOVAL: &str = "-";
 /// This file exists while git's own lock files may be ours.
 const COMMITTING: &str = "committing";
 
@@ -25,30 +29,41 @@ pub struct Lock<'d> {
 }
 
 #[derive(Default)]
-pub struct Batch {
-    files: Vec<BatchFile>,
+pub struct Batch<'c> {
+    files: Vec<BatchFile<'c>>,
+    paths: HashSet<String>,
+    removals: Vec<String>,
 }
 
-struct BatchFile {
+struct BatchFile<'c> {
     path: String,
-    bytes: Vec<u8>,
+    /// Called as the file is staged, so that a large batch is never in memory as a whole.
+    render: Box<dyn Fn() -> Vec<u8> + 'c>,
 }
 
-impl Batch {
+impl<'c> Batch<'c> {
     /// Files appear in the dataset in the order in which they are added.
     pub fn add(&mut self, path: String, bytes: impl Into<Vec<u8>>) {
-        self.files.push(BatchFile {
-            path,
-            bytes: bytes.into(),
-        });
+        let bytes = bytes.into();
+        self.add_rendered(path, move || bytes.clone());
+    }
+
+    pub fn add_rendered(&mut self, path: String, render: impl Fn() -> Vec<u8> + 'c) {
+        self.paths.insert(path.clone());
+        let render = Box::new(render);
+        self.files.push(BatchFile { path, render });
     }
 
     /// For files that are named by their digest, and so are stored once.
-    pub fn add_once(&mut self, dataset: &Dataset, path: String, content: &impl Serialize) {
-        let is_in_batch = self.files.iter().any(|file| file.path == path);
-        if !is_in_batch && !dataset.has(&path) {
-            self.add(path, pretty(&Versioned::from(content)));
+    pub fn add_once(&mut self, dataset: &Dataset, path: String, content: impl Serialize + 'c) {
+        if !self.paths.contains(&path) && !dataset.has(&path) {
+            self.add_rendered(path, move || pretty(&Versioned::from(&content)).into());
         }
+    }
+
+    /// Files are removed after all others have appeared.
+    pub fn remove(&mut self, path: String) {
+        self.removals.push(path);
     }
 }
 
@@ -85,7 +100,9 @@ impl Lock<'_> {
             .map_err(failed_to("write in", &self.dataset.folder))
     }
 
-    pub(super) fn write_baseline(&self, text: &str) -> Result<()> {
+    /// Replaces `baseline.json` alone, wherever `--baseline` has put it.
+    pub(super) fn write_baseline_file(&self, text: &str) -> Result<()> {
+        let _whole = WholeWrite::begin();
         let given_path = &self.dataset.baseline_path;
         let path = given_path.canonicalize().unwrap_or(given_path.clone());
         let replaced = self.replace_file(&path, text.as_bytes());
@@ -124,10 +141,16 @@ impl Lock<'_> {
 
     fn stage(&self, batch: &Batch) -> io::Result<()> {
         let staging = self.open_staging()?;
+        let mut plan = Vec::new();
         for (index, file) in batch.files.iter().enumerate() {
-            write_durably(&staging.join(index.to_string()), &file.bytes)?;
+            fs::write(staging.join(index.to_string()), (file.render)())?;
+            plan.push(file.path.clone());
         }
-        let plan: Vec<&str> = batch.files.iter().map(|file| file.path.as_str()).collect();
+        // A disk flushes many files much faster together than between their writes.
+        for index in 0..batch.files.len() {
+            File::open(staging.join(index.to_string()))?.sync_data()?;
+        }
+        plan.extend(batch.removals.iter().map(|path| format!("{REMOVAL}{path}")));
         let draft = staging.join("next");
         write_durably(&draft, plan.join("\n").as_bytes())?;
         fs::rename(draft, staging.join(PLAN))
@@ -152,14 +175,12 @@ impl Lock<'_> {
         if !staging.exists() {
             return Ok(());
         }
+        let _whole = WholeWrite::begin();
         let plan = fs::read_to_string(staging.join(PLAN)).unwrap_or_default();
-        for (index, file) in plan.lines().enumerate() {
-            let staged = staging.join(index.to_string());
-            let is_inside_dataset = layout::is_record(file) && !file.contains("..");
-            if is_inside_dataset && staged.exists() {
-                let destination = self.dataset.folder.join(file);
-                create_parent(&destination)?;
-                fs::rename(staged, destination)?;
+        for (index, line) in plan.lines().enumerate() {
+            match line.strip_prefix(REMOVAL) {
+                Some(file) => self.remove_entry_file(file)?,
+                None => self.move_into_place(&staging.join(index.to_string()), line)?,
             }
         }
 
@@ -173,6 +194,31 @@ impl Lock<'_> {
             return Ok(());
         }
         fs::remove_dir_all(staging)
+    }
+
+    /// A plan is a file like any other, so it is not trusted to stay inside the dataset.
+    fn move_into_place(&self, staged: &Path, file: &str) -> io::Result<()> {
+        let is_of_baseline = file == layout::BASELINE || layout::is_baseline_entry(file);
+        let is_own_file = (layout::is_record(file) || is_of_baseline) && !file.contains("..");
+        if !is_own_file || !staged.exists() {
+            return Ok(());
+        }
+        let destination = self.dataset.folder.join(file);
+        create_parent(&destination)?;
+        fs::rename(staged, destination)
+    }
+
+    fn remove_entry_file(&self, file: &str) -> io::Result<()> {
+        let path = self.dataset.folder.join(file);
+        if !layout::is_baseline_entry(file) || !path.exists() {
+            return Ok(());
+        }
+        fs::remove_file(&path)?;
+        // Its two folders go too, once they are empty.
+        for folder in path.ancestors().skip(1).take(2) {
+            let _ = fs::remove_dir(folder);
+        }
+        Ok(())
     }
 }
 

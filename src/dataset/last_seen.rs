@@ -7,9 +7,10 @@ use chrono::{DateTime, NaiveDate, Utc};
 use super::files::{Baseline, DayFile, Finding, FindingsRun, Run, Variation};
 use super::identity::ServerNames;
 use super::{Dataset, DatasetFile, DatasetReader, Result, layout};
+use crate::assess::Assessment;
 use crate::capture::{CaptureBlock, LastAnswer, LastSeen, RunRef};
-use crate::surface::Surface;
 use crate::surface::mask::Mask;
+use crate::surface::{Digest, Surface};
 use crate::watchlist::Entry;
 
 #[derive(Default)]
@@ -23,6 +24,8 @@ pub struct LastSeenIndex {
     pub answered_at: BTreeMap<String, DateTime<Utc>>,
     /// What each server's previous answer recorded beside its masks.
     pub variation: BTreeMap<String, Variation>,
+    /// The assessments of the previous answers, by the digest of their inputs.
+    pub assessments: BTreeMap<Digest, Assessment>,
 }
 
 /// A surface from the dataset, with what is known of how it was captured.
@@ -106,19 +109,17 @@ impl Dataset {
                 && is_in_time(date)
             {
                 let findings = self.day::<FindingsRun>(date)?;
-                let finding = findings.finding(&run.id, name);
+                let finding = self.finding_on(&findings, &run.id, name)?;
                 return Ok(Some(StoredAnswer {
                     surface: self.surface(name, digest)?,
                     date,
-                    capture: finding.map(|finding| finding.capture.clone()),
-                    masks: finding
-                        .map(|finding| finding.masks.clone())
-                        .unwrap_or_default(),
+                    capture: finding.as_ref().map(|finding| finding.capture.clone()),
+                    masks: finding.map(|finding| finding.masks).unwrap_or_default(),
                 }));
             }
         }
 
-        let mut baseline = self.baseline()?.unwrap_or_default();
+        let mut baseline = self.baseline_of([server].into_iter())?.unwrap_or_default();
         let approved = baseline
             .servers
             .remove(server)
@@ -188,6 +189,8 @@ impl LastSeenSearch<'_> {
         if let Some(digest) = observation.known_surface() {
             let surface = self.dataset.surface(name_then, digest)?;
             let finding = self.read_finding(date, run, name_then)?;
+            let assessed = finding.assessed_from.zip(finding.assessment);
+            self.index.assessments.extend(assessed);
             let mut dates = Vec::new();
             if let Some(variation) = finding.variation {
                 dates.clone_from(&variation.dates);
@@ -220,10 +223,11 @@ impl LastSeenSearch<'_> {
             Some(findings) if findings.date == date => findings,
             _ => self.dataset.day(date)?,
         };
-        let Some(finding) = self.findings.insert(findings).finding(&run.id, server) else {
+        let findings = self.findings.insert(findings);
+        let Some(finding) = self.dataset.finding_on(findings, &run.id, server)? else {
             let path = layout::day(layout::FINDINGS, date);
             return Err(self.dataset.missing(DatasetFile::Record(&path)));
         };
-        Ok(finding.clone())
+        Ok(finding)
     }
 }

@@ -6,6 +6,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::surface::Digest;
 
 pub const BASELINE: &str = "baseline.json";
+/// Holds the baseline's entries, in the per-server layout.
+pub const BASELINE_ENTRIES: &str = "baseline";
 
 pub const EXCEPTIONS: &str = "exceptions.json";
 pub const CORRECTIONS: &str = "corrections.json";
@@ -39,6 +41,41 @@ pub fn date_of(file_name: &str) -> Option<NaiveDate> {
 /// The date of a path such as `observations/2030-01-31.json`.
 pub fn date_of_observations(path: &str) -> Option<NaiveDate> {
     date_of(path.strip_prefix(OBSERVATIONS)?.strip_prefix('/')?)
+}
+
+/// Fanned out by a hash of the name, so that one server's commit rewrites two short lists of files.
+pub fn baseline_entry(server: &str) -> String {
+    let hex = Digest::of_bytes(server).hex();
+    format!(
+        "{BASELINE_ENTRIES}/{}/{}.json",
+        &hex[..2],
+        file_name(server)
+    )
+}
+
+pub fn is_baseline_entry(path: &str) -> bool {
+    match path.split('/').collect::<Vec<_>>()[..] {
+        [BASELINE_ENTRIES, folder, file] => is_fan_out_folder(folder) && file.ends_with(".json"),
+        _ => false,
+    }
+}
+
+pub fn is_fan_out_folder(name: &str) -> bool {
+    name.len() == 2 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// A finding or an assessment, in the per-server layout.
+pub fn stored_finding(server: &str, digest: Digest) -> String {
+    format!(
+        "{FINDINGS}/by-server/{}/{}.json",
+        file_name(server),
+        digest.hex()
+    )
+}
+
+/// A run's near-duplicate tools, in the per-server layout.
+pub fn stored_duplicates(digest: Digest) -> String {
+    format!("{FINDINGS}/duplicates/{}.json", digest.hex())
 }
 
 pub fn surfaces_of(server: &str) -> String {
@@ -89,10 +126,12 @@ pub fn is_record(path: &str) -> bool {
     }
 }
 
-/// Whether this is the path of a surface or a dependency set, which is written once.
+/// Whether this is the path of a surface, a dependency set or a finding that is written once.
 pub fn is_named_by_digest(path: &str) -> bool {
     match path.split('/').collect::<Vec<_>>()[..] {
-        [SURFACES, "by-server", _, file] | [DEPENDENCIES | RELEASES, _, file] => file
+        [SURFACES | FINDINGS, "by-server", _, file]
+        | [FINDINGS, "duplicates", file]
+        | [DEPENDENCIES | RELEASES, _, file] => file
             .strip_suffix(".json")
             .is_some_and(|hex| format!("sha256:{hex}").parse::<Digest>().is_ok()),
         _ => false,

@@ -15,6 +15,9 @@
 //! `exceptions` says which exceptions are in force, `verify` checks the files against each other,
 //! and `saved` reads a tool list from outside the dataset.
 //!
+//! `baseline_writer` writes the baseline in either layout, and moves it from one to the other.
+//! `stored_findings` writes findings as the per-server layout has them.
+//!
 //! `standalone` is for a baseline that is kept without recorded days.
 //!
 //! `git` opens the repository. Before anything is written, `checkout` compares the working tree
@@ -22,6 +25,7 @@
 //! `runs` gives each stored run a digest, and `outline` tests changes against two surfaces.
 
 pub mod approve;
+mod baseline_writer;
 mod causes;
 mod checkout;
 mod clock;
@@ -43,6 +47,7 @@ mod record;
 mod runs;
 pub mod saved;
 pub mod standalone;
+mod stored_findings;
 pub mod update;
 mod varying;
 pub mod verdict;
@@ -54,6 +59,7 @@ use std::path::{Path, PathBuf};
 
 use chrono::NaiveDate;
 
+pub use baseline_writer::MigrationError;
 pub use causes::PendingChange;
 pub use clock::ClockSource;
 pub use journal::Lock;
@@ -63,7 +69,7 @@ pub use record::Recording;
 
 use crate::toolprint;
 use checkout::IncompleteCheckout;
-use files::Damage;
+use files::{BaselineLayout, Damage};
 use git::{GitError, GitRepository, objects};
 
 #[derive(Debug, thiserror::Error)]
@@ -96,6 +102,12 @@ pub enum DatasetError {
          DRIFTLOG_NOW. If the date is right, run this again with DRIFTLOG_CONFIRM_DATE={date}"
     )]
     FarAhead { date: NaiveDate, newest: NaiveDate },
+    #[error(
+        "{} has the per-server layout, so it must be baseline.json in the dataset's folder. Name \
+         that folder with -C, and leave out --baseline",
+        .0.display()
+    )]
+    ForeignIndex(PathBuf),
     #[error(transparent)]
     Incomplete(IncompleteCheckout),
     #[error(transparent)]
@@ -122,10 +134,17 @@ pub struct Dataset {
 impl Dataset {
     pub fn open(folder: &Path, baseline: Option<PathBuf>) -> Result<Self> {
         std::fs::read_dir(folder).map_err(failed_to("open the dataset's folder", folder))?;
-        Ok(Self {
+        let dataset = Self {
             folder: folder.to_owned(),
             baseline_path: baseline.unwrap_or_else(|| default_baseline_path(folder)),
-        })
+        };
+        // It would be read with this dataset's entries, or with none.
+        if !dataset.has_usual_baseline_path()
+            && dataset.baseline_layout() == BaselineLayout::PerServer
+        {
+            return Err(DatasetError::ForeignIndex(dataset.baseline_path));
+        }
+        Ok(dataset)
     }
 
     /// Everything of the dataset's and of git's that a server must not see.
@@ -139,10 +158,19 @@ impl Dataset {
         let own_names = layout::FOLDERS.into_iter().chain(single_files);
         let mut paths: Vec<PathBuf> = own_names.map(|name| self.folder.join(name)).collect();
         paths.push(self.baseline_path.clone());
+        if self.baseline_layout() == BaselineLayout::PerServer {
+            paths.push(self.folder.join(layout::BASELINE_ENTRIES));
+        }
 
         let real_folder = self.folder.canonicalize().unwrap_or_default();
         paths.extend(real_folder.ancestors().map(|folder| folder.join(".git")));
         paths
+    }
+
+    /// Whether the baseline is `baseline.json` in the dataset's folder.
+    pub fn has_usual_baseline_path(&self) -> bool {
+        let absolute = |path: &Path| std::path::absolute(path).ok();
+        absolute(&self.baseline_path) == absolute(&self.folder.join(layout::BASELINE))
     }
 
     pub fn has(&self, file: &str) -> bool {

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use chrono::{NaiveDate, NaiveTime};
 
 use super::files::{
-    Alarm, AlarmKind, Baseline, Finding, FindingsRun, Moved, Observation, RecordedChange, Run,
-    Variation,
+    Alarm, AlarmKind, Baseline, BaselineLayout, Finding, FindingsRun, Moved, Observation,
+    RecordedChange, Run, Variation,
 };
 use super::identity::ServerNames;
 use super::varying::{CauseFinder, unseen_wording};
 use super::{Dataset, DatasetReader, LastSeenIndex, PendingChange, layout};
-use crate::assess::{Duplicates, Flag, ToolOwners, duplicates};
+use crate::assess::{Duplicates, Flag, ToolOwners, assess, digest_of_inputs, duplicates};
 use crate::capture::{Capture, CaptureBlock, Dependencies, LastAnswer, ProbeResult, Status};
 use crate::drift::{Cause, CauseEvidence, REPUBLISHED, compare};
 use crate::surface::mask::{KeptAnswer, Settled};
@@ -23,6 +23,8 @@ use crate::watchlist::{Entry, Target, Watchlist, is_control};
 /// Near-duplicates are stored every day, so one server must not be able to add them without limit.
 const MAX_DUPLICATE_GROUPS: usize = 200;
 const MAX_DUPLICATES_PER_GROUP: usize = 20;
+/// Paths can take more room than the definitions do. A server's further changes in a run have none.
+const MAX_CHANGES_WITH_PATHS: usize = 1_000;
 
 /// A run, and everything that recording it writes.
 pub struct ObservedRun {
@@ -65,6 +67,7 @@ pub struct Observer<'a> {
     pub dataset: &'a Dataset,
     pub watchlist: &'a Watchlist,
     pub baseline: &'a Baseline,
+    pub layout: BaselineLayout,
     pub last_seen: &'a LastSeenIndex,
 }
 
@@ -104,6 +107,7 @@ impl Observer<'_> {
                 id,
                 servers: BTreeMap::new(),
                 duplicates: bounded_duplicates(&answers),
+                stored: None,
             },
             surfaces: BTreeMap::new(),
             completed: BTreeMap::new(),
@@ -177,7 +181,10 @@ impl Observer<'_> {
         let name = &probe.entry.name;
         let mut observation = self.describe(probe);
         let surface = answer.as_ref().map(|answer| &answer.surface);
-        let mut finding = Finding::of(probe.entry, probe.result, surface, &observed.tool_owners);
+        let mut finding = Finding::of(probe.entry, probe.result, None);
+        if let Some(surface) = surface {
+            self.add_assessment(&mut finding, name, surface, &observed.tool_owners);
+        }
         flag_republished(observed, probe, &mut finding);
 
         if let Some(answer) = answer {
@@ -212,6 +219,24 @@ impl Observer<'_> {
         }
         observed.run.servers.insert(name.clone(), observation);
         observed.findings.servers.insert(name.clone(), finding);
+    }
+
+    /// In the per-server layout, an assessment is kept for as long as what it depends on stays.
+    fn add_assessment(
+        &self,
+        finding: &mut Finding,
+        server: &str,
+        surface: &Surface,
+        tool_owners: &ToolOwners,
+    ) {
+        if self.layout == BaselineLayout::PerServer {
+            let inputs = digest_of_inputs(server, surface, tool_owners);
+            finding.assessed_from = Some(inputs);
+            finding.assessment = self.last_seen.assessments.get(&inputs).cloned();
+        }
+        if finding.assessment.is_none() {
+            finding.assessment = Some(assess(server, surface, tool_owners));
+        }
     }
 
     /// The part of an observation that does not depend on what the server listed.
@@ -257,6 +282,9 @@ impl Observer<'_> {
             &observed.tool_owners,
         ) {
             changes.push(RecordedChange::new(name, &change, causes.cause(&change)));
+        }
+        for change in changes.iter_mut().skip(MAX_CHANGES_WITH_PATHS) {
+            change.paths.clear();
         }
         let caused_by = |cause| {
             changes
@@ -397,6 +425,8 @@ fn flag_republished(observed: &mut ObservedRun, probe: &ProbedEntry, finding: &m
         path: String::new(),
         text: version.to_owned(),
     };
+    // The flag is for today alone.
+    finding.assessed_from = None;
     finding
         .assessment
         .get_or_insert_default()

@@ -1,10 +1,13 @@
 //! The one way to read a dataset, whether it lies on disk or in a commit.
 
+use std::collections::HashSet;
+
 use chrono::NaiveDate;
 use serde::de::DeserializeOwned;
 
 use super::files::{
-    self, Baseline, Corrections, CountsTable, Damage, DayFile, DayRecord, Releases, Run,
+    self, Baseline, BaselineFile, BaselineIndex, BaselineLayout, Corrections, CountsTable, Damage,
+    DayFile, DayRecord, EntryFile, Finding, FindingsRun, Releases, Run,
 };
 use super::identity::{Renames, ServerNames};
 use super::layout;
@@ -76,8 +79,104 @@ pub trait DatasetReader {
         Ok(file.unwrap_or_default())
     }
 
+    /// A baseline that is missing or cannot be read has the default layout.
+    fn baseline_layout(&self) -> BaselineLayout {
+        let bytes = self.bytes(DatasetFile::Baseline).ok().flatten();
+        match bytes.as_deref().and_then(BaselineIndex::parse) {
+            Some(_) => BaselineLayout::PerServer,
+            None => BaselineLayout::SingleFile,
+        }
+    }
+
+    /// The whole baseline, in either layout.
     fn baseline(&self) -> Result<Option<Baseline>, Self::Error> {
-        self.load(DatasetFile::Baseline, Baseline::parse)
+        self.baseline_with(|_| true)
+    }
+
+    /// A baseline with at least these servers' entries, where it has them.
+    fn baseline_of<'n>(
+        &self,
+        servers: impl Iterator<Item = &'n str>,
+    ) -> Result<Option<Baseline>, Self::Error> {
+        let wanted: HashSet<String> = servers.map(layout::baseline_entry).collect();
+        self.baseline_with(|path| wanted.contains(path))
+    }
+
+    /// In the per-server layout, only the entries at the wanted paths are read.
+    fn baseline_with(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Option<Baseline>, Self::Error> {
+        let Some(file) = self.load(DatasetFile::Baseline, BaselineFile::parse)? else {
+            return Ok(None);
+        };
+        let mut baseline = file.baseline;
+        if file.layout == BaselineLayout::SingleFile {
+            return Ok(Some(baseline));
+        }
+        let paths = self.baseline_entry_paths()?;
+        // `init` chooses the layout before there is a first baseline.
+        if paths.is_empty() && !baseline.inherited.has_servers() {
+            return Ok(None);
+        }
+        for path in paths.iter().filter(|path| is_wanted(path)) {
+            let file = self.baseline_entry(path)?;
+            baseline.servers.insert(file.server, file.entry);
+        }
+        Ok(Some(baseline))
+    }
+
+    /// Sorted.
+    fn baseline_entry_paths(&self) -> Result<Vec<String>, Self::Error> {
+        let mut paths = Vec::new();
+        let mut folders = self.list(layout::BASELINE_ENTRIES)?;
+        folders.retain(|name| layout::is_fan_out_folder(name));
+        for name in folders {
+            let folder = format!("{}/{name}", layout::BASELINE_ENTRIES);
+            let files = self.list(&folder)?.into_iter();
+            paths.extend(files.map(|file| format!("{folder}/{file}")));
+        }
+        paths.retain(|path| layout::is_baseline_entry(path));
+        paths.sort();
+        Ok(paths)
+    }
+
+    fn baseline_entry(&self, path: &str) -> Result<EntryFile, Self::Error> {
+        let file: EntryFile = self.read(path)?;
+        let own_path = layout::baseline_entry(&file.server);
+        if own_path != path {
+            let why = format!("it holds the entry that belongs in {own_path}");
+            return Err(self.damaged(DatasetFile::Record(path), Damage::Content(why)));
+        }
+        Ok(file)
+    }
+
+    /// A server's finding in a run, wherever it is stored. `None` where the run has none.
+    fn finding_in(&self, run: &FindingsRun, server: &str) -> Result<Option<Finding>, Self::Error> {
+        let Some(stored) = &run.stored else {
+            return Ok(run.servers.get(server).cloned());
+        };
+        let Some(&digest) = stored.servers.get(server) else {
+            return Ok(None);
+        };
+        let mut finding: Finding = self.read(&layout::stored_finding(server, digest))?;
+        if let Some(digest) = finding.stored_assessment {
+            finding.assessment = Some(self.read(&layout::stored_finding(server, digest))?);
+        }
+        Ok(Some(finding))
+    }
+
+    /// As [`Self::finding_in`], for the run of a day that has this id.
+    fn finding_on(
+        &self,
+        day: &DayFile<FindingsRun>,
+        run_id: &str,
+        server: &str,
+    ) -> Result<Option<Finding>, Self::Error> {
+        match day.run(run_id) {
+            Some(run) => self.finding_in(run, server),
+            None => Ok(None),
+        }
     }
 
     /// The dates that have a file in this folder, oldest first.

@@ -1,17 +1,19 @@
 //! Adds a run to its date's files, or a reconstruction to its server's.
 
 use chrono::NaiveDate;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::files::{
-    self, CountsTable, DailyCounts, DayRecord, FindingsRun, Releases, Run, SurfacesRun,
+    self, BaselineLayout, CountsTable, DailyCounts, DayRecord, FindingsRun, Releases, Run,
+    SurfacesRun,
 };
 use super::identity::ServerNames;
 use super::journal::{Batch, Lock};
 use super::observe::ObservedRun;
 use super::{Dataset, DatasetFile, DatasetReader, Result, layout};
 use crate::capture::Dependencies;
-use crate::json::pretty;
+use crate::json::{pretty, pretty_in_rows};
 use crate::surface::Surface;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,8 +68,12 @@ impl Lock<'_> {
                 include_str!("surfaces-readme.md"),
             );
         }
+        let findings = match dataset.baseline_layout() {
+            BaselineLayout::SingleFile => observed.findings.clone(),
+            BaselineLayout::PerServer => observed.findings.store_apart(dataset, &mut batch),
+        };
         self.append(&mut batch, date, SurfacesRun::of(&observed.run))?;
-        self.append(&mut batch, date, observed.findings.clone())?;
+        self.append(&mut batch, date, findings)?;
         // This comes after the files that it refers to, for the sake of readers without the lock.
         self.append(&mut batch, date, observed.run.clone())?;
         let mut table = self.derived_counts_table()?;
@@ -90,12 +96,25 @@ impl Lock<'_> {
             && json!(day.runs).as_array() != Some(earlier_runs)
         {
             stored["runs"] = [earlier_runs.as_slice(), &[json!(run)]].concat().into();
-            batch.add(path, pretty(&stored));
+            batch.add(path, self.day_text::<R>(&stored));
             return Ok(());
         }
         day.runs.push(run);
-        batch.add(path, pretty(&day));
+        batch.add(path, self.day_text::<R>(&day));
         Ok(())
+    }
+
+    /// The per-server layout is for long lists, so there each observation and change takes one line.
+    fn day_text<R: DayRecord>(&self, day: &impl Serialize) -> String {
+        /// The file, its runs, a run, and its servers or changes.
+        const DEPTH_OF_SERVERS: usize = 4;
+
+        let is_per_server = self.dataset.baseline_layout() == BaselineLayout::PerServer;
+        if is_per_server && R::FOLDER == layout::OBSERVATIONS {
+            pretty_in_rows(day, DEPTH_OF_SERVERS)
+        } else {
+            pretty(day)
+        }
     }
 
     /// The table with each row as its date's runs give it. A merge can lose a row, or keep an old one.

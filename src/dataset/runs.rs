@@ -32,38 +32,10 @@ pub fn stored_runs(bytes: &[u8]) -> Vec<StoredRun> {
     for run in &file.runs {
         runs.push(StoredRun {
             id: run["id"].as_str().unwrap_or_default().to_owned(),
-            digest: digest_of_run(run),
+            digest: Digest::of_json(run),
         });
     }
     runs
-}
-
-/// `serde_json` writes most runs exactly as RFC 8785 does, and several times faster.
-fn digest_of_run(run: &Value) -> Digest {
-    if is_written_canonically(run) {
-        Digest::of_bytes(run.to_string())
-    } else {
-        Digest::of_json(run)
-    }
-}
-
-/// The two differ only in how they write fractions and wide integers, and sort non-ASCII keys.
-fn is_written_canonically(value: &Value) -> bool {
-    match value {
-        Value::Number(number) => number
-            .as_i64()
-            .is_some_and(|whole| i32::try_from(whole).is_ok()),
-        Value::Array(items) => items.iter().all(is_written_canonically),
-        Value::Object(members) => members
-            .iter()
-            .all(|(key, member)| is_plain_key(key) && is_written_canonically(member)),
-        _ => true,
-    }
-}
-
-fn is_plain_key(key: &str) -> bool {
-    key.bytes()
-        .all(|byte| byte.is_ascii_graphic() && byte != b'"' && byte != b'\\')
 }
 
 pub fn digest_of(runs: &[StoredRun], id: &str) -> Option<Digest> {
@@ -132,22 +104,5 @@ impl StoredRuns {
             return None;
         }
         Some(Digest::of_json(&json!([run.date, parts])))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_quick_digest_is_that_of_rfc_8785() {
-        for run in [
-            json!({"b": [1, -2, null], "a b": true, "a": {"z": "\u{7f}\u{1}\n\"é\u{2028}😀"}}),
-            json!({"b": 1, "a-": 2, "a": 3, "a!": 4, "A": "\u{7f}\u{1}\n\"é\u{2028}😀"}),
-            json!({"n": [1.0, 1e21, u64::MAX]}),
-            json!({"😀": 1, "\u{fb33}": 2}),
-        ] {
-            assert_eq!(digest_of_run(&run), Digest::of_json(&run), "{run}");
-        }
     }
 }

@@ -7,6 +7,9 @@ use similar::{Algorithm, DiffTag};
 
 /// Myers' algorithm is quadratic at worst, so a longer differing part counts as one replacement.
 const MAX_ALIGNED_ITEMS: usize = 8_000;
+/// The same goes for a part that needs more of the algorithm's steps than this for each item.
+/// Any part of up to 300 items needs fewer.
+const MAX_STEPS_PER_ITEM: usize = 200;
 
 /// A range of the old sequence, and the range of the new one that replaced it. Either can be empty.
 pub struct Replacement {
@@ -25,7 +28,7 @@ impl Replacement {
 /// The parts that differ, in order.
 pub fn replacements<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<Replacement> {
     let middle = without_common_ends(old, new);
-    if middle.old.len() + middle.new.len() > MAX_ALIGNED_ITEMS {
+    if !is_quick_to_align(&old[middle.old.clone()], &new[middle.new.clone()]) {
         return vec![middle];
     }
 
@@ -50,6 +53,37 @@ pub fn replacements<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<Replacement> {
     found
 }
 
+/// Counts the steps of Myers' search, which `similar` can limit only by a clock.
+fn is_quick_to_align<T: Eq>(old: &[T], new: &[T]) -> bool {
+    let length = old.len() + new.len();
+    if length > MAX_ALIGNED_ITEMS {
+        return false;
+    }
+    let mut steps = 0;
+    // By the number of removals among the edits so far: how many old items are dealt with.
+    let mut reached: Vec<usize> = Vec::new();
+    for edits in 0..=length {
+        let mut next = Vec::new();
+        for removals in 0..=edits {
+            let by_addition = reached.get(removals).copied();
+            let by_removal = removals.checked_sub(1).map(|fewer| reached[fewer] + 1);
+            let in_old = by_addition.max(by_removal).unwrap_or(0);
+            let in_new = in_old - removals + (edits - removals);
+            let equal = count_equal(old.iter().skip(in_old), new.iter().skip(in_new));
+            if in_old + equal >= old.len() && in_new + equal >= new.len() {
+                return true;
+            }
+            steps += 1 + equal;
+            next.push(in_old + equal);
+        }
+        if steps > MAX_STEPS_PER_ITEM * length {
+            return false;
+        }
+        reached = next;
+    }
+    true
+}
+
 /// What is left of the two sequences without their common prefix and suffix.
 fn without_common_ends<T: Eq>(old: &[T], new: &[T]) -> Replacement {
     let prefix = count_equal(old.iter(), new.iter());
@@ -63,4 +97,33 @@ fn without_common_ends<T: Eq>(old: &[T], new: &[T]) -> Replacement {
 /// How many items are equal before the first that differs.
 fn count_equal<T: Eq>(old: impl Iterator<Item = T>, new: impl Iterator<Item = T>) -> usize {
     old.zip(new).take_while(|(old, new)| old == new).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_edits_in_a_long_sequence_are_aligned_and_a_shuffle_is_not() {
+        let old: Vec<u32> = (0..4_000).collect();
+        let mut edited = old.clone();
+        edited.retain(|item| item % 100 != 50);
+        assert_eq!(replacements(&old, &edited).len(), 40);
+
+        let mut shuffled = old.clone();
+        fastrand::Rng::with_seed(1).shuffle(&mut shuffled);
+        assert_eq!(replacements(&old, &shuffled).len(), 1);
+    }
+
+    #[test]
+    fn short_sequences_are_always_aligned() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for _ in 0..200 {
+            let alphabet = rng.u8(1..);
+            let length = rng.usize(..=300);
+            let items: Vec<u8> = (0..length).map(|_| rng.u8(..alphabet)).collect();
+            let (old, new) = items.split_at(rng.usize(..=length));
+            assert!(is_quick_to_align(old, new), "{old:?} {new:?}");
+        }
+    }
 }

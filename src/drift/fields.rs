@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::arguments::argument_hits;
+use super::budget::WorkBudget;
 use super::change::RuleHit;
 use super::detail::{excerpt, text_hit, value_hit};
 use super::impact::Impact;
@@ -114,16 +115,17 @@ pub fn prompt_or_template_hits(rule: &'static Rule, old: &Value, new: &Value) ->
 }
 
 /// The hits for a modified tool.
-pub fn tool_hits(old: &Value, new: &Value) -> Vec<RuleHit> {
+pub fn tool_hits(old: &Value, new: &Value, budget: &mut WorkBudget) -> Vec<RuleHit> {
     let mut hits = Vec::new();
     for field in differing_fields("", old, new) {
+        let mut schema_hits = |role| grade_schema(role, field.old, field.new, budget);
         match field.key {
             // A rename has a rule of its own.
             "name" if field.is_string_on_both_sides() => {}
             "description" => hits.push(field.text_hit(rules::DESCRIPTION, "the description")),
             "title" => hits.push(field.title_hit(rules::DESCRIPTION, "the title", old, new)),
-            "inputSchema" => hits.extend(grade_schema(SchemaRole::Input, field.old, field.new)),
-            "outputSchema" => hits.extend(grade_schema(SchemaRole::Output, field.old, field.new)),
+            "inputSchema" => hits.extend(schema_hits(SchemaRole::Input)),
+            "outputSchema" => hits.extend(schema_hits(SchemaRole::Output)),
             "annotations" => hits.extend(annotation_hits(old, new)),
             "execution" => hits.push(execution_hit(&field)),
             "icons" => hits.push(field.value_hit(rules::ICONS)),

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::budget::WorkBudget;
 use super::change::{Op, RuleHit};
 use super::detail::{text_hit, value_hit};
 use super::fields::{added_tool_hit, prompt_or_template_hits, tool_hits};
@@ -23,8 +24,14 @@ pub struct Grader<'a> {
 
 impl Grader<'_> {
     /// At least one hit, most severe first. `old` and `new` are the normal forms of the pair's items.
-    pub fn grade(&self, pair: &ItemPair, old: Option<&Value>, new: Option<&Value>) -> Vec<RuleHit> {
-        let mut hits = edit_hits(pair, old, new);
+    pub fn grade(
+        &self,
+        pair: &ItemPair,
+        old: Option<&Value>,
+        new: Option<&Value>,
+        budget: &mut WorkBudget,
+    ) -> Vec<RuleHit> {
+        let mut hits = edit_hits(pair, old, new, budget);
         if let Some(new) = new {
             hits.extend(new_sign_hits(old, new, self.context));
             if pair.latest().kind() == Kind::Tool {
@@ -67,7 +74,12 @@ fn sort_key(hit: &RuleHit) -> impl Ord {
 }
 
 /// At least one hit that says what was edited.
-fn edit_hits(pair: &ItemPair, old: Option<&Value>, new: Option<&Value>) -> Vec<RuleHit> {
+fn edit_hits(
+    pair: &ItemPair,
+    old: Option<&Value>,
+    new: Option<&Value>,
+    budget: &mut WorkBudget,
+) -> Vec<RuleHit> {
     let kind = pair.latest().kind();
     let rule = general_rule(kind, pair.op());
     let subject = format!("the {}", kind.as_str().replace('_', " "));
@@ -81,7 +93,7 @@ fn edit_hits(pair: &ItemPair, old: Option<&Value>, new: Option<&Value>) -> Vec<R
         hits.push(value_hit(rule, "", &subject, old, new).with_impact(Impact::Breaking));
     } else if let (Some(old @ Value::Object(_)), Some(new @ Value::Object(_))) = (old, new) {
         hits = match kind {
-            Kind::Tool => tool_hits(old, new),
+            Kind::Tool => tool_hits(old, new, budget),
             _ => prompt_or_template_hits(rule, old, new),
         };
     }

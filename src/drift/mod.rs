@@ -9,11 +9,14 @@
 //!    `new_signs` any suspicious text that appeared. `detail` has the sentences that they share.
 //! 4. `wording` finds the text that a model has not read before.
 //!
+//! `budget` bounds the work of the second and third steps.
+//!
 //! Four files stand apart from those steps: `cause` says why a change happened, `exception` whether
 //! a maintainer has excused it, and `gate` whether it fails a run. `words` makes word diffs.
 
 mod align;
 mod arguments;
+mod budget;
 mod cause;
 mod change;
 mod detail;
@@ -43,6 +46,7 @@ pub use words::{Span, word_diff};
 
 use crate::assess::{ServerContext, ToolOwners};
 use crate::surface::{Item, Surface};
+use budget::ServerBudget;
 use grade::Grader;
 use pair::{ItemPair, pair_items};
 
@@ -58,23 +62,30 @@ pub fn compare(
         surface: after,
         tool_owners,
     };
-    let mut changes = Vec::new();
+    let mut pairs_by_kind = Vec::new();
     for (kind, new_items) in after.parts() {
-        if !before.covers(kind) {
-            continue;
+        if before.covers(kind) && before.items(kind) != new_items {
+            pairs_by_kind.push(pair_items(before.items(kind), new_items));
         }
-        let pairs = pair_items(before.items(kind), new_items);
+    }
+    let changed_bytes = pairs_by_kind.iter().flatten().map(ItemPair::json_bytes);
+    let mut budget = ServerBudget::for_changes(changed_bytes.sum());
+
+    let mut changes = Vec::new();
+    for pairs in &pairs_by_kind {
         let grader = Grader {
             context,
             removed_items: pairs.iter().filter(|pair| pair.op() == Op::Removed).count(),
         };
-        changes.extend(pairs.iter().map(|pair| graded_change(pair, &grader)));
+        for pair in pairs {
+            changes.push(graded_change(pair, &grader, &mut budget));
+        }
     }
     changes.sort_by(|a, b| (a.kind, &a.name, a.op).cmp(&(b.kind, &b.name, b.op)));
     changes
 }
 
-fn graded_change(pair: &ItemPair, grader: &Grader) -> Change {
+fn graded_change(pair: &ItemPair, grader: &Grader, budget: &mut ServerBudget) -> Change {
     let old = pair.before().map(Item::normal);
     let new = pair.after().map(Item::normal);
     let new_text = match &new {
@@ -88,8 +99,8 @@ fn graded_change(pair: &ItemPair, grader: &Grader) -> Change {
         op: pair.op(),
         before: pair.before().cloned(),
         after: pair.after().cloned(),
-        diffs: diff::diff(old.as_ref(), new.as_ref()),
-        hits: grader.grade(pair, old.as_ref(), new.as_ref()),
+        diffs: diff::diff(old.as_ref(), new.as_ref(), &mut budget.for_diffs),
+        hits: grader.grade(pair, old.as_ref(), new.as_ref(), &mut budget.for_schemas),
         new_text,
     }
 }

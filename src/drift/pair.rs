@@ -47,6 +47,12 @@ impl<'a> ItemPair<'a> {
         }
     }
 
+    /// The length of the JSON on both sides.
+    pub fn json_bytes(&self) -> usize {
+        let sides = self.before().into_iter().chain(self.after());
+        sides.map(|item| item.json().len()).sum()
+    }
+
     pub fn op(&self) -> Op {
         match self {
             Self::Added(_) => Op::Added,

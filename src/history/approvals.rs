@@ -2,6 +2,7 @@
 //!
 //! A revision is megabytes long, and differs from its neighbour in one server. So a revision in
 //! driftlog's own layout is cut into servers as text, and only those that differ are parsed.
+//! In the per-server layout, each version of each server's file is a revision.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -14,7 +15,7 @@ use serde_json::Value;
 
 use super::baseline_revisions::BaselineRevision;
 use super::{CommittedDataset, HistoryError, Result, SkippedFile, skip_if_damaged};
-use crate::dataset::files::{self, Damage};
+use crate::dataset::files::{self, BaselineIndex, Damage};
 use crate::dataset::git::objects;
 use crate::dataset::outline::ItemOutline;
 use crate::json::FormatVersion;
@@ -44,6 +45,8 @@ pub struct Approvals {
     pub entries: Vec<Approval>,
     pub hashed_baselines: Vec<HashedBaseline>,
     pub skipped: Vec<SkippedFile>,
+    /// How many files did no more than name the per-server layout.
+    indexes: usize,
 }
 
 /// A baseline without its definitions.
@@ -56,6 +59,10 @@ struct BaselineOutline {
 
 #[derive(Deserialize)]
 struct EntryOutline {
+    /// Only an entry that has a file of its own holds these two.
+    server: Option<String>,
+    #[serde(rename = "format")]
+    _format: Option<FormatVersion>,
     observed: NaiveDate,
     adopted: NaiveDate,
     instructions: Option<Value>,
@@ -75,8 +82,9 @@ impl CommittedDataset {
             all.entries.extend(part.entries);
             all.hashed_baselines.extend(part.hashed_baselines);
             all.skipped.extend(part.skipped);
+            all.indexes += part.indexes;
         }
-        if all.skipped.len() == revisions.len() {
+        if all.skipped.len() + all.indexes == revisions.len() {
             return Err(HistoryError::NoBaseline(self.baseline_path.clone()));
         }
         Ok(all)
@@ -120,14 +128,16 @@ fn read_revisions(mut repo: Repository, revisions: &[BaselineRevision]) -> Resul
             neighbour = Some(current);
             continue;
         }
-        let parsed =
-            approvals
-                .add_whole_file(&current.data)
-                .map_err(|damage| HistoryError::Damaged {
-                    file: revision.path.clone(),
-                    commit: revision.commit.to_string(),
-                    damage,
-                });
+        let parsed = if revision.is_entry {
+            approvals.add_entry_file(&current.data)
+        } else {
+            approvals.add_whole_file(&current.data)
+        };
+        let parsed = parsed.map_err(|damage| HistoryError::Damaged {
+            file: revision.path.clone(),
+            commit: revision.commit.to_string(),
+            damage,
+        });
         skip_if_damaged(parsed, &mut approvals.skipped)?;
     }
     Ok(approvals)
@@ -152,7 +162,20 @@ impl Approvals {
         }
     }
 
+    fn add_entry_file(&mut self, bytes: &[u8]) -> std::result::Result<(), Damage> {
+        let mut entry: EntryOutline = files::parse(bytes)?;
+        let Some(server) = entry.server.take() else {
+            return Err(Damage::Content("it names no server".into()));
+        };
+        self.add_servers(BTreeMap::from([(server, entry)]));
+        Ok(())
+    }
+
     fn add_whole_file(&mut self, bytes: &[u8]) -> std::result::Result<(), Damage> {
+        if BaselineIndex::parse(bytes).is_some() {
+            self.indexes += 1;
+            return Ok(());
+        }
         match files::parse::<BaselineOutline>(bytes) {
             Ok(outline) => self.add_servers(outline.servers),
             Err(damage) => self

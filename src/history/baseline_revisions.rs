@@ -5,15 +5,17 @@ use std::collections::{HashMap, HashSet};
 use gix::ObjectId;
 
 use super::{CommittedDataset, Result};
-use crate::dataset::files::Baseline;
-use crate::dataset::git::objects;
+use crate::dataset::files::BaselineFile;
+use crate::dataset::git::{UnseenEntries, objects};
 use crate::dataset::layout;
 
 pub struct BaselineRevision {
-    /// The commit that first had this content.
+    /// A commit that has this content. For `baseline.json`, it is the first that had it.
     pub commit: ObjectId,
     pub path: String,
     pub blob: ObjectId,
+    /// The file holds one server's entry, in the per-server layout.
+    pub is_entry: bool,
 }
 
 struct CommitToVisit {
@@ -30,6 +32,7 @@ impl CommittedDataset {
         let mut revisions = Vec::new();
         let mut position_by_blob = HashMap::new();
         let mut visited = HashSet::new();
+        let mut unseen_entries = UnseenEntries::default();
         let mut to_visit = vec![CommitToVisit {
             id: self.commit,
             path: self.baseline_path.clone(),
@@ -49,7 +52,9 @@ impl CommittedDataset {
                     commit: commit.id,
                     path: path.clone(),
                     blob,
+                    is_entry: false,
                 };
+                revisions.extend(self.entry_revisions(&revision, &mut unseen_entries)?);
                 // Walking backwards, the last commit seen with this content is the one that made it.
                 if let Some(&position) = position_by_blob.get(&blob) {
                     revisions[position] = revision;
@@ -67,6 +72,25 @@ impl CommittedDataset {
             }
         }
         Ok(revisions)
+    }
+
+    /// The entries that lie beside a commit's `baseline.json`, and that no later commit has.
+    fn entry_revisions(
+        &self,
+        main: &BaselineRevision,
+        unseen: &mut UnseenEntries,
+    ) -> Result<Vec<BaselineRevision>> {
+        let Some(prefix) = main.path.strip_suffix(layout::BASELINE) else {
+            return Ok(Vec::new());
+        };
+        let entries = unseen.in_commit(&self.repo, main.commit, prefix)?;
+        let revisions = entries.into_iter().map(|entry| BaselineRevision {
+            commit: main.commit,
+            path: format!("{prefix}{}", entry.path),
+            blob: entry.blob,
+            is_entry: true,
+        });
+        Ok(revisions.collect())
     }
 
     /// The baseline's path and blob in a commit, which may have it under another name.
@@ -133,6 +157,6 @@ impl CommittedDataset {
         if !file.name.ends_with(".json") {
             return Ok(false);
         }
-        Ok(Baseline::parse(&objects::read(&self.repo, file.id)?.data).is_ok())
+        Ok(BaselineFile::parse(&objects::read(&self.repo, file.id)?.data).is_ok())
     }
 }

@@ -117,13 +117,28 @@ impl CommittedDataset {
                 continue;
             };
             for timeline in timelines {
-                if let Some(finding) = adopted_finding(timeline, &findings) {
-                    timeline.arrival = finding.assessment.clone();
+                let finding = self.adopted_finding(timeline, &findings);
+                if let Some(finding) = skip_if_damaged(finding, skipped)?.flatten() {
                     timeline.ecosystem = Some(ecosystem_of(&finding.capture));
+                    timeline.arrival = finding.assessment;
                 }
             }
         }
         Ok(())
+    }
+
+    fn adopted_finding(
+        &self,
+        timeline: &Timeline,
+        findings: &DayFile<FindingsRun>,
+    ) -> Result<Option<Finding>> {
+        let is_adopted_answer = |entry: &&TimelineEntry| {
+            entry.date == findings.date && entry.answered() && entry.unadopted
+        };
+        match timeline.entries.iter().rfind(is_adopted_answer) {
+            Some(entry) => self.finding_among(findings, entry),
+            None => Ok(None),
+        }
     }
 }
 
@@ -147,16 +162,6 @@ fn ecosystem_of(capture: &CaptureBlock) -> &'static str {
         None if capture.is_hosted() => "hosted",
         None => "local",
     }
-}
-
-fn adopted_finding<'f>(
-    timeline: &Timeline,
-    findings: &'f DayFile<FindingsRun>,
-) -> Option<&'f Finding> {
-    let is_adopted_answer =
-        |entry: &&TimelineEntry| entry.date == findings.date && entry.answered() && entry.unadopted;
-    let entry = timeline.entries.iter().rfind(is_adopted_answer)?;
-    findings.finding(entry.run_id()?, &entry.key)
 }
 
 /// A server that has had some key since some date.

@@ -30,7 +30,7 @@ pub use approvals::Approval;
 pub use revisions::{Edit, PastRevision, Revision, RevisionKind};
 pub use timeline::{DayBasis, History, MovedDependencies, PastSource, Timeline, TimelineEntry};
 
-use crate::dataset::files::{Baseline, Damage, Finding, FindingsRun};
+use crate::dataset::files::{Baseline, Damage, DayFile, Finding, FindingsRun};
 use crate::dataset::git::{GitError, GitRepository, objects};
 use crate::dataset::{Dataset, DatasetFile, DatasetReader};
 use reconcile::KnownOutline;
@@ -152,11 +152,23 @@ impl CommittedDataset {
 
     /// The assessment and capture block that go with a timeline's entry.
     pub fn finding(&self, entry: &TimelineEntry) -> Result<Option<Finding>> {
-        let Some(run_id) = entry.run_id() else {
+        if entry.run_id().is_none() {
             return Ok(None);
-        };
-        let findings = self.day::<FindingsRun>(entry.date)?;
-        Ok(findings.finding(run_id, &entry.key).cloned())
+        }
+        self.finding_among(&self.day(entry.date)?, entry)
+    }
+
+    /// As [`Self::finding`], given the findings of the entry's date. That file lists every server,
+    /// so a caller with many entries reads it once.
+    pub fn finding_among(
+        &self,
+        findings: &DayFile<FindingsRun>,
+        entry: &TimelineEntry,
+    ) -> Result<Option<Finding>> {
+        match entry.run_id() {
+            Some(run_id) => self.finding_on(findings, run_id, &entry.key),
+            None => Ok(None),
+        }
     }
 
     /// `folder` is a path in the repository.

@@ -2,26 +2,22 @@
 //!
 //! - `wire` parses a server's JSON without losing any of it.
 //! - `pretty` writes every stored file and every JSON result.
+//! - `canonical` writes the form that is hashed.
 //! - `format` is the version field of stored files.
 
+mod canonical;
 mod format;
 mod pretty;
 pub mod wire;
 
 use std::fmt::Display;
 
-use serde_json::Value;
-
+pub use canonical::{MAX_EXACT_INTEGER, canonical};
 pub use format::FormatVersion;
-pub use pretty::pretty;
+pub use pretty::{added_by_pretty, pretty, pretty_in_rows};
 
 /// Extends a JSON Pointer by one key or index.
 pub fn pointer(parent: &str, key: impl Display) -> String {
     let escaped_key = key.to_string().replace('~', "~0").replace('/', "~1");
     format!("{parent}/{escaped_key}")
-}
-
-/// The canonical form of RFC 8785, which is what digests are computed from.
-pub fn canonical(value: &Value) -> String {
-    serde_jcs::to_string(value).expect("a Value has string keys and finite numbers")
 }

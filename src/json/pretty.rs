@@ -1,8 +1,11 @@
 //! Writes JSON the same way in every stored file and every result.
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::text::escape_invisible;
+
+const INDENT: usize = 2;
 
 /// JSON indented by two spaces, with a final newline. Invisible characters are escaped, and so is
 /// `##[`, which GitHub's runner would take as a command.
@@ -21,11 +24,64 @@ pub fn pretty(value: &impl Serialize) -> String {
     text
 }
 
+/// Like [`pretty`], but each value that lies `depth` levels down takes one line.
+pub fn pretty_in_rows(value: &impl Serialize, depth: usize) -> String {
+    let row_indent = INDENT * depth;
+    let mut text = String::new();
+    for line in pretty(value).lines() {
+        let content = line.trim_start_matches(' ');
+        let indent = line.len() - content.len();
+        let ends_row = indent == row_indent && content.starts_with(['}', ']']);
+        if indent > row_indent || ends_row {
+            // This takes the place of the last line break.
+            text.pop();
+            text.push(' ');
+            text.push_str(content);
+        } else {
+            text.push_str(line);
+        }
+        text.push('\n');
+    }
+    text
+}
+
+/// The bytes of white space that [`pretty`] gives a value which lies `depth` levels down.
+pub fn added_by_pretty(value: &Value, depth: usize) -> usize {
+    let line_start = |depth: usize| 1 + INDENT * depth;
+    let of_child = |child| line_start(depth + 1) + added_by_pretty(child, depth + 1);
+    let of_children: usize = match value {
+        Value::Array(items) => items.iter().map(of_child).sum(),
+        // Each key's colon has a space after it.
+        Value::Object(members) => members.values().map(|member| 1 + of_child(member)).sum(),
+        _ => 0,
+    };
+    if of_children == 0 {
+        return 0;
+    }
+    of_children + line_start(depth)
+}
+
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
-    use super::pretty;
+    use super::*;
+    use crate::testing::random_json;
+
+    #[test]
+    fn rows_and_sizes_agree_with_the_usual_form() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        for _ in 0..500 {
+            let value = random_json(&mut rng, 4);
+            let usual = serde_json::to_string_pretty(&value).unwrap();
+            let white_space = usual.len() - value.to_string().len();
+            assert_eq!(added_by_pretty(&value, 0), white_space, "{usual}");
+
+            let in_rows = pretty_in_rows(&value, 2);
+            assert_eq!(serde_json::from_str::<Value>(&in_rows).unwrap(), value);
+            assert!(!in_rows.contains("\n     "), "{in_rows}");
+        }
+    }
 
     #[test]
     fn escapes_read_back_as_the_same_value() {

@@ -51,8 +51,9 @@ impl ClientError {
         Self::Failed(Failure::new(Status::TooLarge, format!("it sent {what}")))
     }
 
+    /// Whether the server went past a limit on what it sends or on its memory.
     pub(super) fn is_too_large(&self) -> bool {
-        matches!(self, Self::Failed(failure) if failure.status == Status::TooLarge)
+        matches!(self, Self::Failed(failure) if matches!(failure.status, Status::TooLarge | Status::OutOfMemory))
     }
 
     /// The failure that this error shows by itself. A process's output may give a better reason.

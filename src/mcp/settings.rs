@@ -13,6 +13,8 @@ pub struct ConnectionSettings {
     /// How long to wait for any other reply.
     pub timeout: Duration,
     pub era: EraHistory,
+    /// For all the processes of a server that is a program.
+    pub max_server_megabytes: u32,
     pub memory: MemoryLimiter,
     pub redactor: Redactor,
 }

@@ -221,7 +221,7 @@ impl<'a> NewsFinder<'a> {
             .findings
             .entry(entry.date)
             .or_insert_with(|| self.dataset.day(entry.date).ok());
-        day.as_ref()?.finding(entry.run_id()?, &entry.key).cloned()
+        self.dataset.finding_among(day.as_ref()?, entry).ok()?
     }
 }
 

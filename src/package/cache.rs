@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `installs/KEY` | one install; it arrives by a rename, so it is complete or absent |
 //! | `latest/REQUEST` | the key that a request last resolved to, for `--offline` |
+//! | `watched/REQUEST` | the same, for the requests of a daily check, whose installs are dropped last |
 //! | `scratch/*` | a temporary folder for each run |
 //!
 //! Every folder in use is locked, so runs can share a cache, and pruning skips what is in use.
@@ -11,30 +12,30 @@
 use std::collections::HashSet;
 use std::fs::{self, DirEntry, File};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
-use walkdir::WalkDir;
 
 use super::resolution::Resolution;
+use super::sharing::{FileSharer, disk_usage};
 use crate::surface::Digest;
 
 const INSTALLS_FOLDER: &str = "installs";
 const LATEST_FOLDER: &str = "latest";
+const WATCHED_FOLDER: &str = "watched";
 const SCRATCH_FOLDER: &str = "scratch";
 
 // What the folder of one install holds.
 pub const FILES_FOLDER: &str = "files";
 const RESOLUTION_FILE: &str = "resolution.json";
+/// What it adds to the installs that would be kept before it.
 const SIZE_FILE: &str = "bytes";
 
 /// Where npm and uv keep what they download, in a run's scratch folder.
 const DOWNLOAD_FOLDERS: [&str; 2] = ["npm", "uv"];
 
-const DISK_BLOCK_BYTES: u64 = 4096;
 const MAX_IDLE: Duration = Duration::from_secs(30 * 24 * 3600);
 /// A new scratch folder is unlocked for an instant, so pruning leaves young ones alone.
 const SCRATCH_GRACE: Duration = Duration::from_secs(60);
@@ -56,6 +57,15 @@ pub struct CachedInstall {
     _temporary: Option<Rc<TempDir>>,
 }
 
+/// Whether an install is likely to be needed again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum CachePriority {
+    /// The daily check starts it.
+    Watched,
+    /// It is for a scan, a comparison or a past release.
+    Occasional,
+}
+
 /// Sorts by how long it has been unused.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct CacheItem {
@@ -65,7 +75,12 @@ struct CacheItem {
 
 impl Cache {
     pub fn open(root: &Path) -> io::Result<Self> {
-        for folder in [INSTALLS_FOLDER, LATEST_FOLDER, SCRATCH_FOLDER] {
+        for folder in [
+            INSTALLS_FOLDER,
+            LATEST_FOLDER,
+            WATCHED_FOLDER,
+            SCRATCH_FOLDER,
+        ] {
             fs::create_dir_all(root.join(folder))?;
         }
         let root = root.canonicalize()?;
@@ -89,8 +104,8 @@ impl Cache {
         self.root.join(INSTALLS_FOLDER).join(key.hex())
     }
 
-    fn latest_file(&self, request: Digest) -> PathBuf {
-        self.root.join(LATEST_FOLDER).join(request.hex())
+    fn pointer_file(&self, folder: &str, request: Digest) -> PathBuf {
+        self.root.join(folder).join(request.hex())
     }
 
     pub fn get(&self, key: Digest) -> Option<CachedInstall> {
@@ -173,22 +188,30 @@ impl Cache {
 
     /// The install that a request last resolved to.
     pub fn latest(&self, request: Digest) -> Option<CachedInstall> {
-        let key = read_key(&self.latest_file(request))?;
+        let key = read_key(&self.pointer_file(LATEST_FOLDER, request))?;
         self.get(key)
     }
 
-    /// Errors are ignored: only a later `--offline` run needs this.
-    pub fn set_latest(&self, request: Digest, key: Digest) {
+    pub fn set_latest(&self, request: Digest, key: Digest, priority: CachePriority) {
+        self.set_pointer(LATEST_FOLDER, request, key);
+        if priority == CachePriority::Watched {
+            self.set_pointer(WATCHED_FOLDER, request, key);
+        }
+    }
+
+    /// Errors are ignored: a pointer only saves a later run an install.
+    fn set_pointer(&self, folder: &str, request: Digest, key: Digest) {
         let temporary = self.scratch().join(request.hex());
         if fs::write(&temporary, key.to_string()).is_ok() {
-            let _ = fs::rename(temporary, self.latest_file(request));
+            let _ = fs::rename(temporary, self.pointer_file(folder, request));
         }
     }
 
     pub fn prune(&self, max_bytes: u64) {
         self.prune_scratch();
         self.prune_installs(max_bytes);
-        self.prune_latest();
+        self.prune_pointers(LATEST_FOLDER);
+        self.prune_pointers(WATCHED_FOLDER);
     }
 
     /// Removes the folders that killed runs left behind.
@@ -200,20 +223,48 @@ impl Cache {
         }
     }
 
-    /// Keeps the most recently used installs that fit in `max_bytes`, unless they are long unused.
+    /// Drops the installs that are long unused, and then as many others as `max_bytes` demands.
     fn prune_installs(&self, max_bytes: u64) {
+        let (idle, mut wanted): (Vec<_>, Vec<_>) = self
+            .most_recent_first(INSTALLS_FOLDER)
+            .into_iter()
+            .partition(|item| item.idle > MAX_IDLE);
+        for item in &idle {
+            self.discard(&item.path);
+        }
+        // The files that a dropped install shared were counted in its size.
+        let are_sizes_right = idle.is_empty();
+        let sizes = wanted.iter().filter_map(|item| recorded_size(&item.path));
+        if are_sizes_right && sizes.sum::<u64>() <= max_bytes {
+            return;
+        }
+
+        let watched = self.watched_installs();
+        wanted.sort_by_key(|item| !watched.contains(&item.path));
+        // Sharing reads every file, so it is done only when the room is needed.
+        let mut sharer = FileSharer::new(self.scratch());
         let mut total_bytes = 0;
-        for item in self.most_recent_first(INSTALLS_FOLDER) {
-            total_bytes += recorded_size(&item.path).unwrap_or(0);
-            if total_bytes > max_bytes || item.idle > MAX_IDLE {
+        for item in wanted {
+            if total_bytes <= max_bytes {
+                let added_bytes = sharer.add(&item.path.join(FILES_FOLDER));
+                let _ = fs::write(item.path.join(SIZE_FILE), added_bytes.to_string());
+                total_bytes += added_bytes;
+            }
+            if total_bytes > max_bytes {
                 self.discard(&item.path);
             }
         }
     }
 
+    fn watched_installs(&self) -> HashSet<PathBuf> {
+        let pointers = self.most_recent_first(WATCHED_FOLDER);
+        let keys = pointers.iter().filter_map(|item| read_key(&item.path));
+        keys.map(|key| self.install_folder(key)).collect()
+    }
+
     /// Removes the pointers to installs that are gone.
-    fn prune_latest(&self) {
-        for item in self.most_recent_first(LATEST_FOLDER) {
+    fn prune_pointers(&self, folder: &str) {
+        for item in self.most_recent_first(folder) {
             let key = read_key(&item.path);
             let has_install = key.is_some_and(|key| self.install_folder(key).exists());
             if !has_install {
@@ -266,20 +317,6 @@ fn read_key(path: &Path) -> Option<Digest> {
 fn recorded_size(install_folder: &Path) -> Option<u64> {
     let text = fs::read_to_string(install_folder.join(SIZE_FILE)).ok()?;
     text.parse().ok()
-}
-
-/// A file with several hard links counts once.
-fn disk_usage(folder: &Path) -> u64 {
-    let mut counted = HashSet::new();
-    let mut bytes = 0;
-    for entry in WalkDir::new(folder).into_iter().flatten() {
-        if let Ok(metadata) = entry.path().symlink_metadata()
-            && counted.insert(metadata.ino())
-        {
-            bytes += metadata.len().next_multiple_of(DISK_BLOCK_BYTES);
-        }
-    }
-    bytes
 }
 
 fn idle_time(entry: &DirEntry) -> io::Result<Duration> {

@@ -3,6 +3,7 @@
 //! [`Installer`] takes every package through the same steps: find the runtime, resolve, look in
 //! the `cache`, and install. What differs between ecosystems is behind the trait in `manager`,
 //! which `npm`, `pypi` and `oci` implement. `tools` finds and runs the user's own programs.
+//! `sharing` lets the cache's installs share their equal files.
 //! `contents` reads what an installed package says about itself. `catalog` says which release a
 //! launcher would have taken on a past day, and `one_off` installs that day's packages.
 
@@ -15,6 +16,7 @@ mod oci;
 mod one_off;
 mod pypi;
 mod resolution;
+mod sharing;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -22,6 +24,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
+pub use cache::CachePriority;
 pub use catalog::Catalog;
 pub use contents::PackageContents;
 pub use oci::{Image, ImageSettings};
@@ -127,6 +130,7 @@ impl Installer {
         &self,
         spec: &PackageSpec,
         as_of: Option<DateTime<Utc>>,
+        priority: CachePriority,
     ) -> Result<Installed, Failure> {
         let manager = self.manager(spec.ecosystem);
         let runtime = manager.find_runtime(spec, &self.workspace).await?;
@@ -139,7 +143,7 @@ impl Installer {
             let installer = manager.find_installer().await?;
             let task = InstallTask::new(&self.workspace, spec, as_of, &runtime, installer)?;
             let cached = self.resolve_and_install(manager, task).await?;
-            self.cache.set_latest(request_key, cached.key);
+            self.cache.set_latest(request_key, cached.key, priority);
             cached
         };
         let newer_runtime = self.newer_runtime(spec, &cached.resolution).await?;

@@ -52,6 +52,8 @@ pub struct ProbeSettings {
     pub timeout: Duration,
     /// For the first reply.
     pub startup_timeout: Duration,
+    /// For all the processes of one server.
+    pub max_server_megabytes: u32,
     pub sandboxed: bool,
     pub no_remote: bool,
     pub contact: Option<String>,

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 
 use crate::capture::{Failure, LastSeen, Status};
-use crate::package::OneOffRequest;
+use crate::package::{CachePriority, OneOffRequest};
 use crate::surface::Digest;
 use crate::text::{label, version_label};
 use crate::watchlist::Entry;
@@ -71,6 +71,13 @@ impl<'a> ProbePlan<'a> {
         match self.pinned_version() {
             Some(version) => format!("{} {}", label(&entry.name), version_label(version)),
             None => label(&entry.name),
+        }
+    }
+
+    pub(super) fn cache_priority(self) -> CachePriority {
+        match self {
+            ProbePlan::Watch(_) => CachePriority::Watched,
+            _ => CachePriority::Occasional,
         }
     }
 

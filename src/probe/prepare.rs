@@ -234,7 +234,11 @@ impl<'a> Preparation<'a, '_> {
                     return Err(Failure::new(Status::Skipped, "it resolves as before"));
                 }
             },
-            _ => installer.install(spec, self.plan.as_of()).await?,
+            plan => {
+                installer
+                    .install(spec, plan.as_of(), plan.cache_priority())
+                    .await?
+            }
         };
         self.record_resolution(installed.resolution());
         self.result.capture.runtime = Some(installed.runtime.label());
@@ -257,6 +261,7 @@ impl<'a> Preparation<'a, '_> {
             startup_timeout: self.entry.timeout.unwrap_or(settings.startup_timeout),
             timeout: self.entry.timeout.unwrap_or(settings.timeout),
             era,
+            max_server_megabytes: settings.max_server_megabytes,
             memory: self.prober.memory.clone(),
             redactor,
         }

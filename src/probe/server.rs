@@ -67,8 +67,8 @@ impl<'a> ServerProbe<'a> {
 
     fn record_failure(&mut self, failure: Failure) {
         let redact = |text| self.prober.scrub_failure_text(text);
-        self.result.fetch_status = failure.status;
-        self.result.fetch_detail = Some(redact(failure.detail));
+        let outcome = Failure::new(failure.status, redact(failure.detail));
+        self.result.discard_answers(outcome);
         self.result.printed = redact(failure.printed);
         self.result.challenge = failure.challenge.map(redact);
         self.result.http_status = failure.http_status;
@@ -116,7 +116,7 @@ impl<'a> ServerProbe<'a> {
                 }
             }
         }
-        Ok(())
+        self.result.require_storable()
     }
 
     async fn list_first(&mut self, server: &PreparedServer<'_>) -> Result<ServerListing, Failure> {
@@ -172,7 +172,7 @@ impl<'a> ServerProbe<'a> {
     ) -> bool {
         let kept = previous.map(LastAnswer::kept);
         let first_answered_at = Utc::now();
-        loop {
+        while self.result.require_storable().is_ok() {
             let settled = self.result.settle(kept, self.prober.settings.now);
             if settled.needs_machine_clock && self.result.clock.is_none() {
                 self.result.clock = Some(first_answered_at);
@@ -191,6 +191,7 @@ impl<'a> ServerProbe<'a> {
                 }
             }
         }
+        false
     }
 
     fn probes_wanted(

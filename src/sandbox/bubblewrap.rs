@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
 use command_fds::{CommandFdExt, FdMapping};
+use rustix::process::{Resource, getrlimit};
 use tokio::process::Command;
 
 use super::image::image_mount_options;
@@ -174,13 +175,21 @@ fn resource_limits(max_processes: usize) -> Vec<OsString> {
     if !Path::new(PRLIMIT).exists() {
         return Vec::new();
     }
+    let max_processes = within_own_limit(Resource::Nproc, max_processes as u64);
+    let max_bytes = within_own_limit(Resource::Data, MAX_PROCESS_BYTES);
     vec![
         PRLIMIT.into(),
         "--core=0".into(),
         format!("--nproc={max_processes}").into(),
-        format!("--data={MAX_PROCESS_BYTES}").into(),
+        format!("--data={max_bytes}").into(),
         "--".into(),
     ]
+}
+
+/// A process cannot raise a hard limit that it inherited.
+fn within_own_limit(resource: Resource, wanted: u64) -> u64 {
+    let hard_limit = getrlimit(resource).maximum;
+    hard_limit.map_or(wanted, |limit| limit.min(wanted))
 }
 
 /// Sets the working folder and the variables.

@@ -7,12 +7,14 @@
 //! - `mounts`: which files a sandboxed program sees.
 //! - `image`: the mounts of a program that runs in a container image instead.
 //! - `process`: a child process that is killed together with everything it started.
+//! - `memory`: how much all of those hold together.
 //! - `load`: how busy the processors are.
 
 mod bubblewrap;
 mod image;
 mod job;
 pub mod load;
+mod memory;
 mod mounts;
 mod process;
 

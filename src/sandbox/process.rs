@@ -1,6 +1,8 @@
 //! A child process that is killed together with everything it started.
 
 use std::process::{ExitStatus, Output, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -8,6 +10,8 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
+
+use super::memory;
 
 /// The wait before each signal. It is short: a server that was only listed has no work to finish.
 const GRACE_PERIOD: Duration = Duration::from_millis(20);
@@ -18,8 +22,28 @@ const TCP_LISTEN: &str = "0A";
 
 pub struct Process {
     pub child: Child,
-    /// `None` once the child is reaped, since the system may then give its id to another process.
-    group: Option<Pid>,
+    group: ProcessGroup,
+}
+
+/// Empty once the child is reaped, since the system may then give its id to another process.
+#[derive(Clone)]
+struct ProcessGroup(Arc<AtomicI32>);
+
+impl ProcessGroup {
+    fn led_by(child: &Child) -> Self {
+        let id = child.id().and_then(|id| i32::try_from(id).ok());
+        Self(Arc::new(AtomicI32::new(id.unwrap_or(0))))
+    }
+
+    fn signal(&self, signal: Signal) {
+        if let Some(group) = Pid::from_raw(self.0.load(Ordering::Relaxed)) {
+            let _ = kill_process_group(group, signal);
+        }
+    }
+
+    fn forget(&self) {
+        self.0.store(0, Ordering::Relaxed);
+    }
 }
 
 impl Process {
@@ -31,18 +55,15 @@ impl Process {
             .stderr(Stdio::piped())
             .process_group(0)
             .spawn()?;
-        let group = child
-            .id()
-            .and_then(|id| i32::try_from(id).ok())
-            .and_then(Pid::from_raw);
+        let group = ProcessGroup::led_by(&child);
         Ok(Self { child, group })
     }
 
     /// Waits for the child to exit, then kills whatever it left running.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         let status = self.child.wait().await;
-        self.signal_group(Signal::KILL);
-        self.group = None;
+        self.group.signal(Signal::KILL);
+        self.group.forget();
         status
     }
 
@@ -65,9 +86,23 @@ impl Process {
             if has_exited {
                 return;
             }
-            self.signal_group(signal);
+            self.group.signal(signal);
         }
         let _ = timeout(KILL_TIMEOUT, self.wait()).await;
+    }
+
+    /// Kills the child, with all that it started, if together they come to hold more than
+    /// `max_bytes`. The future returns only then.
+    pub fn kill_above(&self, max_bytes: u64) -> impl Future<Output = ()> + use<> {
+        let pid = self.child.id();
+        let group = self.group.clone();
+        async move {
+            match pid {
+                Some(pid) => memory::exceeds(pid, max_bytes).await,
+                None => std::future::pending().await,
+            }
+            group.signal(Signal::KILL);
+        }
     }
 
     /// Whether a sandboxed program listens on a TCP port. This can be told only where it has a
@@ -82,17 +117,11 @@ impl Process {
             .split_whitespace()
             .any(|pid| has_own_network(pid) && has_listening_socket(pid))
     }
-
-    fn signal_group(&self, signal: Signal) {
-        if let Some(group) = self.group {
-            let _ = kill_process_group(group, signal);
-        }
-    }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.signal_group(Signal::KILL);
+        self.group.signal(Signal::KILL);
     }
 }
 

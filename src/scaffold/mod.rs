@@ -18,6 +18,9 @@ pub use result::{ScaffoldError, Scaffolded};
 use workflow::source_steps;
 pub use workflow::{GitRevision, GitUrl};
 
+use crate::dataset::files::{BaselineIndex, BaselineLayout};
+use crate::dataset::layout;
+
 const WATCHLIST_PATH: &str = "servers.json";
 const WORKFLOW_PATH: &str = ".github/workflows/watch.yml";
 const README_PATH: &str = "README.md";
@@ -30,6 +33,7 @@ pub struct NewWatch {
     pub folder: PathBuf,
     /// Clients' configs to take the servers from.
     pub configs: Vec<PathBuf>,
+    pub layout: BaselineLayout,
     /// The repository that the workflow builds driftlog from.
     pub source: Option<GitUrl>,
     pub revision: Option<GitRevision>,
@@ -47,12 +51,17 @@ impl NewWatch {
         let workflow = workflow::text(self.source.as_ref(), self.revision.as_ref());
 
         let has_new_workflow = !self.has(WORKFLOW_PATH);
+        let mut files = vec![
+            (WATCHLIST_PATH, watchlist),
+            (WORKFLOW_PATH, workflow),
+            (README_PATH, README.to_owned()),
+        ];
+        if self.layout == BaselineLayout::PerServer {
+            files.push((layout::BASELINE, BaselineIndex::text(&Default::default())));
+        }
         let mut scaffolded = Scaffolded::default();
-        for (file, text) in [
-            (WATCHLIST_PATH, watchlist.as_str()),
-            (WORKFLOW_PATH, workflow.as_str()),
-            (README_PATH, README),
-        ] {
+        for (file, text) in &files {
+            let file = *file;
             if self.has(file) {
                 scaffolded.kept.push(file.to_owned());
             } else {
@@ -67,6 +76,9 @@ impl NewWatch {
     fn refuse_options_for_existing_files(&self) -> Result<(), ScaffoldError> {
         if !self.configs.is_empty() && self.has(WATCHLIST_PATH) {
             return Err(ScaffoldError::Exists(WATCHLIST_PATH.into()));
+        }
+        if self.layout == BaselineLayout::PerServer && self.has(layout::BASELINE) {
+            return Err(ScaffoldError::HasBaseline);
         }
         let has_workflow_option = self.source.is_some() || self.revision.is_some();
         if has_workflow_option && self.has(WORKFLOW_PATH) {

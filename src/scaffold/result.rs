@@ -7,6 +7,8 @@ use crate::watchlist::WatchlistError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ScaffoldError {
+    #[error("baseline.json exists. Change its layout with `driftlog migrate --layout per-server`")]
+    HasBaseline,
     #[error("{0} exists, and init replaces nothing. Remove it first, or edit it")]
     Exists(String),
     #[error("no server there can be watched. Name another config, or leave --from out")]

@@ -37,6 +37,7 @@ jobs:
       contents: read
     outputs:
       sha256: ${{ steps.digest.outputs.sha256 }}
+      shards: ${{ steps.shards.outputs.shards }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -77,6 +78,12 @@ jobs:
       - name: Note the binary's digest
         id: digest
         run: echo "sha256=$(sha256sum <"$RUNNER_TEMP/bin/driftlog" | cut -c -64)" >>"$GITHUB_OUTPUT"
+      - name: Divide the watchlist into shards
+        id: shards
+        run: |
+          # A watchlist that does not load is reported by the jobs that need it.
+          shards=$("$RUNNER_TEMP/bin/driftlog" probe --list-shards) || shards='[1,2]'
+          echo "shards=$shards" >>"$GITHUB_OUTPUT"
       - uses: actions/upload-artifact@cf430e030ddbb5b0abf93d22962f4752f3646cd9 # v7.0.2
         with:
           name: driftlog
@@ -95,8 +102,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # For a longer watchlist, count further.
-        shard: [1, 2]
+        shard: ${{ fromJSON(needs.build.outputs.shards) }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

@@ -16,7 +16,7 @@ pub use repair::{HintSource, RepairRound};
 pub use target::is_same_server;
 pub use trial::{Effort, Trial};
 
-use crate::assess::{Duplicates, Flag, Severity, ToolOwners, duplicates};
+use crate::assess::{Duplicates, Flag, Severity, ToolOwners, assess, duplicates};
 use crate::dataset::files::Finding;
 use crate::surface::{Kind, Surface};
 use candidate::LiteralCredential;
@@ -66,7 +66,8 @@ impl Scan {
 impl ScannedServer {
     fn new(trial: Trial, tool_owners: &ToolOwners, credentials: &[LiteralCredential]) -> Self {
         let surface = trial.probe_result.surface();
-        let finding = Finding::of(&trial.entry, &trial.probe_result, surface, tool_owners);
+        let assessment = surface.map(|surface| assess(&trial.entry.name, surface, tool_owners));
+        let finding = Finding::of(&trial.entry, &trial.probe_result, assessment);
         let mut flags = Vec::new();
         if let Some(assessment) = &finding.assessment {
             flags.extend_from_slice(&assessment.flags);

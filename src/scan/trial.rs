@@ -3,6 +3,7 @@
 use super::repair::{PackageHints, RepairRound, RepairSearch, can_help};
 use super::target::launch_of;
 use crate::capture::{ProbeResult, Status};
+use crate::package::CachePriority;
 use crate::probe::{ProbePlan, Prober};
 use crate::watchlist::launcher::Launch;
 use crate::watchlist::{Entry, Target};
@@ -91,7 +92,9 @@ impl Trial {
             return None;
         };
         spec.file = self.entry.package_file.clone();
-        let installed = prober.installer().ok()?.install(&spec, None).await.ok()?;
+        let installer = prober.installer().ok()?;
+        let installing = installer.install(&spec, None, CachePriority::Occasional);
+        let installed = installing.await.ok()?;
         Some(PackageHints::of(&installed))
     }
 }

@@ -5,6 +5,7 @@
 //! - `digest`: the SHA-256 digests that identify items and surfaces.
 //! - `normal`: how a definition is normalised before it is hashed or compared.
 //! - `stored`: how a surface is written to a file and read back.
+//! - `pool`: lets equal definitions share their memory.
 //! - `mask`: the parts of a definition that vary from one start to the next.
 //! - `foreign`: the digests that other public records compute.
 
@@ -14,6 +15,7 @@ mod item;
 mod kind;
 pub mod mask;
 pub mod normal;
+mod pool;
 mod stored;
 
 use std::collections::BTreeMap;
@@ -38,7 +40,10 @@ pub struct Surface {
 impl Surface {
     /// Sets the items of a part, which is then covered. Their order does not matter.
     pub fn set(&mut self, kind: Kind, mut items: Vec<Item>) {
-        items.sort_by(|a, b| (a.name(), a.identity()).cmp(&(b.name(), b.identity())));
+        items.sort_by(|a, b| {
+            let by_name = a.name().cmp(b.name());
+            by_name.then_with(|| a.identity().cmp(&b.identity()))
+        });
         self.parts.insert(kind, items);
     }
 
@@ -81,6 +86,16 @@ impl Surface {
 
     pub fn tools(&self) -> &[Item] {
         self.items(Kind::Tool)
+    }
+
+    /// The items of every covered part.
+    pub fn all_items(&self) -> impl Iterator<Item = &Item> {
+        self.parts.values().flatten()
+    }
+
+    /// The most that the surface adds to a file.
+    pub fn stored_bytes(&self) -> usize {
+        self.all_items().map(Item::stored_bytes).sum()
     }
 
     /// This surface, with the parts that it does not cover taken from an older one.

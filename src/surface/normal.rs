@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::kind::Kind;
-use crate::json::{canonical, wire};
+use crate::json::{MAX_EXACT_INTEGER, canonical, wire};
 
 /// Keywords whose value is a schema, or an array of schemas.
 pub const SUBSCHEMA_KEYWORDS: [&str; 16] = [
@@ -36,9 +36,6 @@ pub const SCHEMA_MAP_KEYWORDS: [&str; 6] = [
 ];
 /// Keywords whose array is a set.
 pub const SET_KEYWORDS: [&str; 3] = ["enum", "required", "type"];
-
-/// A double holds every integer up to this one exactly.
-const MAX_EXACT_INTEGER: i128 = 1 << 53;
 
 /// Sorts the sets in a tool's schemas. Other kinds have no schemas.
 pub fn sort_sets(kind: Kind, definition: &mut Value) {
@@ -140,7 +137,7 @@ impl WideInteger {
         let literal = match leaf {
             Value::Number(number) => {
                 let integer = number.as_i128()?;
-                if integer.abs() <= MAX_EXACT_INTEGER {
+                if integer.abs() <= MAX_EXACT_INTEGER.into() {
                     return None;
                 }
                 integer.to_string()

@@ -12,6 +12,7 @@ use super::forms::{is_server_list_key, may_wrap_server_list};
 use super::syntax::ConfigLanguage;
 pub use super::write::EntryJson;
 use super::{Entry, Source, SourceLocation, Watchlist, WatchlistError};
+use crate::interrupt::WholeWrite;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 const NEW_FILE: &str = "{\n  \"mcpServers\": {}\n}\n";
@@ -160,6 +161,7 @@ pub fn replace_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
 
+    let _whole = WholeWrite::begin();
     // A temporary file is private by default. This mode leaves it to the umask, as for any new file.
     let mut temporary = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))

@@ -120,7 +120,9 @@ impl Target {
         let (with_wrappers, _) = no_values.expand_fields(self.clone());
         let mut as_written = self.clone();
         let fields = fields_mut(&mut as_written);
-        let has_clients_variable = fields.iter().any(|(_, value)| names_clients_variable(value));
+        let has_clients_variable = fields
+            .iter()
+            .any(|(_, value)| names_clients_variable(value));
         let is_rewritten = has_clients_variable || started != with_wrappers;
         is_rewritten.then(|| Digest::of_json(&json!(started)))
     }

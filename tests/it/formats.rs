@@ -14,6 +14,8 @@ fn schema_for(path: &Path) -> Option<&str> {
     let parts: Vec<&str> = path.to_str()?.split('/').collect();
     match parts[..] {
         ["baseline.json"] => Some("baseline"),
+        ["baseline", _, _] => Some("baseline-entry"),
+        ["findings", _, _, ..] => Some("stored-finding"),
         ["exceptions.json"] => Some("exceptions"),
         ["corrections.json"] => Some("corrections"),
         ["capture.json"] => Some("capture"),

@@ -20,6 +20,8 @@ mod impacts;
 mod init;
 mod integrity;
 mod latest;
+mod layouts;
+mod limits;
 mod manual;
 mod merges;
 mod notify;

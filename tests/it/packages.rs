@@ -313,6 +313,29 @@ fn the_cache_serves_offline_and_prunes_itself() {
 }
 
 #[test]
+fn a_full_cache_shares_equal_files_and_drops_a_scans_installs_first() {
+    let mut watch = Watch::new();
+    let mut registry = Registry::start(&mut watch);
+    let megabyte = 1 << 20;
+    registry.publish(words_library("1.0.0", &"w".repeat(megabyte)));
+    for name in ["one", "two"] {
+        let manifest = json!({"dependencies": {"words": "1"}});
+        registry.publish(npm_server(name, "1.0.0", "{t: 'One.'}", manifest));
+        watch.list(name, npx(name));
+    }
+    let mut scanned = npm_server("scanned", "1.0.0", "{t: 'One.'}", json!({}));
+    scanned["files"]["large.txt"] = json!("s".repeat(megabyte));
+    registry.publish(scanned);
+
+    // The two watched installs fit only if they share their dependency.
+    watch.ok("baseline --cache-size 2");
+    assert_eq!(cached_count(&watch, "installs"), 2);
+    watch.ok("scan npm:scanned --cache-size 2");
+    assert_eq!(cached_count(&watch, "installs"), 2);
+    watch.ok("check --offline --min-coverage 100");
+}
+
+#[test]
 fn install_failures_name_the_cause_and_no_host() {
     let mut watch = Watch::new();
     let mut registry = Registry::start(&mut watch);

@@ -11,9 +11,9 @@ use chrono::NaiveDate;
 use crate::cli::probing::{ConfigOption, unknown_server};
 use crate::cli::saved::{read_bundle, read_versioned_surface};
 use crate::cli::{Context, Error, Result};
-use crate::dataset::Dataset;
-use crate::dataset::files::Baseline;
+use crate::dataset::files::{Baseline, BaselineIndex};
 use crate::dataset::identity::{Renames, ServerNames};
+use crate::dataset::{Dataset, DatasetReader};
 use crate::history::CommittedDataset;
 use crate::history::sides::{SideOfComparison, VersionedSurface, approved_in};
 use crate::text::label;
@@ -113,6 +113,13 @@ impl SideReader<'_> {
         }
         let bytes = std::fs::read(path).unwrap_or_default();
         if let Ok(baseline) = Baseline::parse(&bytes) {
+            return self.approved(written, baseline);
+        }
+        if BaselineIndex::parse(&bytes).is_some() {
+            let folder = path.parent().unwrap_or(path).join(".");
+            let dataset = Dataset::open(&folder, Some(path.to_owned()))?;
+            let baseline = dataset.baseline()?;
+            let baseline = baseline.ok_or_else(|| Error::NoBaseline(path.to_owned()))?;
             return self.approved(written, baseline);
         }
         match read_bundle(&bytes) {

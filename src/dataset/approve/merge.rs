@@ -16,6 +16,9 @@ pub fn merge(
     scope: &Scope,
     request: &ApprovalRequest,
 ) -> Surface {
+    if approved == served {
+        return approved.clone();
+    }
     changes.retain(|change| request.allows_impacts(&change.impacts()));
     let mut merged = match scope {
         // A part that was listed for the first time has no impacts to be chosen by.

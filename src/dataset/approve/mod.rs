@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Lock;
 use super::commit::Committer;
-use super::files::{Baseline, BaselineEntry, BaselineText};
+use super::files::{Baseline, BaselineEntry};
 use crate::assess::ToolOwners;
 use crate::drift::compare;
 pub use kept::{CheckMismatch, CheckStore};
@@ -30,7 +30,7 @@ use select::Scope;
 
 pub struct ApprovalResult {
     pub baseline: Baseline,
-    /// The size of the new file; `None` where the baseline did not change.
+    /// The size of the new `baseline.json`; `None` where the baseline did not change.
     pub bytes_written: Option<usize>,
     /// The checks that the chosen servers' observations come from, oldest first.
     pub checks: Vec<RecordedCheck>,
@@ -51,7 +51,8 @@ impl Lock<'_> {
         request: &ApprovalRequest,
         mut committer: Option<&mut Committer>,
     ) -> Result<ApprovalResult, ApproveError> {
-        let mut result = apply(before.unwrap_or(&Baseline::default()), check, request)?;
+        let empty = Baseline::default();
+        let mut result = apply(before.unwrap_or(&empty), check, request)?;
         let baseline = &result.baseline;
 
         if let Some(committer) = &mut committer {
@@ -67,12 +68,11 @@ impl Lock<'_> {
             return Ok(result);
         }
 
-        let text = BaselineText::of(baseline).render(&baseline.inherited);
-        self.write_baseline(&text)?;
+        let size = self.write_baseline(before.unwrap_or(&empty), baseline)?;
         if let Some(committer) = committer {
             committer.baseline(baseline, check.unrecorded)?;
         }
-        result.bytes_written = Some(text.len());
+        result.bytes_written = Some(size);
         Ok(result)
     }
 }

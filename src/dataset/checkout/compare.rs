@@ -2,9 +2,7 @@
 
 use serde_json::Value;
 
-use crate::dataset::files::{
-    self, Baseline, BaselineEntry, Corrections, CountsTable, DailyCounts, Releases, Run,
-};
+use crate::dataset::files::{self, Corrections, CountsTable, DailyCounts, Releases, Run};
 use crate::dataset::runs::{DayPath, stored_runs};
 use crate::dataset::{Dataset, DatasetReader, layout};
 
@@ -99,22 +97,4 @@ fn keeps_json(versions: FileVersions) -> bool {
         return true;
     };
     files::parse::<Value>(versions.working).is_ok_and(|working| working == committed)
-}
-
-/// Whether every committed server is still there, as it was approved then or later.
-pub fn keeps_servers(committed: &Baseline, working: &Baseline) -> bool {
-    for (name, old) in &committed.servers {
-        let mut entries = working.servers.iter();
-        if !entries.any(|(key, new)| continues(name, old, key, new)) {
-            return false;
-        }
-    }
-    true
-}
-
-fn continues(old_key: &str, old: &BaselineEntry, new_key: &str, new: &BaselineEntry) -> bool {
-    // After two renames, `was` does not give the committed name.
-    let may_be_renamed = new.was.is_some() && new.adopted == old.adopted;
-    let is_same_server = new_key == old_key || may_be_renamed;
-    is_same_server && new.observed >= old.observed
 }

@@ -3,18 +3,22 @@
 //! A run reads the files on disk, adds to them, and commits the result. On top of a missing or
 //! outdated file, it would compare with the wrong answer and write over recorded data.
 //!
-//! `compare` judges one file. This file finds the files to judge, and words the fix.
+//! `compare` judges one record, and `baseline` the baseline's files. This file finds the files to
+//! judge, and words the fix.
 
+mod baseline;
 mod compare;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use gix::ObjectId;
 use gix::index::entry::Flags;
 use serde::de::IgnoredAny;
 
-use super::files::{self, Baseline, Damage};
+use super::files::{self, Baseline, BaselineIndex, Damage};
 use super::git::{GitError, GitRepository, objects, shell_word};
+use super::journal::Batch;
 use super::runs::DayPath;
 use super::{Dataset, DatasetError, DatasetFile, DatasetReader, Lock, Result, layout};
 use compare::FileVersions;
@@ -39,7 +43,7 @@ pub struct IncompleteCheckout {
 struct HeadFile {
     /// Its path in the repository.
     path: String,
-    /// Its path in the dataset. `None` for the baseline.
+    /// Its path in the dataset. `None` for `baseline.json`.
     record: Option<String>,
     blob: ObjectId,
 }
@@ -50,6 +54,10 @@ impl HeadFile {
             Some(record) => DatasetFile::Record(record),
             None => DatasetFile::Baseline,
         }
+    }
+
+    fn is_of_baseline(&self) -> bool {
+        self.record.as_deref().is_none_or(layout::is_baseline_entry)
     }
 
     fn day(&self) -> Option<DayPath> {
@@ -77,6 +85,8 @@ struct Checkout<'d> {
     repository: GitRepository,
     index: gix::worktree::Index,
     files: Vec<HeadFile>,
+    /// Read only if it is needed. `None` where it cannot be read.
+    working_baseline: OnceCell<Option<Baseline>>,
 }
 
 impl Dataset {
@@ -128,22 +138,41 @@ fn is_correctable(lacking: &LackingFile) -> bool {
     }
 }
 
+/// Whether HEAD's baseline has the per-server layout.
+fn has_entry_files(repository: &GitRepository, baseline_path: Option<&str>) -> Result<bool> {
+    let folder = format!("{}{}", repository.prefix, layout::BASELINE_ENTRIES);
+    if repository.find_at_head(&folder)?.is_some()
+        && let Some(path) = baseline_path
+        && let Some(blob) = repository.find_at_head(path)?
+    {
+        return Ok(BaselineIndex::parse(&repository.read_blob(blob)?).is_some());
+    }
+    Ok(false)
+}
+
 impl Lock<'_> {
-    /// Puts HEAD's baseline in place of one that lacks some of it. Returns whether it did.
+    /// Puts HEAD's version in place of each of the baseline's files that lacks some of it.
+    /// Returns whether there was any.
     pub fn restore_baseline(&self) -> Result<bool> {
         let Some(checkout) = Checkout::of(self.dataset)? else {
             return Ok(false);
         };
         checkout.require_not_sparse()?;
-        let Some(file) = checkout.files.iter().find(|file| file.record.is_none()) else {
-            return Ok(false);
-        };
-        if checkout.shortfall(file)?.is_none() {
-            return Ok(false);
+        let mut has_restored = false;
+        let mut entries = Batch::default();
+        for file in checkout.files.iter().filter(|file| file.is_of_baseline()) {
+            if checkout.shortfall(file)?.is_none() {
+                continue;
+            }
+            has_restored = true;
+            let committed = checkout.repository.read_blob(file.blob)?;
+            match &file.record {
+                Some(path) => entries.add(path.clone(), committed),
+                None => self.write_baseline_file(&String::from_utf8_lossy(&committed))?,
+            }
         }
-        let committed = checkout.repository.read_blob(file.blob)?;
-        self.write_baseline(&String::from_utf8_lossy(&committed))?;
-        Ok(true)
+        self.write(entries)?;
+        Ok(has_restored)
     }
 }
 
@@ -155,12 +184,15 @@ impl<'d> Checkout<'d> {
         };
         let baseline_path = repository.path_of(&dataset.baseline_path);
         let head = repository.head_as_index()?;
+        let has_entry_files = has_entry_files(&repository, baseline_path.as_deref())?;
+        let is_guarded = |file: &&str| {
+            let is_record = layout::is_record(file) && *file != layout::SURFACES_README;
+            is_record || (has_entry_files && layout::is_baseline_entry(file))
+        };
         let mut files = Vec::new();
         for entry in head.entries() {
             let path = String::from_utf8_lossy(entry.path(&head));
-            let record = path
-                .strip_prefix(&repository.prefix)
-                .filter(|file| layout::is_record(file) && *file != layout::SURFACES_README);
+            let record = path.strip_prefix(&repository.prefix).filter(is_guarded);
             if record.is_some() || baseline_path.as_deref() == Some(&path) {
                 files.push(HeadFile {
                     path: path.to_string(),
@@ -175,6 +207,7 @@ impl<'d> Checkout<'d> {
             repository,
             index,
             files,
+            working_baseline: OnceCell::new(),
         }))
     }
 
@@ -205,7 +238,8 @@ impl<'d> Checkout<'d> {
             return Ok(None);
         }
         let Some(working) = self.dataset.bytes(file.as_dataset_file())? else {
-            return Ok(Some(Shortfall::Missing));
+            let is_elsewhere = self.is_entry_kept_elsewhere(file)?;
+            return Ok((!is_elsewhere).then_some(Shortfall::Missing));
         };
         if objects::id_of(&self.repository.repo, &working)? == file.blob {
             return Ok(None);
@@ -218,6 +252,9 @@ impl<'d> Checkout<'d> {
         let Some(record) = &file.record else {
             return self.baseline_shortfall(file, versions);
         };
+        if layout::is_baseline_entry(record) {
+            return self.entry_shortfall(file, versions);
+        }
         if compare::keeps_record(self.dataset, record, versions) {
             return Ok(None);
         }
@@ -230,34 +267,6 @@ impl<'d> Checkout<'d> {
             files::parse::<IgnoredAny>(&working).err()
         };
         Ok(Some(damage.map_or(Shortfall::Behind, Shortfall::Damaged)))
-    }
-
-    fn baseline_shortfall(
-        &self,
-        file: &HeadFile,
-        versions: FileVersions,
-    ) -> Result<Option<Shortfall>> {
-        let Ok(committed) = Baseline::parse(versions.committed) else {
-            return Ok(None);
-        };
-        let working = match Baseline::parse(versions.working) {
-            Ok(working) => working,
-            // Whatever reads it next says to upgrade.
-            Err(Damage::Newer(_)) => return Ok(None),
-            Err(damage) => return Ok(Some(Shortfall::Damaged(damage))),
-        };
-        // A standalone baseline is no record. Like a lock file, it may go back, or lose a server.
-        if working == committed || committed.standalone.is_some() {
-            return Ok(None);
-        }
-        if !compare::keeps_servers(&committed, &working) {
-            return Ok(Some(Shortfall::Behind));
-        }
-        // Dates cannot order two approvals of one day, but history can.
-        let past_blobs = self.repository.past_blobs(&file.path)?;
-        let with_plain_line_ends = String::from_utf8_lossy(versions.working).replace("\r\n", "\n");
-        let blob = objects::id_of(&self.repository.repo, with_plain_line_ends.as_bytes())?;
-        Ok(past_blobs.contains(&blob).then_some(Shortfall::Behind))
     }
 
     fn describe(&self, lacking: &[LackingFile]) -> Option<IncompleteCheckout> {

@@ -1,5 +1,6 @@
 //! Commits chosen files on top of HEAD, through gix, and leaves the rest of the index as it was.
 
+use std::collections::HashSet;
 use std::io::{BufWriter, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ use gix::objs::tree::EntryKind;
 
 use super::{CommitError, Result};
 use crate::dataset::git::{GitError, GitRepository, GitResult, objects};
+use crate::interrupt::WholeWrite;
 
 /// A git command that is still running releases its lock within this time.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
@@ -124,6 +126,7 @@ impl GitWriter {
 
     /// Fails, and loses nothing, if HEAD moves meanwhile.
     pub fn commit(&self, blobs: &[Blob], deleted: &[BString], message: &str) -> GitResult<()> {
+        let _whole = WholeWrite::begin();
         let repo = &self.repository.repo;
         let parent = self.repository.head()?;
         let parent_tree = match parent {
@@ -163,6 +166,7 @@ impl GitWriter {
         let repo = &self.repository.repo;
         let path = repo.index_path();
         self.require_unlocked()?;
+        let _whole = WholeWrite::begin();
         // The index is read under its lock, so that nothing staged meanwhile is lost.
         let patience = Fail::AfterDurationWithBackoff(LOCK_PATIENCE);
         let lock = gix::lock::File::acquire(&path, patience, None, Default::default(), None)?;
@@ -171,7 +175,8 @@ impl GitWriter {
         } else {
             self.repository.head_as_index()?
         };
-        index.remove_entries(|_, path, _| deleted.iter().any(|deleted| deleted == path));
+        let deleted: HashSet<&BStr> = deleted.iter().map(AsRef::as_ref).collect();
+        index.remove_entries(|_, path, _| deleted.contains(path));
         self.set_entries(&mut index, blobs)?;
         index.remove_tree();
 

@@ -1,6 +1,6 @@
 //! The messages of driftlog's commits. Scripts read their trailers.
 
-use crate::dataset::files::{Baseline, BaselineEntry, DailyCounts};
+use crate::dataset::files::{Baseline, BaselineEntry, BaselineLayout, DailyCounts};
 use crate::dataset::update::{EntryUpdate, UpdateKind};
 use crate::dataset::{Dataset, DatasetReader, PendingChange, Result, layout};
 use crate::drift::{Impacts, rule};
@@ -39,6 +39,10 @@ pub fn for_records(dataset: &Dataset, files: &[String]) -> Result<String> {
     Ok(format!(
         "{subject}\n\nKind: observation\nObserved: {date}\n"
     ))
+}
+
+pub fn for_migration(layout: BaselineLayout) -> String {
+    format!("Use the {layout} layout\n\nNo definition changes.\n\nKind: migration\n")
 }
 
 /// The first baseline is one commit, however many servers it has.

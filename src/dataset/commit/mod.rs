@@ -3,8 +3,10 @@
 //! Both commit whatever differs from HEAD, and not only what this run wrote. So the next run
 //! catches up with one that was killed, or made without `--commit`.
 //!
-//! `git` talks to the repository, and `message` writes the commit messages.
+//! `baseline` makes the baseline's commits, `git` talks to the repository, and `message` writes the
+//! commit messages.
 
+mod baseline;
 mod git;
 mod message;
 
@@ -14,10 +16,9 @@ use chrono::{DateTime, Utc};
 use gix::bstr::BString;
 use serde::de::IgnoredAny;
 
-use super::files::{self, Baseline, BaselineText};
+use super::files::{self, Baseline, BaselineLayout};
 use super::git::GitError;
 use super::observe::ObservedRun;
-use super::update::EntryUpdate;
 use super::{Dataset, DatasetError, DatasetFile, DatasetReader, Lock, layout};
 use crate::text::inert;
 use git::{Blob, GitWriter, StoredFile};
@@ -101,8 +102,8 @@ impl<'l> Committer<'l> {
         result
     }
 
-    fn commit(&mut self, blobs: &[Blob], message: &str) -> Result<()> {
-        self.git.commit(blobs, &[], message)?;
+    fn commit(&mut self, blobs: &[Blob], deleted: &[BString], message: &str) -> Result<()> {
+        self.git.commit(blobs, deleted, message)?;
         let subject = message.lines().next().unwrap_or_default();
         self.made.push(subject.to_owned());
         Ok(())
@@ -130,17 +131,33 @@ impl<'l> Committer<'l> {
         }
         self.git.stage(&for_index, &[])?;
         if !for_commit.is_empty() {
-            self.commit(&for_commit, &message::for_records(dataset, &changed_files)?)?;
+            self.commit(
+                &for_commit,
+                &[],
+                &message::for_records(dataset, &changed_files)?,
+            )?;
         }
         Ok(())
     }
 
     /// Each record file on disk, as git names it.
     fn record_paths(&self) -> Vec<BString> {
-        let prefix = &self.git.repository.prefix;
         let files = self.lock.dataset.record_files();
-        let in_repository = |file: &String| BString::from(format!("{prefix}{file}"));
-        files.iter().map(in_repository).collect()
+        files.iter().map(|file| self.in_repository(file)).collect()
+    }
+
+    /// The file of each of the baseline's entries on disk, as git names it.
+    fn entry_paths(&self) -> Result<Vec<BString>> {
+        let dataset = self.lock.dataset;
+        if dataset.baseline_layout() == BaselineLayout::SingleFile {
+            return Ok(Vec::new());
+        }
+        let files = dataset.baseline_entry_paths()?;
+        Ok(files.iter().map(|file| self.in_repository(file)).collect())
+    }
+
+    fn in_repository(&self, file: &str) -> BString {
+        format!("{}{file}", self.git.repository.prefix).into()
     }
 
     fn commit_correction(&mut self, reason: &str) -> Result<()> {
@@ -148,6 +165,7 @@ impl<'l> Committer<'l> {
         let mut paths = self.record_paths();
         let baseline_path = repository.path_of(&self.lock.dataset.baseline_path);
         paths.extend(baseline_path.map(BString::from));
+        paths.extend(self.entry_paths()?);
         let stored = self.git.store_changed(&paths)?;
         let corrections_path = format!("{}{}", repository.prefix, layout::CORRECTIONS);
         let is_declaration = |file: &StoredFile| file.blob.path == corrections_path;
@@ -160,11 +178,12 @@ impl<'l> Committer<'l> {
         let blobs: Vec<Blob> = stored.into_iter().map(|file| file.blob).collect();
 
         let head = repository.head_as_index()?;
+        let is_per_server = self.lock.dataset.baseline_layout() == BaselineLayout::PerServer;
         let mut deleted = Vec::new();
         for entry in head.entries() {
             let path = entry.path(&head).to_string();
             if let Some(file) = path.strip_prefix(&repository.prefix)
-                && layout::is_record(file)
+                && (layout::is_record(file) || (is_per_server && layout::is_baseline_entry(file)))
                 && !self.lock.dataset.has(file)
             {
                 deleted.push(BString::from(path));
@@ -186,78 +205,7 @@ impl<'l> Committer<'l> {
         let blobs: Vec<Blob> = stored.into_iter().map(|file| file.blob).collect();
         self.git.stage(&blobs, &[])?;
         if has_changed {
-            self.commit(&blobs, message::FOR_CHARTS)?;
-        }
-        Ok(())
-    }
-
-    fn commit_baseline(
-        &mut self,
-        baseline: &Baseline,
-        unrecorded: Option<&ObservedRun>,
-    ) -> Result<()> {
-        let path = self.git.path_of(&self.lock.dataset.baseline_path)?;
-        let Some(stored) = self.git.store_changed(std::slice::from_ref(&path))?.pop() else {
-            return Ok(());
-        };
-        self.git.stage(std::slice::from_ref(&stored.blob), &[])?;
-        if stored.differs_from_head {
-            let bytes = self.git.read_at_head(path.as_ref())?;
-            let committed = bytes.and_then(|bytes| Baseline::parse(&bytes).ok());
-            self.commit_difference(committed, baseline, unrecorded, &stored.blob)?;
-        }
-        Ok(())
-    }
-
-    /// `file` is the stored text of `baseline`.
-    fn commit_difference(
-        &mut self,
-        committed: Option<Baseline>,
-        baseline: &Baseline,
-        unrecorded: Option<&ObservedRun>,
-        file: &Blob,
-    ) -> Result<()> {
-        let is_first = committed
-            .as_ref()
-            .is_none_or(|committed| committed.inherited.is_unconverted());
-        let before = committed.unwrap_or_default();
-        let updates = self.lock.dataset.updates(&before, baseline, unrecorded)?;
-        let author = self.git.author_name();
-
-        let final_message = match updates.split_last() {
-            None => message::FOR_EDITED_BASELINE.to_owned(),
-            Some((last, _)) if is_first => {
-                message::for_first_baseline(&before, &updates, last.after, &author)
-            }
-            Some((last, earlier)) => {
-                self.commit_one_by_one(&before, baseline, earlier, file)?;
-                message::for_update(last, &author)
-            }
-        };
-        self.commit(std::slice::from_ref(file), &final_message)
-    }
-
-    /// Commits the baselines that lie between `before` and `after`, each with one more update.
-    fn commit_one_by_one(
-        &mut self,
-        before: &Baseline,
-        after: &Baseline,
-        updates: &[EntryUpdate],
-        file: &Blob,
-    ) -> Result<()> {
-        let author = self.git.author_name();
-        let mut text = BaselineText::of(before);
-        let mut inherited = after.inherited.with_servers_of(&before.inherited);
-        for update in updates {
-            if let Some((old_key, _)) = update.before {
-                text.remove(old_key);
-            }
-            text.set(update.server, update.after);
-            inherited.remove_server(update.server);
-            let blob = self
-                .git
-                .store(file.path.as_ref(), text.render(&inherited).as_bytes())?;
-            self.commit(&[blob], &message::for_update(update, &author))?;
+            self.commit(&blobs, &[], message::FOR_CHARTS)?;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::standalone::{ApprovedAnswer, Standalone};
 use super::{Damage, parse};
-use crate::json::{FormatVersion, pretty};
+use crate::json::FormatVersion;
 use crate::surface::{Digest, Surface, SurfaceWithFields};
 use crate::toolprint::{HashedBaseline, InheritedBaseline};
 
@@ -38,13 +38,17 @@ impl PartialEq for Baseline {
 }
 
 impl Baseline {
-    /// Reads driftlog's format, or one that it can take over.
+    pub fn inheriting(inherited: InheritedBaseline) -> Self {
+        Self {
+            inherited,
+            ..Self::default()
+        }
+    }
+
+    /// Reads a single file in driftlog's format, or in one that it can take over.
     pub fn parse(bytes: &[u8]) -> Result<Self, Damage> {
         parse(bytes).or_else(|damage| match parse::<HashedBaseline>(bytes) {
-            Ok(hashed) => Ok(Self {
-                inherited: hashed.into(),
-                ..Self::default()
-            }),
+            Ok(hashed) => Ok(Self::inheriting(hashed.into())),
             Err(_) => Err(damage),
         })
     }
@@ -129,13 +133,19 @@ impl Serialize for BaselineEntry {
 
 impl<'de> Deserialize<'de> for BaselineEntry {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let SurfaceWithFields { surface, fields } = SurfaceWithFields::deserialize(deserializer)?;
+        Self::from_stored(SurfaceWithFields::deserialize(deserializer)?)
+    }
+}
+
+impl BaselineEntry {
+    pub(super) fn from_stored<E: Error>(stored: SurfaceWithFields) -> Result<Self, E> {
+        let SurfaceWithFields { surface, fields } = stored;
         let text = |key: &str| fields.get(key)?.as_str().map(str::to_owned);
         let date = |key: &'static str| {
             text(key)
-                .ok_or(D::Error::missing_field(key))?
+                .ok_or(E::missing_field(key))?
                 .parse()
-                .map_err(D::Error::custom)
+                .map_err(E::custom)
         };
         let answer = fields.get("answer").map(ApprovedAnswer::deserialize);
         Ok(Self {
@@ -146,65 +156,7 @@ impl<'de> Deserialize<'de> for BaselineEntry {
             was: text("was"),
             approved_by: text("approved_by"),
             note: text("note"),
-            answer: answer.transpose().map_err(D::Error::custom)?,
+            answer: answer.transpose().map_err(E::custom)?,
         })
-    }
-}
-
-/// A baseline's text, kept for each server, so that a commit of one need not write them all again.
-pub struct BaselineText {
-    standalone: Option<Standalone>,
-    servers: BTreeMap<String, String>,
-}
-
-/// The members that stand before `servers`.
-#[derive(Serialize)]
-struct BaselineHeader<'a> {
-    format: FormatVersion,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    standalone: Option<&'a Standalone>,
-    #[serde(flatten)]
-    inherited: &'a InheritedBaseline,
-}
-
-impl BaselineText {
-    pub fn of(baseline: &Baseline) -> Self {
-        let mut text = Self {
-            standalone: baseline.standalone.clone(),
-            servers: BTreeMap::new(),
-        };
-        for (name, entry) in &baseline.servers {
-            text.set(name, entry);
-        }
-        text
-    }
-
-    pub fn set(&mut self, name: &str, entry: &BaselineEntry) {
-        let key = pretty(&name);
-        let value = pretty(entry).trim_end().replace('\n', "\n    ");
-        self.servers.insert(
-            name.to_owned(),
-            format!("\n    {}: {value}", key.trim_end()),
-        );
-    }
-
-    pub fn remove(&mut self, name: &str) {
-        self.servers.remove(name);
-    }
-
-    /// The same bytes that pretty-printing the whole baseline would give.
-    pub fn render(&self, inherited: &InheritedBaseline) -> String {
-        let header = pretty(&BaselineHeader {
-            format: FormatVersion,
-            standalone: self.standalone.as_ref(),
-            inherited,
-        });
-        let open_header = header.strip_suffix("\n}\n").unwrap_or(&header);
-        let members: Vec<&str> = self.servers.values().map(String::as_str).collect();
-        let closing = if members.is_empty() { "}" } else { "\n  }" };
-        format!(
-            "{open_header},\n  \"servers\": {{{}{closing}\n}}\n",
-            members.join(",")
-        )
     }
 }

@@ -107,7 +107,7 @@ impl PastOutcome {
         let was_killed = detail.is_some_and(|detail| detail.starts_with(KILLED));
         match status {
             Status::Ok => Self::Served,
-            Status::Timeout | Status::NotTestable => Self::Inconclusive,
+            Status::Timeout | Status::NotTestable | Status::OutOfMemory => Self::Inconclusive,
             _ if was_killed || !is_installed => Self::Inconclusive,
             _ => Self::Unavailable,
         }

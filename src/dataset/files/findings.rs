@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::day::{DayFile, DayRecord};
 use super::variation::Variation;
-use crate::assess::{Assessment, Duplicates, ToolOwners, assess};
+use crate::assess::{Assessment, Duplicates};
 use crate::capture::{CaptureBlock, Era, ProbeResult, Status};
 use crate::dataset::layout;
-use crate::surface::Surface;
+use crate::surface::Digest;
 use crate::surface::mask::Mask;
 use crate::watchlist::{Entry, credentials};
 
@@ -19,6 +19,22 @@ pub struct FindingsRun {
     pub servers: BTreeMap<String, Finding>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub duplicates: Vec<Duplicates>,
+    /// In the per-server layout, this takes the place of the two fields above.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stored: Option<StoredFindings>,
+}
+
+/// The digests of files that are stored once, however many runs have the same content.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct StoredFindings {
+    pub duplicates: Digest,
+    pub servers: BTreeMap<String, Digest>,
+}
+
+/// A file under `findings/duplicates/`.
+#[derive(Serialize, Deserialize)]
+pub struct StoredDuplicates {
+    pub duplicates: Vec<Duplicates>,
 }
 
 impl DayRecord for FindingsRun {
@@ -26,9 +42,8 @@ impl DayRecord for FindingsRun {
 }
 
 impl DayFile<FindingsRun> {
-    pub fn finding(&self, run_id: &str, server: &str) -> Option<&Finding> {
-        let run = self.runs.iter().find(|run| run.id == run_id)?;
-        run.servers.get(server)
+    pub fn run(&self, id: &str) -> Option<&FindingsRun> {
+        self.runs.iter().find(|run| run.id == id)
     }
 }
 
@@ -48,15 +63,16 @@ pub struct Finding {
     pub variation: Option<Variation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assessment: Option<Assessment>,
+    /// A finding that has a file of its own gives the digest of its assessment's file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stored_assessment: Option<Digest>,
+    /// A digest of all that the assessment depends on. While it stays, so does the assessment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assessed_from: Option<Digest>,
 }
 
 impl Finding {
-    pub fn of(
-        entry: &Entry,
-        result: &ProbeResult,
-        surface: Option<&Surface>,
-        tool_owners: &ToolOwners,
-    ) -> Self {
+    pub fn of(entry: &Entry, result: &ProbeResult, assessment: Option<Assessment>) -> Self {
         Self {
             fetch_status: result.fetch_status,
             auth: Auth::of(entry, result),
@@ -65,7 +81,9 @@ impl Finding {
             capture: result.capture.clone(),
             masks: Vec::new(),
             variation: None,
-            assessment: surface.map(|surface| assess(&entry.name, surface, tool_owners)),
+            assessment,
+            stored_assessment: None,
+            assessed_from: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Every release must read what any earlier one wrote. So fields are added, and never changed.
 
 mod baseline;
+mod baseline_text;
 mod corrections;
 mod counts;
 mod daily;
@@ -10,6 +11,7 @@ mod day;
 mod findings;
 mod listing;
 mod observations;
+mod per_server;
 mod releases;
 mod served;
 mod standalone;
@@ -18,7 +20,8 @@ mod variation;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use baseline::{Baseline, BaselineEntry, BaselineText};
+pub use baseline::{Baseline, BaselineEntry};
+pub use baseline_text::BaselineText;
 pub use corrections::{CorrectedRun, Correction, Corrections};
 pub use counts::{CountsRow, CountsTable, DailyCounts};
 pub use daily::{
@@ -26,9 +29,10 @@ pub use daily::{
     ProbeReason,
 };
 pub use day::{DayFile, DayRecord};
-pub use findings::{Auth, Finding, FindingsRun};
+pub use findings::{Auth, Finding, FindingsRun, StoredDuplicates, StoredFindings};
 pub use listing::{ListedRelease, ReleaseListing, version_numbers};
 pub use observations::{Alarm, AlarmKind, Moved, Observation, RecordedChange, Run};
+pub use per_server::{BaselineFile, BaselineIndex, BaselineLayout, EntryFile};
 pub use releases::{Release, Releases};
 pub use served::SurfacesRun;
 pub use standalone::ApprovedAnswer;
@@ -77,8 +81,12 @@ fn refuse_conflict(text: &[u8]) -> Result<(), Damage> {
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Damage> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let bytes = without_byte_order_mark(bytes);
     serde_json::from_slice(bytes).map_err(|error| explain(bytes, error))
+}
+
+fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 /// Looks for a more useful reason than the parser's own.

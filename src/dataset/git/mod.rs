@@ -1,8 +1,10 @@
 //! The git repository that holds a dataset. Everything that uses git opens it here.
 //!
 //! `objects` reads commits, trees and blobs, `refs` reads and moves references in either of git's
-//! formats, and `error` puts git's failures in plain words.
+//! formats, `entries` finds the files of a per-server baseline, and `error` puts git's failures in
+//! plain words.
 
+mod entries;
 mod error;
 pub mod objects;
 mod refs;
@@ -14,6 +16,7 @@ use gix::bstr::BStr;
 use gix::index::entry::Stat;
 use gix::index::entry::stat::Options as StatOptions;
 
+pub use entries::UnseenEntries;
 pub use error::{GitError, GitResult};
 
 pub struct GitRepository {
@@ -92,17 +95,26 @@ impl GitRepository {
         }
     }
 
-    /// Each content that a file has had along HEAD's first parents, newest first.
-    pub fn past_blobs(&self, path: &str) -> GitResult<Vec<ObjectId>> {
+    /// HEAD and its first parents, newest first.
+    pub fn first_parents(&self) -> GitResult<Vec<ObjectId>> {
         let shallow_commits = self.shallow_commits()?;
-        let mut blobs = Vec::new();
+        let mut commits = Vec::new();
         let mut next = self.head()?;
         while let Some(commit) = next {
-            blobs.extend(objects::find_in_commit(&self.repo, commit, path)?);
+            commits.push(commit);
             if shallow_commits.contains(&commit) {
                 break;
             }
             next = objects::parents_of(&self.repo, commit)?.first().copied();
+        }
+        Ok(commits)
+    }
+
+    /// Each content that a file has had along HEAD's first parents, newest first.
+    pub fn past_blobs(&self, path: &str) -> GitResult<Vec<ObjectId>> {
+        let mut blobs = Vec::new();
+        for commit in self.first_parents()? {
+            blobs.extend(objects::find_in_commit(&self.repo, commit, path)?);
         }
         blobs.dedup();
         Ok(blobs)

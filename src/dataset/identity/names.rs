@@ -123,8 +123,10 @@ impl Baseline {
         if let Some(found) = renamed_from(key).and_then(lookup) {
             return Some(found);
         }
-        let mut keys = self.servers.keys();
-        let was_given_up = keys.any(|other| renamed_from(other) == Some(key));
+        let mut entries = self.servers.iter();
+        let was_given_up = entries.any(|(other, entry)| {
+            entry.was.as_deref() == Some(key) && renamed_from(other).is_some()
+        });
         if was_given_up { None } else { lookup(key) }
     }
 }

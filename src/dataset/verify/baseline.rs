@@ -3,12 +3,31 @@
 use serde_json::Value;
 
 use super::Verifier;
-use crate::dataset::files::{self, BaselineEntry};
-use crate::dataset::{DatasetFile, DatasetReader};
+use crate::dataset::files::{self, BaselineEntry, BaselineLayout};
+use crate::dataset::{DatasetFile, DatasetReader, layout};
 use crate::text::label;
 
 impl Verifier<'_> {
     pub(super) fn check_baseline(&mut self) {
+        match self.dataset.baseline_layout() {
+            BaselineLayout::SingleFile => self.check_single_file(),
+            BaselineLayout::PerServer => self.check_entry_files(),
+        }
+    }
+
+    fn check_entry_files(&mut self) {
+        let dataset = self.dataset;
+        let paths = self.readable(layout::BASELINE_ENTRIES, dataset.baseline_entry_paths());
+        for path in paths.unwrap_or_default() {
+            if let Some(file) = self.readable(&path, dataset.baseline_entry(&path))
+                && let Ok(stored) = dataset.read::<Value>(&path)
+            {
+                self.check_entry(&path, &file.server, &file.entry, &stored);
+            }
+        }
+    }
+
+    fn check_single_file(&mut self) {
         let dataset = self.dataset;
         let path = &dataset.baseline_path;
         let file = path
@@ -21,13 +40,17 @@ impl Verifier<'_> {
         let Ok(Some(stored)) = dataset.load(DatasetFile::Baseline, files::parse::<Value>) else {
             return;
         };
+        for (name, entry) in &baseline.servers {
+            self.check_entry(&file, name, entry, &stored["servers"][name]);
+        }
+    }
+
+    fn check_entry(&mut self, file: &str, server: &str, entry: &BaselineEntry, stored: &Value) {
+        self.check_stored_digests(file, Some(server), stored);
         // A baseline may be kept with no records, as a team's own CI does.
         let has_records = !self.answers.is_empty();
-        for (name, entry) in &baseline.servers {
-            self.check_stored_digests(&file, Some(name), &stored["servers"][name]);
-            if has_records {
-                self.check_was_observed(&file, name, entry);
-            }
+        if has_records {
+            self.check_was_observed(file, server, entry);
         }
     }
 
@@ -53,7 +76,7 @@ impl Verifier<'_> {
                 format!("dates {server} to {date}, when no answer of it is recorded"),
             );
         }
-        for item in entry.surface.parts().flat_map(|(_, items)| items) {
+        for item in entry.surface.all_items() {
             if !self.has_served(&names, item.digest()) {
                 let item = label(item.name());
                 self.report(

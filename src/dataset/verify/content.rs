@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Verifier;
 use crate::capture::Dependencies;
@@ -18,6 +18,7 @@ impl Verifier<'_> {
         match components.as_slice() {
             [layout::DEPENDENCIES, ..] => self.check_dependencies(file),
             [layout::SURFACES, _, _, _] | [layout::RELEASES, _, _] => self.check_surface_file(file),
+            [layout::FINDINGS, _, _, ..] => self.check_stored_finding(file),
             [layout::RELEASES, _] => self.check_releases(file),
             _ => {}
         }
@@ -26,6 +27,13 @@ impl Verifier<'_> {
     fn check_dependencies(&mut self, file: &str) {
         if let Some(set) = self.readable(file, self.dataset.read::<Dependencies>(file)) {
             self.check_name(file, set.digest());
+        }
+    }
+
+    fn check_stored_finding(&mut self, file: &str) {
+        if let Some(mut content) = self.readable(file, self.dataset.read::<Map<_, _>>(file)) {
+            content.remove("format");
+            self.check_name(file, Digest::of_json(&content.into()));
         }
     }
 
@@ -40,9 +48,8 @@ impl Verifier<'_> {
 
         let (folder, _) = file.rsplit_once('/').unwrap_or_default();
         let known_items = self.items_by_folder.entry(folder.to_owned()).or_default();
-        for (_, items) in surface.parts() {
-            known_items.extend(items.iter().map(Item::digest));
-        }
+        known_items.extend(surface.all_items().map(Item::digest));
+        self.last_surface = surface;
     }
 
     fn check_releases(&mut self, file: &str) {

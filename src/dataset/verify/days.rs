@@ -7,17 +7,21 @@ use chrono::NaiveDate;
 use super::Verifier;
 use crate::capture::Status;
 use crate::dataset::files::{
-    CountsRow, CountsTable, DailyCounts, DayFile, DayRecord, FindingsRun, Run, SurfacesRun,
+    CountsRow, CountsTable, DailyCounts, DayFile, DayRecord, Finding, FindingsRun, Run, SurfacesRun,
 };
 use crate::dataset::runs::RunKey;
 use crate::dataset::{DatasetReader, layout};
+use crate::surface::Digest;
 use crate::text::label;
 
 impl Verifier<'_> {
     pub(super) fn check_days(&mut self, dates: &BTreeSet<NaiveDate>) {
         let table = self.readable(layout::COUNTS_TABLE, self.dataset.counts_table());
         for &date in dates {
-            let findings = self.read_day::<FindingsRun>(date);
+            let mut findings = self.read_day::<FindingsRun>(date);
+            for run in findings.iter_mut().flat_map(|findings| &mut findings.runs) {
+                self.add_stored_findings(date, run);
+            }
             let surfaces = self.read_day::<SurfacesRun>(date);
             let Some(observations) = self.read_day::<Run>(date) else {
                 continue;
@@ -42,6 +46,38 @@ impl Verifier<'_> {
         self.readable(&layout::day(R::FOLDER, date), self.dataset.day(date))
     }
 
+    /// Reads the findings that have files of their own into the run, without their assessments.
+    fn add_stored_findings(&mut self, date: NaiveDate, run: &mut FindingsRun) {
+        let Some(stored) = &run.stored else {
+            return;
+        };
+        let referrer = layout::day(layout::FINDINGS, date);
+        self.require(&layout::stored_duplicates(stored.duplicates), &referrer);
+        for (server, &digest) in &stored.servers {
+            if let Some(finding) = self.stored_finding(server, digest, &referrer) {
+                run.servers.insert(server.clone(), finding);
+            }
+        }
+    }
+
+    fn stored_finding(&mut self, server: &str, digest: Digest, referrer: &str) -> Option<Finding> {
+        if let Some((known_digest, finding)) = self.stored_findings.get(server)
+            && *known_digest == digest
+        {
+            return Some(finding.clone());
+        }
+        let path = layout::stored_finding(server, digest);
+        self.require(&path, referrer);
+        // A missing or damaged file is reported by its own check.
+        let finding: Finding = self.dataset.read(&path).ok()?;
+        if let Some(assessment) = finding.stored_assessment {
+            self.require(&layout::stored_finding(server, assessment), &path);
+        }
+        let known = (digest, finding.clone());
+        self.stored_findings.insert(server.to_owned(), known);
+        Some(finding)
+    }
+
     fn check_runs(&mut self, day: &DayFile<Run>, findings: Option<&DayFile<FindingsRun>>) {
         let mut ids = BTreeSet::new();
         for run in &day.runs {
@@ -58,8 +94,7 @@ impl Verifier<'_> {
             }
             self.check_run(&key, run);
             self.check_links(&key, run);
-            let mut findings_runs = findings.iter().flat_map(|findings| &findings.runs);
-            self.check_grades(&key, run, findings_runs.find(|found| found.id == run.id));
+            self.check_grades(&key, run, findings.and_then(|day| day.run(&run.id)));
         }
     }
 
@@ -121,8 +156,9 @@ impl Verifier<'_> {
     }
 
     fn check_served_values(&mut self, run: &Run, findings: &DayFile<FindingsRun>) {
+        let found = findings.run(&run.id);
         for (name, observation) in &run.servers {
-            let Some(finding) = findings.finding(&run.id, name) else {
+            let Some(finding) = found.and_then(|found| found.servers.get(name)) else {
                 continue;
             };
             for problem in finding.served_problems(self.dataset, name, observation) {

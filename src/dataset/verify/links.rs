@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use chrono::NaiveDate;
 
 use super::{HistoryDepth, Verifier};
-use crate::dataset::files::{RecordedChange, Run};
+use crate::dataset::files::{Observation, RecordedChange, Run};
 use crate::dataset::identity::ServerNames;
 use crate::dataset::outline::SurfaceOutline;
 use crate::dataset::runs::RunKey;
@@ -87,9 +87,15 @@ struct BrokenLink {
 impl Verifier<'_> {
     pub(super) fn check_links(&mut self, key: &RunKey, run: &Run) {
         let mut servers_by_link = BTreeMap::<BrokenLink, Vec<&str>>::new();
+        let mut changes_by_server = HashMap::<&str, Vec<RecordedChange>>::new();
+        for change in &run.changes {
+            let of_server = changes_by_server.entry(&change.server).or_default();
+            of_server.push(change.clone());
+        }
         for (name, observation) in &run.servers {
+            let changes = changes_by_server.remove(name.as_str()).unwrap_or_default();
             if let Some(previous) = observation.previous
-                && let Some(fault) = self.link_fault(key.date, run, name, previous)
+                && let Some(fault) = self.link_fault(key.date, name, observation, &changes)
             {
                 let link = BrokenLink { previous, fault };
                 servers_by_link.entry(link).or_default().push(name);
@@ -104,11 +110,11 @@ impl Verifier<'_> {
     fn link_fault(
         &mut self,
         date: NaiveDate,
-        run: &Run,
         name: &str,
-        previous: NaiveDate,
+        observation: &Observation,
+        changes: &[RecordedChange],
     ) -> Option<LinkFault> {
-        let observation = run.servers.get(name)?;
+        let previous = observation.previous?;
         let names = ServerNames::of_observation(name, observation);
         let names = self.renames.complete(names);
         let recent = self.earlier.answers_since(&names, previous);
@@ -126,13 +132,11 @@ impl Verifier<'_> {
             server: name.to_owned(),
             surface: observation.known_surface()?,
         };
-        let own_changes = run.changes.iter().filter(|change| change.server == name);
-        let changes: Vec<RecordedChange> = own_changes.cloned().collect();
         let mut candidates = named.iter();
-        let Some(before) = candidates.find(|old| self.leads_to(old, &answer, &changes)) else {
+        let Some(before) = candidates.find(|old| self.leads_to(old, &answer, changes)) else {
             return Some(LinkFault::WrongChanges);
         };
-        self.regrade(before, &answer, &changes);
+        self.regrade(before, &answer, changes);
         (named.len() < recent.len()).then_some(LinkFault::Overtaken)
     }
 

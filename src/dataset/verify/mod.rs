@@ -24,12 +24,12 @@ use serde::Serialize;
 
 pub use record::{CitedRecord, Record};
 
-use super::files::{Baseline, Correction};
+use super::files::{Baseline, Correction, Finding};
 use super::git::GitRepository;
 use super::identity::{Renames, ServerNames};
 use super::runs::{DayPath, RunKey, StoredRuns, stored_runs};
 use super::{Dataset, DatasetError, DatasetFile, DatasetReader, Result, layout};
-use crate::surface::Digest;
+use crate::surface::{Digest, Surface};
 use commits::CommitReader;
 use grades::OurSide;
 use links::EarlierRuns;
@@ -81,6 +81,10 @@ struct Verifier<'d> {
     runs: StoredRuns,
     /// The digest of every item in a readable surface file, by that file's folder.
     items_by_folder: BTreeMap<String, HashSet<Digest>>,
+    /// While it is held, the items that the next file shares with it are not hashed again.
+    last_surface: Surface,
+    /// Each server's latest finding that has a file of its own, with that file's digest.
+    stored_findings: HashMap<String, (Digest, Finding)>,
     /// The servers that answered on each date.
     answers: BTreeMap<NaiveDate, BTreeSet<String>>,
     renames: Renames,
@@ -167,6 +171,8 @@ impl<'d> Verifier<'d> {
             files: files.iter().cloned().collect(),
             runs,
             items_by_folder: BTreeMap::new(),
+            last_surface: Surface::default(),
+            stored_findings: HashMap::new(),
             answers: BTreeMap::new(),
             renames: Renames::default(),
             earlier: EarlierRuns::default(),

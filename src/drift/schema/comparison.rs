@@ -10,7 +10,6 @@ use std::slice;
 use serde_json::Value;
 
 use super::acceptance::Acceptance;
-use super::budget::WorkBudget;
 use super::claim::SchemaClaim;
 use super::flat::FlatSchema;
 use super::logic::{Excused, PatternCache};
@@ -18,6 +17,7 @@ use super::node::{SchemaNode, SchemaNodeId};
 use super::prose::ProseLedger;
 use super::route::RouteStep;
 use super::scope::{DeclaredNames, Polarity, SchemaRole, SchemaScope};
+use crate::drift::budget::WorkBudget;
 use crate::drift::change::RuleHit;
 use crate::drift::rules;
 

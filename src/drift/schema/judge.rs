@@ -30,6 +30,10 @@ impl<'a> SchemaJudge<'a> {
         }
     }
 
+    pub fn work_done(&self) -> usize {
+        self.prover.work_done()
+    }
+
     /// A caller is safe if it may send more than before, or will receive less.
     fn harmful_values(&self) -> ValuesSought {
         match self.role {

@@ -14,7 +14,6 @@
 //! - `prose`: which new text no hit answers for.
 //! - `scope`: what a pair is called and how it affects the whole; `route`: how a value gets there.
 //! - `claim`: a difference that awaits its proof.
-//! - `budget`: the bound on the work.
 //! - `comparison`: the state of the walk, with its queue of pairs.
 //!
 //! How a pair is compared. Each of these files adds methods to `SchemaComparison`:
@@ -30,7 +29,6 @@
 
 mod acceptance;
 mod annotations;
-mod budget;
 mod claim;
 mod comparison;
 mod dialect;
@@ -55,6 +53,7 @@ mod validator;
 
 use serde_json::Value;
 
+use super::budget::WorkBudget;
 use super::change::{BreakProof, RuleHit};
 use super::impact::Impact;
 use super::rules;
@@ -70,7 +69,13 @@ use scope::{SchemaScope, SchemaSubject};
 pub use scope::SchemaRole;
 
 /// The hits for a tool's `inputSchema` or `outputSchema`. There is at least one if it differs.
-pub fn grade_schema(role: SchemaRole, old: Option<&Value>, new: Option<&Value>) -> Vec<RuleHit> {
+/// The work is charged to `budget`, which all of a server's schemas share.
+pub fn grade_schema(
+    role: SchemaRole,
+    old: Option<&Value>,
+    new: Option<&Value>,
+    budget: &mut WorkBudget,
+) -> Vec<RuleHit> {
     match (old, new) {
         (None, None) => return Vec::new(),
         (Some(old), Some(new)) if same_value(old, new) => return Vec::new(),
@@ -86,21 +91,27 @@ pub fn grade_schema(role: SchemaRole, old: Option<&Value>, new: Option<&Value>) 
             let detail = "the result gained a schema";
             vec![RuleHit::new(rules::OUTPUT_ADDITIVE, path, detail)]
         }
-        (SchemaRole::Output, Some(old), None) => vec![lost_output_schema(old)],
+        _ if budget.is_exhausted() => {
+            let detail = "the server changed too many intricate schemas to compare this one";
+            cautious_hits(role, detail).into()
+        }
+        (SchemaRole::Output, Some(old), None) => vec![lost_output_schema(old, budget)],
         _ => {
             let old = SchemaNode::or_anything(old, path);
             let new = SchemaNode::or_anything(new, path);
-            compare_roots(role, &old, &new)
+            compare_roots(role, &old, &new, budget)
         }
     }
 }
 
-fn lost_output_schema(old: &Value) -> RuleHit {
+fn lost_output_schema(old: &Value, budget: &mut WorkBudget) -> RuleHit {
     let role = SchemaRole::Output;
     let anything = Value::Bool(true);
     let mut prover = Prover::new(old, &anything, PatternCache::default());
     prover.consider_only_objects();
-    let found = SchemaJudge::new(role, prover).unclaimed_break(Excused::new());
+    let mut judge = SchemaJudge::new(role, prover);
+    let found = judge.unclaimed_break(Excused::new());
+    budget.spend(judge.work_done());
     let mut hit = RuleHit::new(
         rules::OUTPUT_BREAKING,
         role.path(),
@@ -110,17 +121,24 @@ fn lost_output_schema(old: &Value) -> RuleHit {
     hit
 }
 
-fn compare_roots<'a>(role: SchemaRole, old: &SchemaNode<'a>, new: &SchemaNode<'a>) -> Vec<RuleHit> {
+fn compare_roots<'a>(
+    role: SchemaRole,
+    old: &SchemaNode<'a>,
+    new: &SchemaNode<'a>,
+    budget: &mut WorkBudget,
+) -> Vec<RuleHit> {
     let mut comparison = SchemaComparison::new(role, old, new);
     comparison.enqueue(old, new, SchemaScope::root(role));
     comparison.run();
     comparison.compare_unused_definitions();
     comparison.report_unaccounted_prose();
     if comparison.budget.is_exhausted() {
-        comparison.hits.extend(too_intricate_hits(role));
+        let detail = "the schema is too intricate to compare in full";
+        comparison.hits.extend(cautious_hits(role, detail));
     }
+    budget.spend(comparison.budget.spent());
 
-    let mut hits = prove(comparison);
+    let mut hits = prove(comparison, budget);
     if hits.is_empty() {
         let detail = format!("{} is written differently", SchemaSubject::Root(role));
         hits.push(RuleHit::new(rules::NOTATION, role.path(), detail));
@@ -129,8 +147,7 @@ fn compare_roots<'a>(role: SchemaRole, old: &SchemaNode<'a>, new: &SchemaNode<'a
 }
 
 /// The parts that were not reached could hold a breaking change or a new description.
-fn too_intricate_hits(role: SchemaRole) -> [RuleHit; 2] {
-    let detail = "the schema is too intricate to compare in full";
+fn cautious_hits(role: SchemaRole, detail: &str) -> [RuleHit; 2] {
     let mut breaking = RuleHit::new(role.breaking_rule(), role.path(), detail);
     breaking.proof = Some(BreakProof::NotFound);
     let text = RuleHit::new(rules::NESTED_DESCRIPTION, role.path(), detail);
@@ -138,7 +155,7 @@ fn too_intricate_hits(role: SchemaRole) -> [RuleHit; 2] {
 }
 
 /// All the hits of a finished walk.
-fn prove(comparison: SchemaComparison) -> Vec<RuleHit> {
+fn prove(comparison: SchemaComparison, budget: &mut WorkBudget) -> Vec<RuleHit> {
     let role = comparison.role;
     let old = FlatSchema::new(&comparison.old_root, &comparison.old_root);
     let new = FlatSchema::new(&comparison.new_root, &comparison.new_root);
@@ -171,6 +188,7 @@ fn prove(comparison: SchemaComparison) -> Vec<RuleHit> {
     {
         hits.extend(judge.unclaimed_addition());
     }
+    budget.spend(judge.work_done());
     hits
 }
 

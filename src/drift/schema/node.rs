@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::budget::json_size;
+use crate::drift::budget::json_size;
 use crate::json::pointer;
 
 /// Paths stop growing at this length, so that a huge key is not repeated in every path below it.

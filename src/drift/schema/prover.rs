@@ -2,17 +2,20 @@
 
 use serde_json::Value;
 
-use super::budget::{WorkBudget, json_size};
 use super::logic::{
     Excused, PatternCache, SearchOutcome, Solver, Term, TermId, Terms, Translator, ValueKind,
 };
 use super::route::{RouteStep, SchemaRoute, WrittenKeyword};
 use super::validator::{Validation, validate};
+use crate::drift::budget::{WorkBudget, json_size};
 
 /// The solver's steps for one question.
 const STEPS_PER_QUESTION: usize = 150_000;
 /// A confirmation by the validator counts as this many steps.
 const STEPS_PER_CONFIRMATION: usize = 2_000;
+const STEPS_PER_PATTERN: usize = 2_000;
+/// What a step costs, in the units of a server's budget.
+const WORK_PER_STEP: usize = 4;
 
 /// Which values are sought.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +63,8 @@ pub struct Prover<'a> {
     universe: TermId,
     /// The steps left for all questions about routes together.
     steps_left: usize,
+    /// The steps that all questions and confirmations have taken.
+    steps_taken: usize,
 }
 
 impl<'a> Prover<'a> {
@@ -73,7 +78,14 @@ impl<'a> Prover<'a> {
             solver: Solver::new(patterns),
             universe: Terms::ANYTHING,
             steps_left: (50_000 + 200 * size).min(1_000_000),
+            steps_taken: 0,
         }
+    }
+
+    /// In the units of a server's budget.
+    pub fn work_done(&self) -> usize {
+        let pattern_steps = self.solver.patterns.compiled_count() * STEPS_PER_PATTERN;
+        WORK_PER_STEP * (self.steps_taken + pattern_steps)
     }
 
     pub fn consider_only_objects(&mut self) {
@@ -111,6 +123,7 @@ impl<'a> Prover<'a> {
     /// If the validator agrees that the value is a witness: the names that lead to the refused part.
     pub fn confirm(&mut self, value: &Value, sought: ValuesSought) -> Option<Vec<String>> {
         self.steps_left = self.steps_left.saturating_sub(STEPS_PER_CONFIRMATION);
+        self.steps_taken += STEPS_PER_CONFIRMATION;
         let roots = sought.sides(self.old_root, self.new_root);
         let patterns = &mut self.solver.patterns;
         let Validation::Accepted = validate(roots.accepting, value, patterns)? else {
@@ -125,7 +138,9 @@ impl<'a> Prover<'a> {
     fn find(&mut self, goal: TermId, steps: usize) -> SearchOutcome {
         let goal = self.solver.terms.all(vec![self.universe, goal]);
         self.solver.budget = WorkBudget::of(steps);
-        match self.solver.find(goal) {
+        let outcome = self.solver.find(goal);
+        self.steps_taken += self.solver.budget.spent();
+        match outcome {
             // A schema that is nothing but a reference to itself lets the search accept anything.
             SearchOutcome::Found(value) if self.solver.meets(goal, &value) != Some(true) => {
                 SearchOutcome::Unknown

@@ -6,11 +6,11 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::acceptance::{Acceptance, allowed_types, allowed_values};
-use super::budget::WorkBudget;
 use super::comparison::{SchemaComparison, SchemaPair};
 use super::flat::{FlatSchema, SchemaUnion, non_null_branches};
 use super::node::SchemaNode;
 use super::scope::SchemaScope;
+use crate::drift::budget::WorkBudget;
 use crate::drift::diff::value_key;
 use crate::drift::matcher::Matcher;
 use crate::text::label;

@@ -13,10 +13,10 @@ use std::collections::HashSet;
 use boon::{Compiler, InstanceToken, Schemas, SchemeUrlLoader, ValidationError};
 use serde_json::{Map, Value, json};
 
-use super::budget::{WorkBudget, json_size};
 use super::dialect::set_members;
 use super::logic::{PatternCache, to_rust_syntax};
 use crate::assess::resolve_local_ref;
+use crate::drift::budget::{WorkBudget, json_size};
 use crate::json::wire::MARK;
 
 const MAX_COPY_DEPTH: usize = 40;

@@ -7,8 +7,10 @@
 //! - `oracle`: random schemas, judged by a validator.
 //! - `pairs`: other projects' verdicts on pairs of schemas.
 //! - `generated`: seeded random definitions, and very large ones.
+//! - `budgets`: servers whose changes cost more than they may.
 //! - `real`: the shared mutations, and real servers' releases.
 
+mod budgets;
 mod catalogue;
 mod generated;
 mod items;
@@ -20,8 +22,10 @@ mod schemas;
 
 use serde_json::Value;
 
+use super::budget::ServerBudget;
 use super::diff::{Diff, DiffOp};
-use super::{Change, compare};
+use super::schema::{self, SchemaRole};
+use super::{Change, RuleHit, compare};
 use crate::assess::ToolOwners;
 use crate::surface::normal::same_value;
 use crate::surface::{Item, Surface};
@@ -88,4 +92,10 @@ fn apply(diff: &Diff, document: &mut Option<Value>) -> Option<Value> {
         }
         _ => panic!("{parent_path} is neither an object nor an array"),
     }
+}
+
+/// For a server that changed no other schema.
+fn grade_schema(role: SchemaRole, old: Option<&Value>, new: Option<&Value>) -> Vec<RuleHit> {
+    let mut budget = ServerBudget::for_changes(0);
+    schema::grade_schema(role, old, new, &mut budget.for_schemas)
 }

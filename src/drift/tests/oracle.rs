@@ -4,7 +4,8 @@ use boon::{Compiler, Draft, SchemaIndex, Schemas};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::drift::schema::{SchemaRole, grade_schema};
+use super::grade_schema;
+use crate::drift::schema::SchemaRole;
 use crate::drift::{BreakProof, Impact, RuleHit, Witness};
 
 /// The validator on a whole, unaltered schema.

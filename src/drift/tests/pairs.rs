@@ -5,8 +5,9 @@ use std::fs;
 use boon::Draft;
 use serde_json::Value;
 
+use super::grade_schema;
 use super::oracle::{Oracle, witness_of};
-use crate::drift::schema::{SchemaRole, grade_schema};
+use crate::drift::schema::SchemaRole;
 use crate::drift::{Impact, RuleHit};
 use crate::testing::shared_file;
 

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::grade_schema;
 use super::oracle::witness_of;
-use crate::drift::schema::{SchemaRole, grade_schema};
+use crate::drift::schema::SchemaRole;
 use crate::drift::{BreakProof, Impact, RuleHit};
 
 fn input_hits(before: &Value, after: &Value) -> Vec<RuleHit> {

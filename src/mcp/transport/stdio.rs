@@ -16,6 +16,7 @@ use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::output::{OutputTail, READ_BUFFER_BYTES, StderrLog};
 use super::{Connection, Connector};
@@ -58,8 +59,10 @@ impl Connector for StdioConnector<'_> {
         }
         let stderr = Arc::new(StderrLog::default());
         let stderr_task = tokio::spawn(Arc::clone(&stderr).read_to_end(stderr_pipe));
+        let memory_guard = MemoryGuard::start(&process, self.settings.max_server_megabytes);
         Ok(StdioConnection {
             process,
+            memory_guard,
             stdin,
             stdout: BufReader::with_capacity(READ_BUFFER_BYTES, stdout),
             stderr,
@@ -80,8 +83,34 @@ fn cannot_start(reason: impl Display) -> ClientError {
     Failure::new(Status::MissingProgram, detail).into()
 }
 
+/// Ends a server that takes too much memory, even while nothing is being read from it.
+struct MemoryGuard {
+    task: AbortOnDropHandle<()>,
+    max_megabytes: u32,
+}
+
+impl MemoryGuard {
+    fn start(process: &Process, max_megabytes: u32) -> Self {
+        let task = tokio::spawn(process.kill_above(u64::from(max_megabytes) << 20));
+        Self {
+            task: AbortOnDropHandle::new(task),
+            max_megabytes,
+        }
+    }
+
+    fn require_within_limit(&self) -> Result<(), ClientError> {
+        if !self.task.is_finished() {
+            return Ok(());
+        }
+        let limit = self.max_megabytes;
+        let detail = format!("its processes held more than {limit} MB; raise --max-memory");
+        Err(Failure::new(Status::OutOfMemory, detail).into())
+    }
+}
+
 pub struct StdioConnection {
     process: Process,
+    memory_guard: MemoryGuard,
     stdin: ChildStdin,
     stdout: BufReader<ChildStdout>,
     stderr: Arc<StderrLog>,
@@ -111,6 +140,7 @@ impl StdioConnection {
                 read = self.stdout.fill_buf() => read.unwrap_or_default(),
                 () = exited_and_drained(&mut self.process) => &[],
             };
+            self.memory_guard.require_within_limit()?;
             let is_end_of_output = available.is_empty();
             let newline = memchr::memchr(b'\n', available);
             let length = newline.map_or(available.len(), |index| index + 1);

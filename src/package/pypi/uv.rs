@@ -1,14 +1,20 @@
 //! Runs uv's command line.
 
+use std::fs::File;
+use std::time::{Duration, UNIX_EPOCH};
+
 use chrono::TimeDelta;
 use tokio::process::Command;
 
 use super::failure::UvError;
 use crate::capture::Failure;
 use crate::package::manager::InstallTask;
+use crate::package::sharing::{everything_in, is_python_source};
 use crate::package::tools::Executable;
 use crate::watchlist::launcher::PackageSpec;
 
+/// Since 1970. It is the start of 2000, because a zip file cannot hold a time before 1980.
+const SOURCE_TIME: Duration = Duration::from_secs(946_684_800);
 const COMPILE: &str = "pip compile - --no-build --no-header --no-annotate";
 /// Later than any that a package asks for.
 const FUTURE_PYTHON: &str = "3.99";
@@ -74,9 +80,16 @@ pub async fn install(task: &InstallTask<'_>, lock_file: &str) -> Result<(), Fail
 /// A read-only install cannot cache its own bytecode, and starts three times slower without any.
 /// This uses the base interpreter, which does not read the environment's `.pth` files.
 async fn compile_bytecode(task: &InstallTask<'_>) {
+    let libraries = task.files().join("lib");
+    // Bytecode holds its source's time and path. With both fixed, installs can share their files.
+    for (path, metadata) in everything_in(&libraries) {
+        if metadata.is_file() && is_python_source(&path) {
+            let _ = File::open(path).and_then(|file| file.set_modified(UNIX_EPOCH + SOURCE_TIME));
+        }
+    }
     let mut command = Command::new(&task.runtime.path);
-    command.args(["-I", "-S", "-m", "compileall", "-qq"]);
-    command.arg(task.files().join("lib"));
+    command.args(["-I", "-S", "-m", "compileall", "-qq", "-d", "lib"]);
+    command.arg(libraries);
     let _ = task.run(command, "").await;
 }
 

@@ -66,11 +66,15 @@ fn repair_notes(rounds: &[RepairRound]) -> Vec<String> {
     let mut notes = Vec::new();
     let mut undone = Vec::new();
     for round in rounds {
-        let supplied = round.supplied.join(", ");
         if round.undone {
-            undone.push(supplied);
+            for name in &round.supplied {
+                if !undone.contains(&name.as_str()) {
+                    undone.push(name.as_str());
+                }
+            }
             continue;
         }
+        let supplied = round.supplied.join(", ");
         let mut note = match round.after {
             Status::Ok => format!("after no tools, given {supplied}"),
             status => format!("after {status}, given {supplied}"),
@@ -81,7 +85,7 @@ fn repair_notes(rounds: &[RepairRound]) -> Vec<String> {
         notes.push(note);
     }
     if !undone.is_empty() {
-        let undone = undone.join("; ");
+        let undone = undone.join(", ");
         let undone = shorten(&undone, MAX_DETAIL_CHARACTERS);
         notes.push(format!("tried and undone: {undone}"));
     }

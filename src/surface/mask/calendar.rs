@@ -50,7 +50,7 @@ impl DateHints {
     }
 
     pub fn occur_in(&self, item: &Item) -> bool {
-        self.0.iter().any(|hint| item.mentions(hint))
+        self.0.iter().any(|hint| item.json().contains(hint))
     }
 }
 

@@ -44,6 +44,13 @@ pub fn look_up(context: &Value, name: &str) -> String {
     context.pointer(&pointer).map(as_text).unwrap_or_default()
 }
 
+/// Evaluates `${{ fromJSON(NAME) }}`, which must give an array.
+pub fn from_json(context: &Value, expression: &str) -> Vec<Value> {
+    let name = expression.strip_prefix("${{ fromJSON(").unwrap();
+    let name = name.strip_suffix(") }}").unwrap();
+    serde_json::from_str(&look_up(context, name)).unwrap()
+}
+
 /// Evaluates the expressions in an `env`, `with` or `outputs` map, which may be missing.
 pub fn expand_map(context: &Value, map: &Value) -> BTreeMap<String, String> {
     let expression = Regex::new(r"\$\{\{ (.*?) \}\}").unwrap();

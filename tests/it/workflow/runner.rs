@@ -12,7 +12,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::expression::{expand_map, holds, look_up};
+use super::expression::{expand_map, from_json, holds, look_up};
 use crate::support::{Ran, Services, Watch};
 
 /// The id of the one step that is skipped. It installs tools that a test machine already has.
@@ -115,7 +115,7 @@ impl<'w> WorkflowRun<'w> {
             return "skipped";
         }
         let shards = match &job["strategy"]["matrix"]["shard"] {
-            Value::Array(shards) => shards.clone(),
+            Value::String(expression) => from_json(&self.context, expression),
             _ => vec![json!(0)],
         };
         self.context["strategy"] = json!({"job-total": shards.len()});

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 use super::formats::has_format;
 use super::solver::{Demand, FailedAttempts, SearchOutcome, SimpleTest, Solver};
 use super::term::{NumberBound, Term, TermId, ValueKind};
+use crate::drift::budget::json_size;
 use crate::drift::diff::value_key;
-use crate::drift::schema::budget::json_size;
 
 impl<'a> Solver<'a> {
     pub fn meets(&mut self, term: TermId, value: &Value) -> Option<bool> {

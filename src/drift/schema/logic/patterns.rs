@@ -38,6 +38,10 @@ pub struct PatternCache<'a> {
 }
 
 impl<'a> PatternCache<'a> {
+    pub fn compiled_count(&self) -> usize {
+        self.automata.len()
+    }
+
     pub fn is_match(&mut self, pattern: &'a str, text: &str) -> Option<bool> {
         let mut progress = self.start(pattern)?;
         let automaton = self.automaton(pattern)?;

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::solver::{Demand, FailedAttempts, SearchKey, SearchOutcome, SimpleTest, Solver};
 use super::term::{Term, TermId, ValueKind};
-use crate::drift::schema::budget::json_size;
+use crate::drift::budget::json_size;
 
 /// The order in which kinds are tried: the most natural in a call comes first.
 const KINDS: [ValueKind; 7] = [

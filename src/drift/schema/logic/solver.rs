@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::patterns::PatternCache;
 use super::term::{Term, TermId, Terms};
-use crate::drift::schema::budget::WorkBudget;
+use crate::drift::budget::WorkBudget;
 
 #[derive(Clone, PartialEq)]
 pub enum SearchOutcome {

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 use super::plain_keywords::plain_keyword;
 use super::term::{Term, TermId, Terms, ValueKind};
 use crate::assess::resolve_local_ref;
+use crate::drift::budget::WorkBudget;
 use crate::drift::diff::value_key;
-use crate::drift::schema::budget::WorkBudget;
 use crate::drift::schema::dialect::{NOT_A_SCHEMA, has_no_effect, tuple_length};
 use crate::drift::schema::node::SchemaNodeId;
 

@@ -1,15 +1,38 @@
-//! Bounds the work of comparing two schemas, which `$ref`s can make far greater than their size.
+//! Bounds the work of comparing, which `$ref`s and long arrays can make far greater than the size
+//! of what is compared. The bounds depend on size and not on time, so results are repeatable.
 
 use serde_json::Value;
 
 /// The work that a comparison may still do. One unit is about one byte of JSON read.
 pub struct WorkBudget {
+    granted: usize,
     remaining: usize,
 }
 
+/// What all the changes of one server may cost together.
+pub struct ServerBudget {
+    /// When it is spent, each further changed schema counts as possibly breaking, with new text.
+    pub for_schemas: WorkBudget,
+    /// When it is spent, each further changed field is one step of its diff.
+    pub for_diffs: WorkBudget,
+}
+
+impl ServerBudget {
+    /// `changed_bytes` is the length of the JSON of the items that differ, on both sides.
+    pub fn for_changes(changed_bytes: usize) -> Self {
+        Self {
+            for_schemas: WorkBudget::of(50_000_000 + 20 * changed_bytes),
+            for_diffs: WorkBudget::of(20_000_000 + 2 * changed_bytes),
+        }
+    }
+}
+
 impl WorkBudget {
-    pub fn of(remaining: usize) -> Self {
-        Self { remaining }
+    pub fn of(granted: usize) -> Self {
+        Self {
+            granted,
+            remaining: granted,
+        }
     }
 
     /// Generous for schemas of a usual size, and a small multiple of the size for huge ones.
@@ -17,9 +40,7 @@ impl WorkBudget {
         let size = json_size(old) + json_size(new);
         let for_usual_schemas = 300 * (size + 100);
         let for_huge_schemas = 16 * size + 2_000_000;
-        Self {
-            remaining: for_usual_schemas.min(for_huge_schemas),
-        }
+        Self::of(for_usual_schemas.min(for_huge_schemas))
     }
 
     pub fn spend(&mut self, cost: usize) {
@@ -35,6 +56,10 @@ impl WorkBudget {
 
     pub fn remaining(&self) -> usize {
         self.remaining
+    }
+
+    pub fn spent(&self) -> usize {
+        self.granted - self.remaining
     }
 
     pub fn is_exhausted(&self) -> bool {
