@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::assess::Assessment;
 use crate::assess::effect::Effect;
-use crate::assess::{Assessment, Severity};
-use crate::drift::{Cause, Impacts, Op};
+use crate::drift::{Cause, Op};
 use crate::history::Revision;
 
 /// Keys with equal counts stay in the map's order.
@@ -38,19 +38,6 @@ pub fn edits_by_op(revision: &Revision) -> BTreeMap<Op, usize> {
         *counts.entry(edit.recorded.op).or_default() += 1;
     }
     counts
-}
-
-/// `None` where the revision has no edits.
-pub fn highest_severity(revision: &Revision) -> Option<Severity> {
-    let edits = revision.edits.iter();
-    edits.map(|edit| edit.recorded.severity).max()
-}
-
-pub fn distinct_impacts(revision: &Revision) -> Impacts {
-    let edits = revision.edits.iter();
-    edits
-        .flat_map(|edit| edit.recorded.impacts.iter())
-        .collect()
 }
 
 pub fn distinct_causes(revision: &Revision) -> BTreeSet<Cause> {

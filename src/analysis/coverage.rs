@@ -160,7 +160,7 @@ pub fn past_events(days: &[PastDay]) -> Vec<PastEvent> {
 }
 
 /// The past days of one package that can be compared with the day before.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize)]
 pub struct PastDayCounts {
     pub compared: usize,
     /// Those with a change and a release.

@@ -15,17 +15,23 @@
 //! - `sizes`: tools and tokens over time.
 //! - `periods`: server-days by day or by week, for charts.
 //! - `server_profile` and `dataset_profile`: what the site says of one server, and of them all.
+//!   A profile has the server's `events`, its `definitions` and its `versions`.
+//! - `evidence`: which of the observed and the reconstructed shares should lead.
 //! - `counts`: small totals over one assessment or one revision.
 //!
-//! Only `load` reads from git. Everything else takes values and returns values.
+//! Only `load` and `load_profiles` read from git. Everything else takes values and returns values.
 
 pub mod counts;
 pub mod coverage;
 mod dataset_profile;
 mod days;
+mod definitions;
+mod events;
+mod evidence;
 mod figures;
 mod filter;
 pub mod load;
+mod load_profiles;
 mod missed;
 pub mod periods;
 mod rates;
@@ -35,13 +41,19 @@ pub mod sizes;
 pub mod stats;
 pub mod steps;
 mod survival;
+mod versions;
 
 pub use dataset_profile::DatasetProfile;
 pub use days::{CountedChange, ServerDay};
+pub use definitions::{CurrentDefinition, DefinitionHistory};
+pub use events::{EventChange, ServerEvent, ServerEventKind};
+pub use evidence::{ChangeShare, CountedUnit};
 pub use figures::Figures;
 pub use filter::Filter;
+pub use load_profiles::dataset_profile;
 pub use rates::{
     Analysis, RatedServer, ServerFigures, analyse, analyse_past, days_since_last_record,
 };
-pub use server_profile::{ServerProfile, ServerRevision, TokenCost};
+pub use server_profile::{EventOfServer, ServerProfile, TokenCost};
 pub use survival::Survival;
+pub use versions::{StoredVersion, VersionSource};

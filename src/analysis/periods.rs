@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use chrono::NaiveDate;
+use chrono::{Days, NaiveDate};
 
 use super::days::{DayState, ServerDay};
 use crate::assess::Severity;
@@ -57,8 +57,16 @@ impl Periods {
         self.range.day_count().div_ceil(self.days_each)
     }
 
-    fn index_of(self, date: NaiveDate) -> usize {
+    pub fn index_of(self, date: NaiveDate) -> usize {
         self.range.day_index(date) / self.days_each
+    }
+
+    pub fn dates_of(self, index: usize) -> DateRange {
+        let date_at = |day: usize| (self.range.first + Days::new(day as u64)).min(self.range.last);
+        DateRange {
+            first: date_at(index * self.days_each),
+            last: date_at((index + 1) * self.days_each - 1),
+        }
     }
 }
 

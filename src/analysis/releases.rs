@@ -110,8 +110,8 @@ impl PastRelease {
     }
 }
 
-pub(super) fn past_releases(past: PackagePast) -> Vec<PastRelease> {
-    let mut revisions = past.revisions;
+pub(super) fn past_releases(past: &PackagePast) -> Vec<PastRelease> {
+    let mut revisions: Vec<&Revision> = past.revisions.iter().collect();
     revisions.retain(|revision| !matches!(revision.past, Some(PastRevision::Dependency(_))));
     let mut releases = Vec::new();
     for release in &past.file.releases {
@@ -123,7 +123,7 @@ pub(super) fn past_releases(past: PackagePast) -> Vec<PastRelease> {
         let in_series = surface.filter(|_| !past.file.is_side_release(version));
         releases.push(PastRelease {
             release: release.clone(),
-            revision: revision.cloned(),
+            revision: revision.copied().cloned(),
             tokens: in_series.map(|surface| surface.tools().iter().map(assess::tokens).sum()),
         });
     }
@@ -131,7 +131,7 @@ pub(super) fn past_releases(past: PackagePast) -> Vec<PastRelease> {
 }
 
 /// How the reconstructed releases of one package, or of several, came out.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize)]
 pub struct ReleaseCounts {
     pub changed: usize,
     pub unchanged: usize,

@@ -1,79 +1,67 @@
-//! Everything that is known of one server: its rates, revisions, costs and past releases.
+//! Everything that is known of one server: its rates, events, definitions, costs and versions.
+
+use std::rc::Rc;
 
 use chrono::{Datelike, NaiveDate};
+use serde::Serialize;
 
 use super::counts::tool_count;
 use super::coverage::PastDayCounts;
+use super::definitions::{DefinitionHistory, definition_histories};
+use super::events::ServerEvent;
+use super::evidence::{ChangeShare, by_evidence};
+use super::periods::DateRange;
 use super::rates::ServerFigures;
 use super::releases::{PastRelease, ReleaseCounts};
+use super::versions::StoredVersion;
 use crate::assess::Assessment;
 use crate::dataset::files::Finding;
-use crate::drift::Cause;
-use crate::history::{Revision, RevisionKind, Timeline, TimelineEntry};
+use crate::history::{Timeline, TimelineEntry};
+use crate::surface::Surface;
 
 pub struct ServerProfile<'a> {
     pub timeline: &'a Timeline,
     pub rates: &'a ServerFigures<'a>,
+    /// The same figures, from what was reconstructed.
+    pub past_rates: Option<&'a ServerFigures<'a>>,
     /// Oldest first.
-    pub(super) revisions: Vec<Revision>,
-    /// At its first answer, at each answer with a different surface, and at its last answer.
-    pub token_costs: Vec<TokenCost>,
-    /// The finding of its last answer.
-    pub last_finding: Option<Finding>,
+    pub events: Vec<ServerEvent>,
+    pub latest: LatestRecords,
+    /// The surface of its last answer.
+    pub(super) last_surface: Option<Rc<Surface>>,
+    /// Oldest first, so that the last is the newest.
+    pub versions: Vec<StoredVersion<'a>>,
     /// Oldest first.
     pub past_releases: Vec<PastRelease>,
     pub past_days: PastDayCounts,
 }
 
+/// What the files that all servers share say of one server.
+#[derive(Default)]
+pub struct LatestRecords {
+    /// At its first answer, at each answer with a different surface, and at its last answer.
+    pub token_costs: Vec<TokenCost>,
+    /// The finding of its last answer.
+    pub finding: Option<Finding>,
+    /// Why its last probe got no answer.
+    pub failure_detail: Option<String>,
+}
+
 /// What a server's tools cost in a model's context on one date.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
 pub struct TokenCost {
     pub date: NaiveDate,
     pub tokens: usize,
 }
 
-/// One observed revision, together with its server.
+/// One event, together with its server.
 #[derive(Clone, Copy)]
-pub struct ServerRevision<'a> {
+pub struct EventOfServer<'a> {
     pub server: &'a ServerProfile<'a>,
-    pub revision: &'a Revision,
-    /// Its position among the server's revisions.
-    index: usize,
+    pub event: &'a ServerEvent,
 }
 
-impl ServerRevision<'_> {
-    /// 1 for the server's first revision on that date, 2 for the second, and so on.
-    pub fn number_within_date(&self) -> usize {
-        let so_far = self.server.revisions[..=self.index].iter().rev();
-        so_far
-            .take_while(|other| other.date == self.revision.date)
-            .count()
-    }
-
-    pub fn is_newest(&self) -> bool {
-        self.index + 1 == self.server.revisions.len()
-    }
-
-    fn is_drift(&self) -> bool {
-        let mut edits = self.revision.edits.iter();
-        let has_own_change = edits.any(|edit| edit.recorded.cause.counts_as_drift());
-        self.revision.occasion == RevisionKind::Change && has_own_change
-    }
-
-    /// The definitions changed because the entry was moved to another version.
-    fn is_pin_bump(&self) -> bool {
-        let revision = self.revision;
-        let mut edits = revision.edits.iter();
-        let follows_edit = edits.any(|edit| edit.recorded.cause == Cause::Config);
-        let versions = revision
-            .from_version
-            .as_ref()
-            .zip(revision.version.as_ref());
-        follows_edit && versions.is_some_and(|(from, to)| from != to)
-    }
-}
-
-impl ServerProfile<'_> {
+impl<'a> ServerProfile<'a> {
     pub fn name(&self) -> &str {
         &self.timeline.name
     }
@@ -91,8 +79,13 @@ impl ServerProfile<'_> {
     }
 
     /// At its last answer.
+    pub fn version(&self) -> Option<&str> {
+        self.last_answer()?.version.as_deref()
+    }
+
+    /// At its last answer.
     pub fn assessment(&self) -> Option<&Assessment> {
-        self.last_finding.as_ref()?.assessment.as_ref()
+        self.latest.finding.as_ref()?.assessment.as_ref()
     }
 
     /// At its last answer.
@@ -100,37 +93,59 @@ impl ServerProfile<'_> {
         self.assessment().map(tool_count)
     }
 
-    pub fn revision_count(&self) -> usize {
-        self.revisions.len()
+    /// The release whose definitions stand in as the current ones, if none were ever observed.
+    pub fn stand_in_release(&self) -> Option<&StoredVersion<'a>> {
+        self.versions.last().filter(|_| self.last_surface.is_none())
     }
 
-    pub fn revisions_newest_first(&self) -> impl Iterator<Item = ServerRevision<'_>> {
-        let numbered = self.revisions.iter().enumerate().rev();
-        numbered.map(|(index, revision)| ServerRevision {
+    /// False where its records hold only hashes, so that no definition is known to be gone.
+    pub fn has_known_surface(&self) -> bool {
+        self.last_surface.is_some() || !self.versions.is_empty()
+    }
+
+    pub fn definitions(&self) -> Vec<DefinitionHistory<'_>> {
+        let stand_in = self.stand_in_release().map(|release| &release.surface);
+        let current = self.last_surface.as_ref().or(stand_in);
+        definition_histories(current.map(Rc::as_ref), &self.events)
+    }
+
+    /// How often it changes, the best founded answer first.
+    pub fn shares(&self) -> Vec<ChangeShare> {
+        let past = self.past_rates.map(|rates| &rates.figures);
+        by_evidence(&self.rates.figures, past)
+    }
+
+    /// Its own part of a share over all servers.
+    pub fn part_of(&self, whole: &ChangeShare) -> Option<ChangeShare> {
+        let rates = if whole.reconstructed {
+            self.past_rates?
+        } else {
+            self.rates
+        };
+        let part = ChangeShare::of(&rates.figures, whole.unit, whole.reconstructed);
+        (!rates.is_control()).then_some(part)
+    }
+
+    pub fn events_newest_first(&self) -> impl Iterator<Item = EventOfServer<'_>> {
+        let events = self.events.iter().rev();
+        events.map(|event| EventOfServer {
             server: self,
-            revision,
-            index,
+            event,
         })
     }
 
-    /// The revisions that hold a change of the server's own.
-    pub fn drift_newest_first(&self) -> Vec<ServerRevision<'_>> {
-        self.revisions_newest_first()
-            .filter(ServerRevision::is_drift)
-            .collect()
+    /// Oldest first.
+    pub fn events_within(&self, dates: DateRange) -> &[ServerEvent] {
+        let events = &self.events;
+        let start = events.partition_point(|it| it.revision.date < dates.first);
+        let end = events.partition_point(|it| it.revision.date <= dates.last);
+        &events[start..end]
     }
 
-    /// Drift, and bumped pins. Those are in no rate, but show what a release changed all the same.
-    pub fn news_newest_first(&self) -> Vec<ServerRevision<'_>> {
-        self.revisions_newest_first()
-            .filter(|found| found.is_drift() || found.is_pin_bump())
-            .collect()
-    }
-
-    /// The years that have a revision, newest first.
+    /// The years that have an event, newest first.
     pub fn years(&self) -> Vec<i32> {
-        let newest_first = self.revisions.iter().rev();
-        let mut years: Vec<i32> = newest_first.map(|revision| revision.date.year()).collect();
+        let newest_first = self.events.iter().rev();
+        let mut years: Vec<i32> = newest_first.map(|it| it.revision.date.year()).collect();
         years.dedup();
         years
     }

@@ -8,9 +8,9 @@ use url::Url;
 use super::analyse::HistoryOptions;
 use super::output::{Output, write_file};
 use super::{Context, Error, Outcome, Result, lock_as_it_is, now};
-use crate::analysis::{Filter, analyse, load};
+use crate::analysis::{Filter, analyse, analyse_past, dataset_profile};
 use crate::dataset::commit::Committer;
-use crate::report::site::{self, CHARTS_FOLDER, INDEX_PAGE, StaticSite};
+use crate::report::site::{self, CHARTS_FOLDER, INDEX_PAGE, SiteFile};
 use crate::text::{count, inert};
 
 #[derive(clap::Args)]
@@ -60,24 +60,27 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
 
     let (committed, history) = args.history.open(context)?;
     let analysis = analyse(&history, Filter::default());
-    let profile = load::dataset_profile(&committed, &history, &analysis)?;
-    let site = site::build(&profile, args.base_url.as_ref());
+    let past = committed.past_history_beside(&history.servers)?;
+    let past_analysis = analyse_past(&past, Filter::default());
+    let profile = dataset_profile(&committed, (&history, &analysis), (&past, &past_analysis))?;
 
     // In a folder that holds the user's own files, this would hide those from git too.
     if args.out.is_none() || !has_entries(&site_folder) {
         hide_from_git(&site_folder)?;
     }
-    write_site(&site, &site_folder, &dataset.folder)?;
+    let write_to_site = |files: &[SiteFile]| write_files(&site_folder, files);
+    let charts = site::build(&profile, args.base_url.as_ref(), write_to_site)?;
+    write_files(&dataset.folder, &charts)?;
 
     let mut message = format!(
         "Wrote {} for {}, and {} in {}.\n",
         display_path(&site_folder.join(INDEX_PAGE)),
         count(profile.servers.len(), "server"),
-        count(site.charts.len(), "chart"),
+        count(charts.len(), "chart"),
         display_path(&dataset.folder.join(CHARTS_FOLDER))
     );
     if let Some(mut committer) = committer {
-        committer.charts(site.charts.iter().map(|chart| chart.path.as_str()))?;
+        committer.charts(charts.iter().map(|chart| chart.path.as_str()))?;
         if committer.made.is_empty() {
             message += "The charts are as committed.\n";
         } else {
@@ -112,12 +115,9 @@ fn hide_from_git(folder: &Path) -> Result<()> {
     write_file(&gitignore, "*\n")
 }
 
-fn write_site(site: &StaticSite, site_folder: &Path, dataset_folder: &Path) -> Result<()> {
-    for file in site.other_files.iter().chain(&site.charts) {
-        write_file(&site_folder.join(&file.path), &file.text)?;
-    }
-    for chart in &site.charts {
-        write_file(&dataset_folder.join(&chart.path), &chart.text)?;
+fn write_files(folder: &Path, files: &[SiteFile]) -> Result<()> {
+    for file in files {
+        write_file(&folder.join(&file.path), &file.text)?;
     }
     Ok(())
 }

@@ -61,6 +61,12 @@ pub fn added_by_pretty(value: &Value, depth: usize) -> usize {
     of_children + line_start(depth)
 }
 
+/// JSON on one line, with invisible characters escaped, for a large file that only programs read.
+pub fn compact(value: &impl Serialize) -> String {
+    let unescaped = serde_json::to_string(value).expect("stored types have string keys");
+    escape_invisible(&unescaped).into_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

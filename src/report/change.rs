@@ -26,6 +26,8 @@ const MAX_REASONS: usize = 12;
 const CONTEXT_CHARACTERS: usize = 160;
 /// Leaving out this many characters or fewer is not worth an ellipsis.
 const TOO_FEW_TO_OMIT: usize = 20;
+/// A longer run without a space is cut where the limit falls.
+const MAX_WORD_CHARACTERS: usize = 40;
 
 #[derive(Serialize)]
 pub struct ChangeJson<'a> {
@@ -263,13 +265,35 @@ fn inert_span(span: &Span) -> Span {
 
 /// Unchanged text, without the middle of a long stretch.
 pub fn abridged(text: &str) -> String {
-    let characters: Vec<char> = text.chars().collect();
-    if characters.len() <= 2 * CONTEXT_CHARACTERS + TOO_FEW_TO_OMIT {
+    if text.chars().count() <= 2 * CONTEXT_CHARACTERS + TOO_FEW_TO_OMIT {
         return text.to_owned();
     }
-    let start = String::from_iter(&characters[..CONTEXT_CHARACTERS]);
-    let end = String::from_iter(&characters[characters.len() - CONTEXT_CHARACTERS..]);
-    format!("{start} … {end}")
+    let start = first_words(text, CONTEXT_CHARACTERS);
+    format!("{start} … {}", last_words(text, CONTEXT_CHARACTERS))
+}
+
+/// At most `limit` characters from the start. They end with a whole word, unless that word is huge.
+pub fn first_words(text: &str, limit: usize) -> &str {
+    let Some((cut, left_out)) = text.char_indices().nth(limit) else {
+        return text;
+    };
+    let space = nearest_space(text[..cut + left_out.len_utf8()].char_indices().rev());
+    text[..space.unwrap_or(cut)].trim_end()
+}
+
+/// The same, from the end.
+pub fn last_words(text: &str, limit: usize) -> &str {
+    let Some((cut, left_out)) = text.char_indices().nth_back(limit) else {
+        return text;
+    };
+    let space = nearest_space(text[cut..].char_indices());
+    text[cut + space.unwrap_or(left_out.len_utf8())..].trim_start()
+}
+
+fn nearest_space(characters: impl Iterator<Item = (usize, char)>) -> Option<usize> {
+    let mut nearby = characters.take(MAX_WORD_CHARACTERS);
+    let (offset, _) = nearby.find(|(_, character)| character.is_whitespace())?;
+    Some(offset)
 }
 
 /// With the marks of `git diff --word-diff`.
@@ -382,5 +406,23 @@ pub fn write_details(out: &mut String, change: &Change) {
     for diff in shown_diffs(change) {
         let words = coloured_word_diff(&diff.spans);
         let _ = writeln!(out, "    {dim}{}{dim:#}  {words}", diff.path);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_cut_between_words() {
+        let text = "één twee drie vier";
+        for (limit, first, last) in [(7, "één", "vier"), (9, "één twee", "drie vier")] {
+            assert_eq!(first_words(text, limit), first);
+            assert_eq!(last_words(text, limit), last);
+        }
+        assert_eq!(first_words(text, 18), text);
+        let unspaced = "语".repeat(100);
+        assert_eq!(first_words(&unspaced, 50), "语".repeat(50));
+        assert_eq!(last_words(&unspaced, 50), "语".repeat(50));
     }
 }

@@ -124,7 +124,7 @@ struct LogJson<'a> {
 }
 
 #[derive(Serialize)]
-struct RevisionJson<'a> {
+pub(super) struct RevisionJson<'a> {
     server: &'a str,
     date: NaiveDate,
     occasion: RevisionKind,
@@ -147,13 +147,21 @@ struct EditJson<'a> {
     diffs: Option<&'a [Diff]>,
 }
 
+impl RevisionJson<'_> {
+    pub(super) fn drop_diffs(&mut self) {
+        for change in &mut self.changes {
+            change.diffs = None;
+        }
+    }
+}
+
 pub fn json(revisions: &[Revision]) -> String {
     pretty(&Versioned::from(LogJson {
         revisions: revisions.iter().map(revision_json).collect(),
     }))
 }
 
-fn revision_json(revision: &Revision) -> RevisionJson<'_> {
+pub(super) fn revision_json(revision: &Revision) -> RevisionJson<'_> {
     RevisionJson {
         server: &revision.server,
         date: revision.date,

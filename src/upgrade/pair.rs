@@ -9,6 +9,7 @@ use super::live::{LiveSide, SideError};
 use super::settings::StartSettings;
 use super::start::{FIRST_PROBES, StartedSide, Starter};
 use super::stored::{SideOrigin, StoredSide};
+use crate::analysis::StoredVersion;
 use crate::history::sides::VersionedSurface;
 use crate::probe::Prober;
 use crate::surface::Surface;
@@ -95,12 +96,28 @@ impl ComparedPair {
                 break masked;
             }
         };
-        Ok(Self {
+        Ok(Self::new(before, after, masked))
+    }
+
+    /// What `diff SERVER@OLD SERVER@NEW` compares, where the dataset holds both versions.
+    pub fn of_versions(server: &str, versions: [&StoredVersion; 2]) -> Self {
+        let written = versions.map(|stored| format!("{server}@{}", stored.version));
+        let sides = versions.map(StoredSide::of_version);
+        let masked = SettledSides::new(&sides[0].answers, &sides[1].answers);
+        let [before, after] = [0, 1].map(|index| AnsweringSide::Stored {
+            written: &written[index],
+            side: &sides[index],
+        });
+        Self::new(before, after, masked)
+    }
+
+    fn new(before: AnsweringSide, after: AnsweringSide, masked: SettledSides) -> Self {
+        Self {
             before: before.finish(masked.before),
             after: after.finish(masked.after),
             varying: masked.varying,
             has_occasional_wording: masked.has_occasional_wording,
-        })
+        }
     }
 }
 

@@ -3,11 +3,13 @@
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 
 use super::answers::SideAnswers;
+use crate::analysis::{StoredVersion, VersionSource};
 use crate::dataset::files::{Release, Releases};
 use crate::dataset::identity::ServerNames;
 use crate::dataset::{Dataset, DatasetError, DatasetReader};
 use crate::history::sides::VersionedSurface;
 use crate::history::{CommittedDataset, HistoryError};
+use crate::surface::Surface;
 use crate::watchlist::Entry;
 
 /// How a side's surface was obtained.
@@ -60,14 +62,32 @@ impl StoredSide {
         let versions = file.releases.iter().map(|other| other.version.as_str());
         let has_other_entry =
             entry.is_some_and(|entry| !entry.had_digest(release.capture.entry, versions));
-        Ok(Some(Self {
+        Ok(Some(Self::reconstructed(release, surface, has_other_entry)))
+    }
+
+    fn reconstructed(release: &Release, surface: Surface, has_other_entry: bool) -> Self {
+        Self {
             answers: SideAnswers::stored(surface, release.masks.clone(), noon(release.probed)),
             version: Some(release.version.clone()),
             origin: SideOrigin::Reconstructed {
                 dependencies_as_of: release.dependencies_as_of.date_naive(),
                 has_other_entry,
             },
-        }))
+        }
+    }
+
+    /// For a comparison with another stored side, in which today's entry plays no part.
+    pub(super) fn of_version(stored: &StoredVersion) -> Self {
+        let surface = Surface::clone(&stored.surface);
+        match stored.source {
+            VersionSource::Reconstructed { release, .. } => {
+                Self::reconstructed(release, surface, false)
+            }
+            VersionSource::Observed(date) => {
+                let version = Some(stored.version.to_owned());
+                Self::of_observed(VersionedSurface { surface, version }, date)
+            }
+        }
     }
 
     pub(super) fn of_observed(observed: VersionedSurface, date: NaiveDate) -> Self {
@@ -83,6 +103,7 @@ fn noon(date: NaiveDate) -> DateTime<Utc> {
 }
 
 /// Looks among the reconstructed releases, then in the baseline, and then in the committed days.
+/// `analysis` chooses the surface of a [`StoredVersion`] in the same order.
 pub fn find_release<E>(
     dataset: &Dataset,
     names: &ServerNames,

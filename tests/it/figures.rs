@@ -66,7 +66,10 @@ fn the_site_and_its_feeds_lead_with_impacts() {
     assert!(watch.read("site/index.html").contains(badge));
     let page = watch.read("site/servers/s/index.html");
     assert!(page.contains(badge));
-    assert!(page.contains("witness: list({&quot;limit&quot;:"), "{page}");
+    assert!(
+        page.contains("witness</a>: list({&quot;limit&quot;:"),
+        "{page}"
+    );
     let feed = watch.read("site/feed.xml");
     assert!(feed.contains("<title>s 2 → 3: breaking (1 modified)</title>"));
     assert!(feed.contains(r#"<category term="breaking">"#));

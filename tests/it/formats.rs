@@ -29,21 +29,32 @@ fn schema_for(path: &Path) -> Option<&str> {
     }
 }
 
-/// Validates each data file in a folder against its schema, and returns how many there were.
-pub fn validate(folder: &Path) -> usize {
-    let mut compiler = boon::Compiler::new();
-    let mut schemas = boon::Schemas::new();
-    let mut count = 0;
-    for path in files_under(folder) {
-        let Some(name) = schema_for(path.strip_prefix(folder).unwrap()) else {
-            continue;
-        };
-        let schema_file = format!("{}/schemas/{name}.json", project_root().display());
-        let schema = compiler.compile(&schema_file, &mut schemas).unwrap();
-        if let Err(error) = schemas.validate(&read_json(&path), schema) {
+/// Checks files against the schemas in `schemas/`, each of which is compiled once.
+#[derive(Default)]
+pub struct SchemaValidator {
+    compiler: boon::Compiler,
+    schemas: boon::Schemas,
+}
+
+impl SchemaValidator {
+    pub fn assert_valid(&mut self, path: &Path, schema_name: &str) {
+        let file = format!("{}/schemas/{schema_name}.json", project_root().display());
+        let schema = self.compiler.compile(&file, &mut self.schemas).unwrap();
+        if let Err(error) = self.schemas.validate(&read_json(path), schema) {
             panic!("{}: {error:#}", path.display());
         }
-        count += 1;
+    }
+}
+
+/// Validates each data file in a folder against its schema, and returns how many there were.
+pub fn validate(folder: &Path) -> usize {
+    let mut validator = SchemaValidator::default();
+    let mut count = 0;
+    for path in files_under(folder) {
+        if let Some(name) = schema_for(path.strip_prefix(folder).unwrap()) {
+            validator.assert_valid(&path, name);
+            count += 1;
+        }
     }
     count
 }

@@ -37,6 +37,7 @@ mod sample;
 mod sandbox;
 mod scan;
 mod sdk;
+mod site;
 mod snapshots;
 mod stdio;
 mod support;

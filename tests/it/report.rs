@@ -1,18 +1,11 @@
-//! `report`: the charts, the site and the feeds.
+//! `report`: the charts, the figures in the pages, and the feeds. `site` uses the pages in a browser.
 
-use std::path::PathBuf;
-
+use chrono::NaiveDate;
 use regex::Regex;
 use serde_json::{Value, json};
-use url::Url;
 
+use crate::site::history::{self, ODD_NAME};
 use crate::support::{Ran, Watch, pick, python, saying, tool};
-
-const HOSTILE_MARKUP: &str =
-    "<script>ran=1</script><img src=x onerror=ran=1> **bold** [link](x) ]]></content>";
-/// A server's name that needs escaping in a page, in a link and in a path.
-const ODD_NAME: &str = "a/<b>&%41\"";
-const ODD_FOLDER: &str = "a%2F%3Cb%3E%26%2541%22";
 
 /// A server that refuses to list its tools.
 fn broken() -> Value {
@@ -85,9 +78,10 @@ fn the_figures_are_those_of_the_analysis() {
         .says("Wrote site/index.html for 3 servers, and 6 charts in charts.");
     let overview = [
         "Newest observation 2030-01-05",
-        "20.0% of observed server-days brought a change: 1 of 5.",
-        "1 of 2 observed servers changed. By days with a change: busy 1 of 3",
-        "1 change, by cause: a new release 1",
+        "1 of 5 server-days changed a definition . observed",
+        "95% interval 0.0% to 71.6%, over 2 servers.",
+        "1 of 2 servers changed. By share of days: observed busy 1 of 3 33.3% 0.8% to 90.6%",
+        "1 change, by cause : observed a new release 1",
         "busy ok 1 10 3 1 33.3% 0.8% to 90.6% 1",
         "absent protocol error – – 0 0 – – 0",
     ];
@@ -182,50 +176,20 @@ fn years_are_drawn_in_weeks_and_paged_by_year() {
     assert_reads(
         &watch,
         "site/servers/notes/2033.html",
-        &["2033-01-04 1.0.0 text 1 modified"],
+        &["2033-01-04 observed 1.0.0 text 1 modified: t"],
     );
 }
 
 /// Commits monthly releases 0.0.0, 0.1.0 and so on of `notes`, each with one tool that has the
 /// given description. A release without a description crashed.
 fn commit_releases(watch: &Watch, descriptions: &[Option<&str>]) {
-    let findings = watch.json("findings/2030-01-01.json");
-    let capture = &findings["runs"][0]["servers"]["notes"]["capture"];
     let mut releases = Vec::new();
     for (minor, description) in descriptions.iter().enumerate() {
-        let published = format!("2029-0{}-01T00:00:00Z", minor + 1);
-        let mut release = json!({
-            "version": format!("0.{minor}.0"),
-            "follows": minor.checked_sub(1).map(|before| format!("0.{before}.0")),
-            "published": published,
-            "dependencies_as_of": published,
-            "probed": "2030-01-01",
-            "capture": capture,
-            "fetch_status": "crashed",
-            "surface": null,
-        });
-        // A crash says something about a release only if its package was installed.
-        release["capture"]["package"] = json!({
-            "ecosystem": "npm",
-            "name": "notes",
-            "version": format!("0.{minor}.0"),
-            "integrity": format!("sha512-{minor}"),
-            "installer": "npm 11.19.1",
-        });
-        if let Some(description) = description {
-            let hex = minor.to_string().repeat(64);
-            let tools = json!({"t": {"definition": tool("t", description)}});
-            let surface = json!({"format": 1, "covers": ["tools"], "tools": tools});
-            watch.write(&format!("releases/notes/{hex}.json"), &surface.to_string());
-            release["fetch_status"] = json!("ok");
-            release["surface"] = json!(format!("sha256:{hex}"));
-        }
-        releases.push(release);
+        let published = NaiveDate::from_ymd_opt(2029, minor as u32 + 1, 1).unwrap();
+        let tools = Vec::from_iter(description.map(|text| tool("t", text)));
+        releases.push(history::release(watch, minor, published, &tools));
     }
-    let file = json!({"format": 1, "reconstructed": true, "server": "notes", "releases": releases});
-    watch.write("releases/notes.json", &file.to_string());
-    watch.git(&["add", "releases"]);
-    watch.git(&["commit", "--message=Add releases"]);
+    history::commit_releases(watch, &history::releases_file(releases));
 }
 
 #[test]
@@ -234,7 +198,11 @@ fn one_day_gives_no_rate_and_past_releases_stand_apart() {
     watch.serve("notes", saying("Reads a note."));
     watch.baseline();
     watch.ok("report");
-    assert_reads(&watch, "site/index.html", &["No daily rate yet."]);
+    assert_reads(
+        &watch,
+        "site/index.html",
+        &["None yet No observed day yet."],
+    );
     assert_reads(
         &watch,
         "charts/releases.svg",
@@ -251,7 +219,10 @@ fn one_day_gives_no_rate_and_past_releases_stand_apart() {
     ];
     commit_releases(&watch, &descriptions);
     watch.ok("report");
-    let overview = ["1 of 2 past releases changed a definition. reconstructed No daily rate yet."];
+    let overview = [
+        "1 of 2 releases changed a definition . reconstructed",
+        "By share of releases: reconstructed notes 1 of 2",
+    ];
     assert_reads(&watch, "site/index.html", &overview);
     assert_reads(
         &watch,
@@ -260,12 +231,23 @@ fn one_day_gives_no_rate_and_past_releases_stand_apart() {
     );
     assert_reads(&watch, "charts/rates.svg", &["No rates yet"]);
     let page = [
-        "Rate None yet",
+        "How often 1 of 2 releases changed a definition . reconstructed",
         "0.3.0 would not start: crashed",
         "8 on 2029-01-01, 10 on 2029-05-01",
     ];
     assert_reads(&watch, "site/servers/notes/index.html", &page);
     assert_eq!(xml_values(&watch, "site/feed.xml", "{*}entry"), json!([]));
+
+    // One quiet day is too little to take the lead.
+    watch.daily(2);
+    watch.ok("report");
+    for page in ["site/index.html", "site/servers/notes/index.html"] {
+        let phrases = [
+            "How often 1 of 2 releases",
+            "changed observed 95% interval 0.0% to 97.5%",
+        ];
+        assert_reads(&watch, page, &phrases);
+    }
 }
 
 #[test]
@@ -372,112 +354,14 @@ fn feeds_list_drift_under_ids_that_last() {
     );
 }
 
-/// The first of these programs that is on PATH. If there is none, the test is skipped with a
-/// notice, except in CI, where it fails.
-fn find_program(names: &[&str]) -> Option<PathBuf> {
-    let found = names.iter().find_map(|name| which::which(name).ok());
-    if found.is_none() {
-        let is_ci = std::env::var("CI").as_deref() == Ok("true");
-        assert!(!is_ci, "{} is not on PATH", names[0]);
-        eprintln!("skipped: {} is not on PATH", names[0]);
-    }
-    found
-}
-
-/// Two days, on the second of which the server `ODD_NAME` serves markup and invisible characters
-/// wherever it can. One of its tools has this description.
-fn hostile_dataset(description: &str) -> Watch {
-    let mut watch = Watch::new();
-    watch.serve("absent", broken());
-    watch.serve("calm", json!({"tools": [tool("c", "Tells the time.")]}));
-    let entry = watch.mock("odd", &saying(""));
-    watch.list(ODD_NAME, entry);
-    watch.edit(ODD_NAME, "watch", json!({"tier": "<em>tier"}));
-    watch.baseline();
-    let tools = [tool("t", description), tool("<strong>\u{2067}", "Adds.")];
-    watch.mock(
-        "odd",
-        &json!({"version": "<iframe>\u{1b}", "instructions": HOSTILE_MARKUP, "tools": tools}),
-    );
-    watch.daily(2);
-    watch
-}
-
-/// Checks what `inspect.mjs` saw on one page of the hostile dataset's site.
-fn assert_page_is_sound(page: &Value) {
-    assert_eq!(
-        pick(page, "ran scripts embedded requests problems"),
-        json!([false, 1, 0, [], []])
-    );
-    assert_eq!(
-        pick(page, "desktop/overflows phone/overflows"),
-        json!([false, false])
-    );
-    assert_eq!(
-        pick(page, "desktop/background phone/background"),
-        json!(["rgb(245, 246, 248)", "rgb(14, 18, 25)"])
-    );
-    let shown = page["text"].as_str().unwrap();
-    assert!(shown.contains(ODD_NAME), "{shown}");
-    assert!(shown.contains(r"<iframe>\u001b"), "{shown}");
-    assert!(!shown.contains(['\u{202e}', '\u{2067}']));
-    for link in page["links"].as_array().unwrap() {
-        let url = Url::parse(link.as_str().unwrap()).unwrap();
-        let file = url.to_file_path().unwrap();
-        assert!(file.is_file(), "{link} leads nowhere");
-    }
-}
-
-#[test]
-fn in_a_browser_a_servers_text_is_shown_and_does_nothing() {
-    let chromium = find_program(&["chromium", "chromium-browser"]);
-    let node = find_program(&["node"]);
-    let (Some(chromium), Some(node)) = (chromium, node) else {
-        return;
-    };
-    let long_word = "w".repeat(300);
-    let description = format!("{HOSTILE_MARKUP}\nsafe\u{202e}txt.exe\u{0}{long_word}");
-    let watch = hostile_dataset(&description);
-    watch.ok("report");
-
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser/inspect.mjs");
-    let mut browser = watch.program(node);
-    browser
-        .arg(script)
-        .arg(chromium)
-        .arg(watch.root.path().join("profile"))
-        .arg("site/index.html")
-        .arg(format!("site/servers/{ODD_FOLDER}/index.html"))
-        .arg(format!("site/servers/{ODD_FOLDER}/2030.html#2030-01-02"));
-    let pages = Ran::from(browser.output().unwrap()).exited(0).json();
-    for page in pages.as_array().unwrap() {
-        assert_page_is_sound(page);
-    }
-
-    let front_page = &pages[0];
-    assert_eq!(
-        front_page["desktop"]["firstScreen"],
-        json!(["how-often", "who", "why"])
-    );
-    assert_eq!(
-        front_page["byRate"],
-        json!([[ODD_NAME, "calm", "absent"], ["calm", ODD_NAME, "absent"]])
-    );
-
-    let server_page = &pages[1];
-    let spelled_out = description
-        .replace('\u{202e}', r"\u202e")
-        .replace('\0', r"\u0000");
-    assert_has_item(&server_page["added"], &spelled_out);
-
-    let year_page = &pages[2];
-    assert_eq!(year_page["open"], json!(["2030-01-02"]));
-}
-
 #[test]
 fn in_feeds_and_charts_a_servers_text_stays_text() {
-    let description = format!("{HOSTILE_MARKUP}\nsafe\u{202e}txt.exe\u{0}");
-    let watch = hostile_dataset(&description);
+    let mut watch = Watch::new();
+    let entry = watch.mock("odd", &saying(""));
+    watch.list(ODD_NAME, entry);
+    watch.baseline();
+    watch.mock("odd", &history::hostile_state());
+    watch.daily(2);
     watch.ok("report");
 
     let contents = xml_values(&watch, "site/feed.xml", "{*}entry/{*}content");

@@ -32,11 +32,29 @@ impl CommittedDataset {
             Err(HistoryError::NoBaseline(_)) => Vec::new(),
             Err(error) => return Err(error),
         };
+        self.past_history_beside(&observed)
+    }
+
+    /// The same, for a caller that has read the observed timelines already.
+    pub fn past_history_beside(&self, observed: &[Timeline]) -> Result<PastHistory> {
+        let mut timeline_by_name = BTreeMap::new();
+        for timeline in observed {
+            for name in timeline.names().iter() {
+                timeline_by_name.entry(name.to_owned()).or_insert(timeline);
+            }
+        }
         let mut tiers = BTreeMap::new();
         let mut packages = BTreeMap::new();
-        for file in self.release_files()? {
-            let mut watched = observed.iter();
-            let timeline = watched.find(|it| it.names().contains(&file.server));
+        let files = self.release_files()?;
+        let names_with_file: BTreeSet<String> = files.iter().map(|it| it.server.clone()).collect();
+        for file in files {
+            let timeline = timeline_by_name.get(&file.server);
+            // As in `releases_of`, a renamed server goes by the latest of its names that has a file.
+            if let Some(names) = timeline.map(|it| it.names())
+                && names.iter().find(|it| names_with_file.contains(*it)) != Some(&file.server)
+            {
+                continue;
+            }
             let name = timeline.map_or(&file.server, |it| &it.name).clone();
             let tier = match file.daily.last() {
                 Some(record) => record.tier.as_deref().map(Rc::from),

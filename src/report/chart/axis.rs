@@ -116,6 +116,10 @@ impl DateAxis {
         self.left + self.column_width * column as f64
     }
 
+    pub fn column_middle(&self, column: usize) -> f64 {
+        self.column_left(column) + self.column_width / 2.0
+    }
+
     /// The middle of a date, inside its column.
     pub fn x(&self, date: NaiveDate) -> f64 {
         let days = self.periods.range.day_index(date) as f64 + 0.5;

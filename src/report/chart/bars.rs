@@ -2,9 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::canvas::{Canvas, ROW_HEIGHT, rectangle_in_row, round_px, row_middle, row_name};
+use super::canvas::{
+    Canvas, ROW_HEIGHT, rectangle_in_row, round_px, row_middle, row_name, whole_row,
+};
 use super::fill::Fill;
 use super::frame::Plot;
+use super::trace::{MarkSubject, TracedMark};
 
 const BAR_HEIGHT: f64 = 14.0;
 /// Keeps a small count visible beside a large one.
@@ -20,6 +23,7 @@ pub struct Bar {
     pub value: String,
     /// Written at the right edge of the wide canvas.
     pub id: Option<&'static str>,
+    pub subject: MarkSubject,
 }
 
 pub struct BarSegment {
@@ -43,9 +47,17 @@ struct BarLayout {
 
 pub fn bar_plot(bars: &[Bar], extra_room_for_names: f64) -> Plot {
     let height = ROW_HEIGHT * bars.len() as f64 + 4.0;
-    Plot::new(height, |canvas| {
+    let plot = Plot::new(height, |canvas| {
         let layout = BarLayout::new(bars, canvas, canvas.names_end + extra_room_for_names);
         html! { @for (row, bar) in bars.iter().enumerate() { (layout.draw(row, bar)) } }
+    });
+    plot.traced(|canvas| {
+        let marks = bars.iter().enumerate().map(|(row, bar)| TracedMark {
+            shape: whole_row(row, canvas),
+            subject: bar.subject.clone(),
+            label: format!("{} {}", bar.name, bar.value),
+        });
+        marks.collect()
     })
 }
 

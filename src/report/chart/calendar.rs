@@ -9,6 +9,7 @@ use super::axis::{DateAxis, column_periods, period_name};
 use super::canvas::{Canvas, ROW_HEIGHT, limit_rows, rectangle_in_row, round_px, row_name};
 use super::fill::{Fill, LegendItem};
 use super::frame::{Chart, Plot};
+use super::trace::{MarkSubject, TracedMark, dates_in_words};
 use crate::analysis::periods::{DateRange, PeriodState, Periods, state_by_period};
 use crate::analysis::{Analysis, ServerFigures};
 
@@ -42,11 +43,6 @@ pub fn calendar(analysis: &Analysis) -> Chart {
     }
 }
 
-/// One row without a name, which gets the whole width.
-pub fn server_calendar(server: &ServerFigures, range: DateRange) -> Chart {
-    calendar_of(vec![("", server)], range)
-}
-
 fn calendar_of(mut servers: Vec<(&str, &ServerFigures)>, range: DateRange) -> Chart {
     let periods = column_periods(range);
     let mut notes = vec![explanation(periods)];
@@ -58,12 +54,13 @@ fn calendar_of(mut servers: Vec<(&str, &ServerFigures)>, range: DateRange) -> Ch
         rows.push(CalendarRow { name, states });
     }
     let height = ROW_HEIGHT * rows.len() as f64 + ROOM_FOR_DATES;
+    let plot = Plot::new(height, |canvas| draw(&rows, periods, canvas));
     Chart {
         name: NAME,
         title: TITLE,
         notes,
         legend: legend(&rows),
-        plot: Some(Plot::new(height, |canvas| draw(&rows, periods, canvas))),
+        plot: Some(plot.traced(|canvas| trace(&rows, periods, canvas))),
     }
 }
 
@@ -105,23 +102,38 @@ fn legend(rows: &[CalendarRow]) -> Vec<LegendItem> {
 }
 
 fn draw(rows: &[CalendarRow], periods: Periods, canvas: Canvas) -> Markup {
-    let has_names = rows.iter().any(|row| !row.name.is_empty());
-    let left = if has_names {
-        canvas.names_end
-    } else {
-        canvas.margin
-    };
+    let left = canvas.names_end;
     let dates = DateAxis::new(periods, canvas, left);
     let bottom = ROW_HEIGHT * rows.len() as f64;
     let has_gaps = dates.column_width >= MIN_WIDTH_FOR_GAPS && periods.count() > 1;
     html! {
-        @if has_names {
-            @for (index, row) in rows.iter().enumerate() { (row_name(index, row.name, left)) }
-        }
+        @for (index, row) in rows.iter().enumerate() { (row_name(index, row.name, left)) }
         @for (fill, path) in paths_by_fill(rows, &dates) { path class=(fill.class()) d=(path) {} }
         @if has_gaps { path.gaps d=(lines_between_columns(periods, &dates, bottom)) {} }
         (dates.labels(bottom))
     }
+}
+
+fn trace(rows: &[CalendarRow], periods: Periods, canvas: Canvas) -> Vec<TracedMark> {
+    let axis = DateAxis::new(periods, canvas, canvas.names_end);
+    let mut marks = Vec::new();
+    for (index, row) in rows.iter().enumerate() {
+        let columns = 0..row.states.len();
+        for column in columns.filter(|column| row.states[*column] == PeriodState::Changed) {
+            let dates = periods.dates_of(column);
+            let left = axis.column_left(column);
+            marks.push(TracedMark {
+                shape: rectangle_in_row(index, left, axis.column_width, ROW_HEIGHT),
+                subject: MarkSubject::ServerEvents {
+                    server: row.name.to_owned(),
+                    dates,
+                    is_reconstructed: false,
+                },
+                label: format!("{} changed {}", row.name, dates_in_words(dates)),
+            });
+        }
+    }
+    marks
 }
 
 /// Neighbouring cells in the same state are drawn as one rectangle, which keeps the file small.

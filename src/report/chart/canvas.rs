@@ -56,6 +56,18 @@ pub fn rectangle(left: f64, top: f64, width: f64, height: f64) -> String {
     format!("M{left} {top}h{width}v{height}h-{width}z")
 }
 
+/// A square on its corner, as path data.
+pub fn diamond(x: f64, y: f64, size: f64) -> String {
+    let half = round_px(size / 2.0);
+    let (x, top) = (round_px(x), round_px(y - half));
+    format!("M{x} {top}l{half} {half}l-{half} {half}l-{half} -{half}z")
+}
+
+/// A whole row, as path data.
+pub fn whole_row(row: usize, canvas: Canvas) -> String {
+    rectangle_in_row(row, 0.0, canvas.width, ROW_HEIGHT)
+}
+
 /// A rectangle that is centred on a row.
 pub fn rectangle_in_row(row: usize, left: f64, width: f64, height: f64) -> String {
     rectangle(left, row_middle(row) - height / 2.0, width, height)

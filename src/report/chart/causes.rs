@@ -4,6 +4,7 @@ use super::bars::{Bar, BarSegment, bar_plot};
 use super::canvas::limit_rows;
 use super::fill::{Fill, LegendItem};
 use super::frame::Chart;
+use super::trace::MarkSubject;
 use crate::analysis::DatasetProfile;
 use crate::analysis::coverage::PastDayCounts;
 use crate::drift::Severity;
@@ -24,14 +25,12 @@ pub fn causes(dataset: &DatasetProfile) -> Option<Chart> {
     }
     servers.sort_by_key(|(_, counts)| std::cmp::Reverse(counts.changed()));
 
-    let total = |count: fn(&PastDayCounts) -> usize| -> usize {
-        servers.iter().map(|(_, counts)| count(counts)).sum()
-    };
+    let total = dataset.past_day_counts();
     let summary = format!(
         "Definitions changed on {} of {} server-days; {} of those had no release.",
-        thousands(total(PastDayCounts::changed)),
-        thousands(total(|counts| counts.compared)),
-        thousands(total(|counts| counts.without_release)),
+        thousands(total.changed()),
+        thousands(total.compared),
+        thousands(total.without_release),
     );
     let method = "Reconstructed, not observed. Frozen controls are included.";
     let mut notes = vec![summary, method.to_owned()];
@@ -59,5 +58,6 @@ fn bar((name, counts): (&str, PastDayCounts)) -> Bar {
         ],
         value: format!("{} of {}", counts.changed(), counts.compared),
         id: None,
+        subject: MarkSubject::Server(name.to_owned()),
     }
 }

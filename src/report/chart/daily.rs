@@ -8,10 +8,11 @@ use super::axis::{CountScale, DateAxis, column_periods, period_name};
 use super::canvas::{Canvas, rectangle};
 use super::fill::{DASH_HEIGHT, Fill, LegendItem};
 use super::frame::{Chart, Plot};
+use super::trace::{MarkSubject, TracedMark, dates_in_words};
 use crate::analysis::Analysis;
 use crate::analysis::periods::{PeriodDrift, Periods, drift_by_period};
 use crate::drift::Severity;
-use crate::report::numbers::thousands;
+use crate::report::numbers::{thousands, thousands_of};
 
 const NAME: &str = "daily";
 const TITLE: &str = "Changes over time";
@@ -51,12 +52,33 @@ pub fn daily(analysis: &Analysis) -> Chart {
         title: TITLE,
         notes: vec![note],
         legend,
-        plot: Some(plot),
+        plot: Some(plot.traced(|canvas| trace(&columns, periods, canvas))),
     }
 }
 
+fn date_axis(periods: Periods, canvas: Canvas) -> DateAxis {
+    DateAxis::new(periods, canvas, canvas.margin + ROOM_FOR_COUNTS)
+}
+
+fn trace(columns: &[PeriodDrift], periods: Periods, canvas: Canvas) -> Vec<TracedMark> {
+    let axis = date_axis(periods, canvas);
+    let mut marks = Vec::new();
+    for (column, drift) in columns.iter().enumerate() {
+        if drift.total() > 0 {
+            let dates = periods.dates_of(column);
+            let changes = thousands_of(drift.total(), "change");
+            marks.push(TracedMark {
+                shape: rectangle(axis.column_left(column), 0.0, axis.column_width, BOTTOM),
+                subject: MarkSubject::Changes(dates),
+                label: format!("{changes} {}", dates_in_words(dates)),
+            });
+        }
+    }
+    marks
+}
+
 fn draw(columns: &[PeriodDrift], periods: Periods, canvas: Canvas) -> Markup {
-    let dates = DateAxis::new(periods, canvas, canvas.margin + ROOM_FOR_COUNTS);
+    let dates = date_axis(periods, canvas);
     let highest = columns.iter().map(PeriodDrift::total).max().unwrap_or(0);
     let scale = CountScale::reaching(highest);
 

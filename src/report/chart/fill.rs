@@ -7,8 +7,14 @@ pub const DASH_HEIGHT: f64 = 3.0;
 
 /// Each has a class in `chart.css`, which gives it a light and a dark colour.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Fill {
+    /// A release that changed nothing. It is drawn as an upright line.
+    Tick,
+    /// Reconstructed days.
+    Past,
+    /// A reconstructed change. It is drawn as a diamond.
+    PastChange,
     Changed,
     /// A first answer, or a frozen control.
     First,

@@ -2,8 +2,10 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::canvas::Canvas;
+use super::canvas::{Canvas, diamond, rectangle};
 use super::fill::{Fill, LegendItem};
+use super::trace::{MarkSubject, TracedMark};
+use crate::text::{escape_invisible, shorten};
 
 pub const STYLE: &str = include_str!("chart.css");
 
@@ -14,6 +16,7 @@ const ROOM_FOR_LEGEND: f64 = 26.0;
 const GAP_ABOVE_PLOT: f64 = 12.0;
 const ROOM_FOR_SOURCE: f64 = 36.0;
 const SWATCH_SIZE: f64 = 12.0;
+const MAX_LABEL_CHARACTERS: usize = 200;
 
 pub struct Chart {
     /// The name of its file, without `.svg`.
@@ -28,17 +31,36 @@ pub struct Chart {
 /// A chart's marks, drawn on both canvases.
 pub(super) struct Plot {
     height: f64,
-    wide: Markup,
-    narrow: Markup,
+    wide: Drawing,
+    narrow: Drawing,
+}
+
+struct Drawing {
+    canvas: Canvas,
+    marks: Markup,
+    traces: Vec<TracedMark>,
 }
 
 impl Plot {
     pub fn new(height: f64, draw: impl Fn(Canvas) -> Markup) -> Self {
+        let [wide, narrow] = [Canvas::WIDE, Canvas::NARROW].map(|canvas| Drawing {
+            canvas,
+            marks: draw(canvas),
+            traces: Vec::new(),
+        });
         Self {
             height,
-            wide: draw(Canvas::WIDE),
-            narrow: draw(Canvas::NARROW),
+            wide,
+            narrow,
         }
+    }
+
+    /// Says what the marks stand for. Only a page makes use of that, and a file does not.
+    pub fn traced(mut self, trace: impl Fn(Canvas) -> Vec<TracedMark>) -> Self {
+        for drawing in [&mut self.wide, &mut self.narrow] {
+            drawing.traces = trace(drawing.canvas);
+        }
+        self
     }
 }
 
@@ -76,7 +98,7 @@ impl Chart {
                 }
                 text x=(margin) y=(notes_bottom + 24.0) { (self.legend_as_svg_text()) }
                 @if let Some(plot) = &self.plot {
-                    g transform={ "translate(0 " (plot_top) ")" } { (plot.wide) }
+                    g transform={ "translate(0 " (plot_top) ")" } { (plot.wide.marks) }
                 }
                 text.soft x=(margin) y=(height - 14.0) { (source) }
             }
@@ -101,13 +123,21 @@ impl Chart {
     }
 
     /// The content of a `<figure>`. It has both plots, and the page's style shows the one that
-    /// fits. `None` where there is nothing to draw.
-    pub fn figure_content(&self) -> Option<Markup> {
+    /// fits. `link_to` gives the address of a mark's subject. `None` where there is nothing to draw.
+    pub fn figure_content(
+        &self,
+        link_to: impl Fn(&MarkSubject) -> Option<String>,
+    ) -> Option<Markup> {
         let plot = self.plot.as_ref()?;
-        let svg = |class: &str, canvas: Canvas, marks: &Markup| {
-            let view_box = format!("0 0 {} {}", canvas.width, plot.height);
+        let svg = |class: &str, drawing: &Drawing| {
+            let view_box = format!("0 0 {} {}", drawing.canvas.width, plot.height);
             html! {
-                svg class=(class) viewBox=(view_box) role="img" aria-label=(self.title) { (marks) }
+                svg class=(class) viewBox=(view_box) role="group" aria-label=(self.title) {
+                    g aria-hidden="true" { (drawing.marks) }
+                    @for mark in &drawing.traces {
+                        @if let Some(address) = link_to(&mark.subject) { (link(mark, &address)) }
+                    }
+                }
             }
         };
         Some(html! {
@@ -120,18 +150,28 @@ impl Chart {
                     @for item in &self.legend { li { (swatch(item.fill)) (item.meaning) } }
                 }
             }
-            (svg("wide", Canvas::WIDE, &plot.wide))
-            (svg("narrow", Canvas::NARROW, &plot.narrow))
+            (svg("wide", &plot.wide))
+            (svg("narrow", &plot.narrow))
         })
     }
 }
 
+fn link(mark: &TracedMark, address: &str) -> Markup {
+    let label = shorten(&mark.label, MAX_LABEL_CHARACTERS);
+    html! { a href=(address) { title { (escape_invisible(&label)) } path d=(mark.shape) {} } }
+}
+
 fn swatch(fill: Fill) -> Markup {
+    let middle = SWATCH_SIZE / 2.0;
     let height = fill.height(SWATCH_SIZE);
-    let top = (SWATCH_SIZE - height) / 2.0;
+    let shape = match fill {
+        Fill::PastChange => diamond(middle, middle, SWATCH_SIZE),
+        Fill::Tick => rectangle(middle - 1.0, 0.0, 2.0, SWATCH_SIZE),
+        _ => rectangle(0.0, middle - height / 2.0, SWATCH_SIZE, height),
+    };
     html! {
         svg viewBox={ "0 0 " (SWATCH_SIZE) " " (SWATCH_SIZE) } aria-hidden="true" {
-            rect class=(fill.class()) y=(top) width=(SWATCH_SIZE) height=(height) {}
+            path class=(fill.class()) d=(shape) {}
         }
     }
 }

@@ -3,11 +3,12 @@
 use maud::{Markup, html};
 
 use super::axis::CountScale;
-use super::canvas::{Canvas, ROW_HEIGHT, limit_rows, round_px, row_middle, row_name};
+use super::canvas::{Canvas, ROW_HEIGHT, limit_rows, round_px, row_middle, row_name, whole_row};
 use super::fill::{Fill, LegendItem};
 use super::frame::{Chart, Plot};
+use super::trace::{MarkSubject, TracedMark};
 use crate::analysis::{Analysis, RatedServer};
-use crate::report::numbers::{percent, thousands};
+use crate::report::numbers::{percent, percent_range, thousands};
 use crate::text::count;
 
 const NAME: &str = "rates";
@@ -41,13 +42,27 @@ pub fn rates(analysis: &Analysis) -> Chart {
         legend.push(LegendItem::new(Fill::First, "frozen control"));
     }
     let height = ROW_HEIGHT * servers.len() as f64 + ROOM_FOR_TICKS;
+    let plot = Plot::new(height, |canvas| draw(&servers, canvas));
     Chart {
         name: NAME,
         title: TITLE,
         notes,
         legend,
-        plot: Some(Plot::new(height, |canvas| draw(&servers, canvas))),
+        plot: Some(plot.traced(|canvas| trace(&servers, canvas))),
     }
+}
+
+fn trace(servers: &[RatedServer], canvas: Canvas) -> Vec<TracedMark> {
+    let mut marks = Vec::new();
+    for (row, server) in servers.iter().enumerate() {
+        let (rate, interval) = (percent(server.rate), percent_range(server.interval));
+        marks.push(TracedMark {
+            shape: whole_row(row, canvas),
+            subject: MarkSubject::Server(server.name.to_owned()),
+            label: format!("{} {rate} ({interval})", server.name),
+        });
+    }
+    marks
 }
 
 /// From left to right, a row has its name, its marks, its rate and, if there is room, its days.

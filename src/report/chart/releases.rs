@@ -4,6 +4,7 @@ use super::bars::{Bar, BarSegment, bar_plot};
 use super::canvas::limit_rows;
 use super::fill::{Fill, LegendItem};
 use super::frame::Chart;
+use super::trace::MarkSubject;
 use crate::analysis::{DatasetProfile, ServerProfile};
 
 const NAME: &str = "releases";
@@ -20,8 +21,8 @@ pub fn releases(dataset: &DatasetProfile) -> Chart {
         total.compared(),
         total.failed
     );
-    let method = "Reconstructed, not observed. \
-        A release is compared with the one before it in the series, where both started.";
+    let method = "Reconstructed, not observed. A release is compared with the one before it, \
+        where both started. Frozen controls are included.";
     let mut notes = vec![summary, method.to_owned()];
 
     let servers = dataset.servers_by_changed_releases();
@@ -59,5 +60,6 @@ fn bar(server: &ServerProfile) -> Bar {
         ],
         value,
         id: None,
+        subject: MarkSubject::Server(server.name().to_owned()),
     }
 }

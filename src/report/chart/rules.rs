@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::bars::{Bar, BarSegment, bar_plot};
 use super::fill::{Fill, LegendItem};
 use super::frame::Chart;
+use super::trace::MarkSubject;
 use crate::analysis::counts::most_common_first;
 use crate::analysis::{DatasetProfile, Figures};
 use crate::drift::{Severity, rule};
@@ -25,7 +26,7 @@ pub fn rules(figures: &Figures) -> Chart {
         "Observed changes that fired each rule, of {}. Frozen controls are left out.",
         thousands(figures.changes)
     );
-    rules_chart(NAME, TITLE, note, &figures.by_rule)
+    rules_chart(NAME, TITLE, note, &figures.by_rule, false)
 }
 
 /// For changes between past releases.
@@ -41,7 +42,7 @@ pub fn release_rules(dataset: &DatasetProfile) -> Chart {
         "Reconstructed, not observed. Changes between releases that fired each rule, of {}.",
         thousands(dataset.release_change_count())
     );
-    rules_chart(NAME, TITLE, note, &by_rule)
+    rules_chart(NAME, TITLE, note, &by_rule, true)
 }
 
 fn rules_chart(
@@ -49,6 +50,7 @@ fn rules_chart(
     title: &'static str,
     note: String,
     by_rule: &BTreeMap<String, usize>,
+    is_reconstructed: bool,
 ) -> Chart {
     let mut bars = Vec::new();
     let mut severities = BTreeSet::new();
@@ -63,6 +65,10 @@ fn rules_chart(
             segments: vec![BarSegment { fill, count }],
             value: thousands(count),
             id: known.map(|rule| rule.id),
+            subject: MarkSubject::Rule {
+                id: id.clone(),
+                is_reconstructed,
+            },
         });
     }
 

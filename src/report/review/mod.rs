@@ -7,8 +7,8 @@ pub mod page;
 pub mod terminal;
 mod verdict;
 
-pub use layout::ReviewLayout;
-pub use verdict::gate_sentence;
+pub use layout::{ReviewLayout, ReviewLine, ReviewSection};
+pub use verdict::{VerdictLine, gate_sentence};
 
 use crate::drift::GateResult;
 use crate::review::{Review, ServerChanges};

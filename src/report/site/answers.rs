@@ -1,150 +1,167 @@
 //! The front page's first screen: how often servers change, which ones do, and why.
 //!
-//! Each answer comes from observations if there are any. Until then it comes from past releases,
-//! and is marked as reconstructed.
+//! All three lead with the history that has the most evidence, and say which one that is.
 
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::fragments::{as_words, linked_name, reconstructed_tag, short_text};
+use super::fragments::{explained_cause, explained_source, linked_name};
+use super::shares::{self, ScopedShare, count_of, unit_name};
+use super::terms::{self, explained};
+use super::vocabulary::TermGroup;
 use crate::analysis::counts::most_common_first;
-use crate::analysis::releases::ReleaseCounts;
-use crate::analysis::stats::Interval;
-use crate::analysis::{DatasetProfile, Figures, ServerProfile};
-use crate::drift::{Cause, rule};
+use crate::analysis::{ChangeShare, DatasetProfile, ServerProfile};
+use crate::drift::Cause;
 use crate::report::numbers::{percent, percent_range, thousands, thousands_of};
 
 const MAX_RANKED: usize = 5;
 
 pub fn cards(dataset: &DatasetProfile) -> Markup {
+    let shares = dataset.shares();
+    let leads_with_past = shares.first().is_some_and(|first| first.reconstructed);
     html! {
         div.cards {
-            section.card #how-often { h2 { "How often" } (how_often(dataset)) }
-            section.card #who { h2 { "Who" } (who(dataset)) }
-            section.card #why { h2 { "Why" } (why(dataset)) }
+            section.card #how-often { h2 { "How often" } (how_often(dataset, &shares)) }
+            section.card #who { h2 { "Who" } (who(dataset, shares.first())) }
+            section.card #why { h2 { "Why" } (why(dataset, leads_with_past)) }
         }
     }
 }
 
-fn how_often(dataset: &DatasetProfile) -> Markup {
-    let figures = &dataset.analysis.headline;
+fn how_often(dataset: &DatasetProfile, shares: &[ChangeShare]) -> Markup {
+    let scoped = shares.iter().map(|figure| ScopedShare {
+        figure: *figure,
+        servers: Some(dataset.servers_behind(figure)),
+    });
     let controls = dataset.analysis.controls();
     html! {
-        @if let (Some(rate), Some(interval)) = (figures.rate, figures.interval) {
-            (observed_rate(figures, rate, interval))
-        } @else {
-            (no_rate_yet(dataset.release_counts()))
-        }
-        @if controls.observed_days > 0 {
+        (shares::how_often(&scoped.collect::<Vec<_>>()))
+        @if dataset.servers.iter().any(|server| server.rates.is_control()) {
             p.soft {
-                "Left out: frozen controls, with " (thousands_of(controls.changes, "change"))
-                " in " (thousands_of(controls.observed_days, "server-day")) "."
+                "Left out: " (explained(TermGroup::Tier, "frozen-control", "frozen controls"))
+                @if controls.observed_days > 0 {
+                    ", with " (thousands_of(controls.changes, "change"))
+                    " in " (thousands_of(controls.observed_days, "observed server-day"))
+                }
+                "."
             }
         }
     }
 }
 
-fn observed_rate(figures: &Figures, rate: f64, interval: Interval) -> Markup {
-    let releases = &figures.releases;
+fn who(dataset: &DatasetProfile, whole: Option<&ChangeShare>) -> Markup {
+    let Some(whole) = whole else {
+        return html! { p { "No server has been compared with an earlier answer yet." } };
+    };
+    let ranked = dataset.ranking(whole);
+    let top = &ranked[..ranked.len().min(MAX_RANKED)];
+    let intervals = top.iter().filter_map(|(_, part)| part.share.interval);
+    let highest = intervals.map(|it| it.high).fold(0.0, f64::max);
     html! {
-        p.big { (percent(rate)) }
         p {
-            "of observed server-days brought a change: "
-            (thousands(figures.change_days)) " of " (thousands(figures.observed_days)) "."
+            (thousands(ranked.len())) " of " (thousands_of(dataset.servers_behind(whole), "server"))
+            " changed. "
+            @if !top.is_empty() { "By share of " (unit_name(whole)) ": " }
+            (explained_source(whole.reconstructed))
         }
-        p.soft { "95% interval " (percent_range(interval)) "." }
-        @if releases.of > 0 {
-            p.also {
-                b { (thousands(releases.count)) " of " (thousands(releases.of)) }
-                " observed releases changed a definition."
+        @if !top.is_empty() {
+            ol.ranking.intervals {
+                @for (server, part) in top { (ranked_server(server, part, highest)) }
             }
+            p.soft { "Each line spans the " (terms::word("95% interval")) "." }
         }
     }
 }
 
-fn no_rate_yet(releases: ReleaseCounts) -> Markup {
-    let has_compared_releases = releases.compared() > 0;
+/// `highest` is the share at the right edge.
+fn ranked_server(server: &ServerProfile, part: &ChangeShare, highest: f64) -> Markup {
+    let (Some(share), Some(interval)) = (part.share.share, part.share.interval) else {
+        return html! {};
+    };
+    let x = |value: f64| bar_length(value, highest);
     html! {
-        @if has_compared_releases {
-            p.big { (releases.changed) small { " of " (releases.compared()) } }
-            p { "past releases changed a definition. " (reconstructed_tag()) }
+        li {
+            span { (linked_name(server)) " " small.soft { (count_of(&part.share)) } }
+            b { (percent(share)) }
+            svg aria-hidden="true" {
+                line.whisker x1=(x(interval.low)) x2=(x(interval.high)) y1="50%" y2="50%" {}
+                circle class=(fill(part.reconstructed)) cx=(x(share)) cy="50%" r="4" {}
+            }
+            small.soft { (percent_range(interval)) }
         }
-        p.also[has_compared_releases] {
-            b { "No daily rate yet." }
-            " A server's first observed day is the one after its adoption."
-        }
     }
 }
 
-fn who(dataset: &DatasetProfile) -> Markup {
-    let changed = dataset.changed_servers();
-    if !changed.is_empty() {
-        let observed = thousands_of(dataset.observed_server_count(), "observed server");
-        let rows: Vec<RankingRow> = changed.into_iter().map(change_days_row).collect();
-        return html! {
-            p { (rows.len()) " of " (observed) " changed. By days with a change:" }
-            (ranking(&rows))
-        };
-    }
+fn bar_length(value: f64, highest: f64) -> String {
+    format!("{:.1}%", 100.0 * value / highest)
+}
 
-    let rows: Vec<RankingRow> = dataset
-        .servers_by_changed_releases()
-        .into_iter()
-        .map(changed_releases_row)
-        .filter(|row| row.count > 0)
-        .collect();
-    if rows.is_empty() {
-        return html! { p { "No observed day has brought a change yet, frozen controls aside." } };
-    }
-    html! {
-        p { "Past releases that changed a definition: " (reconstructed_tag()) }
-        (ranking(&rows))
+fn fill(is_reconstructed: bool) -> &'static str {
+    if is_reconstructed {
+        "past-change"
+    } else {
+        "changed"
     }
 }
 
-fn change_days_row(server: &ServerProfile) -> RankingRow {
-    let figures = &server.rates.figures;
-    RankingRow {
-        name: linked_name(server),
-        count: figures.change_days,
-        value: format!(
-            "{} of {}",
-            thousands(figures.change_days),
-            thousands(figures.observed_days)
-        ),
-    }
-}
-
-fn changed_releases_row(server: &ServerProfile) -> RankingRow {
-    let counts = server.release_counts();
-    RankingRow {
-        name: linked_name(server),
-        count: counts.changed,
-        value: format!("{} of {}", counts.changed, counts.compared()),
-    }
-}
-
-fn why(dataset: &DatasetProfile) -> Markup {
+fn why(dataset: &DatasetProfile, leads_with_past: bool) -> Markup {
     let figures = &dataset.analysis.headline;
-    let release_changes = dataset.release_changes_by_rule();
-    let not_drift = figures.not_drift_total();
+    let past = dataset.past_changes_by_cause();
+    let mut sources = vec![(false, &figures.by_cause), (true, &past)];
+    if leads_with_past {
+        sources.reverse();
+    }
+    sources.retain(|(_, counts)| !counts.is_empty());
+    let has_only_releases = dataset.past.is_some_and(|it| it.headline.changes == 0);
     html! {
-        @if figures.changes > 0 {
-            p { (thousands_of(figures.changes, "change")) ", by cause:" }
-            (ranking_of_counts(&figures.by_cause, |cause| cause_in_words(*cause).to_owned()))
-        } @else if !release_changes.is_empty() {
-            p { "No cause observed yet. In past releases, changes by rule: " (reconstructed_tag()) }
-            (ranking_of_counts(&release_changes, |id| rule_in_words(id)))
-        } @else {
-            p {
-                "No change to explain yet. "
-                "Each is put down to a release, a dependency or a hosted endpoint, "
-                "or marked unexplained."
+        @for (is_reconstructed, counts) in &sources {
+            (causes(counts, *is_reconstructed))
+            @if *is_reconstructed && has_only_releases {
+                p.soft { "Only releases were compared, so these include what dependencies did." }
+            } @else if *is_reconstructed {
+                p.soft { "Only the changes on reconstructed days are counted here." }
             }
         }
-        @if not_drift > 0 {
-            p.soft { "Counted apart, as ours or unstable: " (thousands(not_drift)) "." }
+        @if sources.is_empty() {
+            p {
+                "No change to explain yet. Each gets a " (terms::word("cause"))
+                ": a release, a dependency or a hosted endpoint, or else it is marked unexplained."
+            }
+        }
+        @if figures.not_drift_total() > 0 {
+            p.soft {
+                "Counted apart, as " (terms::word("not drift")) ": "
+                @for (index, (cause, count)) in figures.not_drift_by_cause().iter().enumerate() {
+                    @if index > 0 { ", " }
+                    (explained_cause(*cause, cause.to_string())) " " (thousands(*count))
+                }
+                "."
+            }
+        }
+    }
+}
+
+/// `counts` is not empty.
+fn causes(counts: &BTreeMap<Cause, usize>, is_reconstructed: bool) -> Markup {
+    let ranked = most_common_first(counts);
+    let highest = ranked[0].1 as f64;
+    html! {
+        p {
+            (thousands_of(counts.values().sum(), "change")) ", by " (terms::word("cause")) ": "
+            (explained_source(is_reconstructed))
+        }
+        ol.ranking {
+            @for (cause, count) in ranked {
+                @let width = bar_length(count as f64, highest);
+                li {
+                    span { (explained_cause(*cause, cause_in_words(*cause))) }
+                    b { (thousands(count)) }
+                    svg aria-hidden="true" {
+                        rect class=(fill(is_reconstructed)) width=(width) height="5" rx="2" {}
+                    }
+                }
+            }
         }
     }
 }
@@ -159,49 +176,5 @@ fn cause_in_words(cause: Cause) -> &'static str {
         Cause::Config => "the watchlist was edited",
         Cause::Environment => "the probe's environment moved",
         Cause::Unstable => "it differs between probes",
-    }
-}
-
-fn rule_in_words(id: &str) -> String {
-    match rule(id) {
-        Some(rule) => as_words(rule.name),
-        None => short_text(id),
-    }
-}
-
-struct RankingRow {
-    name: Markup,
-    /// Sets the length of the row's bar.
-    count: usize,
-    /// Written beside the name.
-    value: String,
-}
-
-fn ranking_of_counts<K>(counts: &BTreeMap<K, usize>, name_of: impl Fn(&K) -> String) -> Markup {
-    let mut rows = Vec::new();
-    for (key, count) in most_common_first(counts) {
-        rows.push(RankingRow {
-            name: html! { (name_of(key)) },
-            count,
-            value: thousands(count),
-        });
-    }
-    ranking(&rows)
-}
-
-/// The first few rows, each with a bar.
-fn ranking(rows: &[RankingRow]) -> Markup {
-    let longest = rows.iter().map(|row| row.count).max().unwrap_or(0).max(1);
-    html! {
-        ol.ranking {
-            @for row in rows.iter().take(MAX_RANKED) {
-                @let width = format!("{:.1}%", 100.0 * row.count as f64 / longest as f64);
-                li {
-                    span { (row.name) }
-                    b { (row.value) }
-                    svg aria-hidden="true" { rect.changed width=(width) height="100%" rx="2" {} }
-                }
-            }
-        }
     }
 }

@@ -1,44 +1,112 @@
-//! A feed of all servers' drift and bumped pins, and one for each server.
+//! Feeds of observed drift and bumped pins: for all servers and for each, in full and only the serious.
 //!
 //! A feed reader knows an entry by its id, so the text from which ids are hashed must never change.
 
 use url::Url;
 
+use super::event;
 use super::fragments::short_text;
 use super::paths::{
-    FEED_FILE, INDEX_PAGE, SERVER_TO_ROOT, revision_anchor, revision_link, server_link,
+    FEED_FILE, INDEX_PAGE, SERIOUS_FEED_FILE, SERVER_TO_ROOT, SiteFile, event_anchor, event_link,
+    server_link,
 };
-use super::revision;
-use crate::analysis::counts::distinct_impacts;
-use crate::analysis::{Analysis, DatasetProfile, ServerProfile, ServerRevision};
+use crate::analysis::{Analysis, DatasetProfile, EventOfServer, ServerProfile};
+use crate::drift::Impact;
 use crate::report::feed::{Feed, FeedEntry, atom};
 use crate::surface::Digest;
 
+pub const SERIOUS_DESCRIPTION: &str =
+    "a feed of only the suspicious, breaking and permissions ones";
 const MAX_ENTRIES: usize = 50;
 
-pub fn dataset_feed(dataset: &DatasetProfile, base_url: Option<&Url>) -> String {
+/// Which entries a feed takes.
+struct FeedScope {
+    file: &'static str,
+    /// Tells the feed's id from that of its sibling.
+    id_prefix: &'static str,
+    subject: &'static str,
+    /// An entry needs an impact that is at least as serious.
+    least_impact: Impact,
+}
+
+const SCOPES: [FeedScope; 2] = [
+    FeedScope {
+        file: FEED_FILE,
+        id_prefix: "",
+        subject: "changes",
+        least_impact: Impact::Notation,
+    },
+    FeedScope {
+        file: SERIOUS_FEED_FILE,
+        id_prefix: "serious ",
+        subject: "serious changes",
+        least_impact: Impact::Permissions,
+    },
+];
+
+pub fn dataset_feeds(
+    dataset: &DatasetProfile,
+    newest_first: &[EventOfServer],
+    base_url: Option<&Url>,
+) -> [SiteFile; 2] {
     let root = base_url.map_or("", Url::as_str);
     let earliest_server = dataset.servers.iter().map(lasting_identity).min();
-    atom(&Feed {
-        id: Digest::of_bytes(format!("all since {}", earliest_server.unwrap_or_default())),
-        title: "driftlog: changes to MCP servers".to_owned(),
-        page_url: format!("{root}{INDEX_PAGE}"),
-        feed_url: format!("{root}{FEED_FILE}"),
-        started: dataset.analysis.first_date.unwrap_or_default(),
-        entries: entries(&dataset.news_newest_first(), root),
+    let identity = format!("all since {}", earliest_server.unwrap_or_default());
+    SCOPES.map(|scope| {
+        let feed = Feed {
+            id: scope.id(&identity),
+            title: format!("driftlog: {} to MCP servers", scope.subject),
+            page_url: format!("{root}{INDEX_PAGE}"),
+            feed_url: format!("{root}{}", scope.file),
+            started: dataset.analysis.first_date.unwrap_or_default(),
+            entries: scope.entries(newest_first.iter().copied(), root),
+        };
+        SiteFile::new(scope.file, atom(&feed))
     })
 }
 
-pub fn server_feed(analysis: &Analysis, server: &ServerProfile, base_url: Option<&Url>) -> String {
+pub fn server_feeds(
+    analysis: &Analysis,
+    server: &ServerProfile,
+    base_url: Option<&Url>,
+) -> [SiteFile; 2] {
     let root = base_url.map_or(SERVER_TO_ROOT, Url::as_str);
-    atom(&Feed {
-        id: Digest::of_bytes(lasting_identity(server)),
-        title: format!("driftlog: changes to {}", short_text(server.name())),
-        page_url: format!("{root}{}", server_link(server, INDEX_PAGE)),
-        feed_url: format!("{root}{}", server_link(server, FEED_FILE)),
-        started: analysis.first_date.unwrap_or_default(),
-        entries: entries(&server.news_newest_first(), root),
+    SCOPES.map(|scope| {
+        let feed = Feed {
+            id: scope.id(&lasting_identity(server)),
+            title: format!(
+                "driftlog: {} to {}",
+                scope.subject,
+                short_text(server.name())
+            ),
+            page_url: format!("{root}{}", server_link(server, INDEX_PAGE)),
+            feed_url: format!("{root}{}", server_link(server, scope.file)),
+            started: analysis.first_date.unwrap_or_default(),
+            entries: scope.entries(server.events_newest_first(), root),
+        };
+        SiteFile::of_server(server, scope.file, atom(&feed))
     })
+}
+
+impl FeedScope {
+    fn id(&self, identity: &str) -> Digest {
+        Digest::of_bytes(format!("{}{identity}", self.id_prefix))
+    }
+
+    /// `root` leads from the feed to the site's root.
+    fn entries<'a>(
+        &self,
+        newest_first: impl Iterator<Item = EventOfServer<'a>>,
+        root: &str,
+    ) -> Vec<FeedEntry> {
+        let news = newest_first.filter(|found| found.event.is_news());
+        let wanted = news.filter(|found| {
+            let impact = found.event.impacts().most_serious();
+            impact.unwrap_or(Impact::Notation) <= self.least_impact
+        });
+        let latest = wanted.take(MAX_ENTRIES);
+        latest.map(|found| entry(found, root)).collect()
+    }
 }
 
 /// Names a server by its first record, which stays the same if it is renamed or the site moves.
@@ -54,24 +122,20 @@ fn lasting_identity(server: &ServerProfile) -> String {
     }
 }
 
-/// `root` leads from the feed to the site's root.
-fn entries(newest_first: &[ServerRevision], root: &str) -> Vec<FeedEntry> {
-    let latest = newest_first.iter().take(MAX_ENTRIES);
-    latest.map(|drift| entry(*drift, root)).collect()
-}
-
-fn entry(drift: ServerRevision, root: &str) -> FeedEntry {
-    let identity = lasting_identity(drift.server);
-    let name = short_text(drift.server.name());
-    let subject = format!("{name} {}", revision::versions(drift.revision));
-    let edits = revision::edit_counts(drift.revision);
-    let impacts = distinct_impacts(drift.revision);
+/// An event has the same id in every feed.
+fn entry(found: EventOfServer, root: &str) -> FeedEntry {
+    let revision = &found.event.revision;
+    let identity = lasting_identity(found.server);
+    let name = short_text(found.server.name());
+    let subject = format!("{name} {}", event::versions(revision));
+    let edits = event::edit_counts(revision);
+    let impacts = found.event.impacts();
     FeedEntry {
-        id: Digest::of_bytes(format!("{identity} {}", revision_anchor(drift))),
+        id: Digest::of_bytes(format!("{identity} {}", event_anchor(found.event))),
         title: format!("{}: {impacts} ({edits})", subject.trim_end()),
-        url: format!("{root}{}", revision_link(drift)),
-        date: drift.revision.date,
+        url: format!("{root}{}", event_link(found)),
+        date: revision.date,
         categories: impacts.iter().map(<&str>::from).collect(),
-        content: revision::feed_content(drift.revision),
+        content: event::feed_content(found.event),
     }
 }

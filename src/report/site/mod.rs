@@ -1,86 +1,106 @@
-//! The static site, as files in memory. [`build`] is the entry.
+//! The static site. [`build`] is the entry.
+//!
+//! Pages:
 //!
 //! - `overview` is the front page. `answers` is its first screen, and `server_table` its table.
-//! - `server` is a server's page, and its page for each year.
-//! - `feeds` are the Atom feeds, and `charts` the charts that are also files.
-//! - `revision` shows one revision's changes as word diffs.
-//! - `page` is the frame of every page, and `fragments` are the small pieces that pages share.
-//! - `paths` says where each file is.
+//! - `change_list` has every server's changes by month, and `methods` says how they are measured.
+//! - `server` has a server's pages: its main page, its years, its tools and its versions.
+//! - `search` is the search page and its index.
+//!
+//! Other files:
+//!
+//! - `feeds`, `data`, `badge`, and the `charts` that are also files.
+//! - `assets` are the style and the script, whose parts are in `script/`.
+//!
+//! What pages share:
+//!
+//! - `page` is their frame, and `paths` says where each file and each anchor is.
+//! - `event` shows one step, `edit` one of its changes, and `quoted` the text in that.
+//! - `comparison` compares each version with the newest, and `weave` holds what those share once.
+//! - `shares` words how often definitions change, and `figure` puts a chart into a page.
+//! - `terms` links a term to its meaning in `vocabulary`. `fragments` are the other small pieces.
 //!
 //! Nothing reads the clock, and only the files under `data/` name a commit. So committing the
 //! charts does not change them.
 
 mod answers;
+mod assets;
+mod badge;
+mod change_list;
 mod charts;
+mod comparison;
+mod data;
+mod edit;
+mod event;
 mod feeds;
+mod figure;
 mod fragments;
+mod methods;
 mod overview;
 mod page;
 mod paths;
-mod revision;
+mod quoted;
+mod search;
 mod server;
 mod server_table;
+mod shares;
+mod terms;
+mod vocabulary;
+mod weave;
 
 use url::Url;
 
 pub use page::is_generated_page;
-pub use paths::{CHARTS_FOLDER, INDEX_PAGE};
+pub use paths::{CHARTS_FOLDER, INDEX_PAGE, SiteFile};
 
-use super::table;
-use crate::analysis::{Analysis, DatasetProfile, ServerProfile};
-use crate::dataset::files::Versioned;
-use crate::json::pretty;
+use crate::analysis::DatasetProfile;
+use change_list::ChangePages;
 use charts::SiteCharts;
-use paths::{FEED_FILE, SiteFile, server_folder, year_page};
+use comparison::VersionComparisons;
+use search::SearchIndex;
+use server::ServerPages;
 
-pub struct StaticSite {
-    /// These go both into the site and into the dataset.
-    pub charts: Vec<SiteFile>,
-    /// The pages, feeds and data files.
-    pub other_files: Vec<SiteFile>,
-}
-
-/// With a `base_url`, the links in feeds are absolute.
-pub fn build(dataset: &DatasetProfile, base_url: Option<&Url>) -> StaticSite {
-    let charts = SiteCharts::draw(dataset);
-    let mut other_files = vec![
-        SiteFile::new(INDEX_PAGE, overview::page(dataset, &charts)),
-        SiteFile::new(FEED_FILE, feeds::dataset_feed(dataset, base_url)),
-    ];
-    other_files.extend(data_files(dataset.analysis));
-    for server in &dataset.servers {
-        other_files.extend(server_files(dataset.analysis, server, base_url));
-    }
-    StaticSite {
-        charts: charts.files(dataset),
-        other_files,
-    }
-}
-
-fn data_files(analysis: &Analysis) -> Vec<SiteFile> {
-    vec![
-        SiteFile::new("data/servers.csv", table::servers(analysis)),
-        SiteFile::new("data/tiers.csv", table::tiers(analysis)),
-        SiteFile::new("data/days.csv", table::days(analysis)),
-        SiteFile::new("data/changes.csv", table::changes(analysis)),
-        SiteFile::new("data/analysis.json", pretty(&Versioned::from(analysis))),
-    ]
-}
-
-fn server_files(
-    analysis: &Analysis,
-    server: &ServerProfile,
+/// Hands the files to `write` a few at a time, so that a large site is never in memory as a whole.
+/// Returns the charts, which are among those files and also go into the dataset.
+///
+/// With a `base_url`, the links in feeds and in the code for a badge are absolute.
+pub fn build<E>(
+    dataset: &DatasetProfile,
     base_url: Option<&Url>,
-) -> Vec<SiteFile> {
-    let folder = server_folder(server);
-    let file = |name: &str, text| SiteFile::new(format!("{folder}{name}"), text);
-    let mut files = vec![
-        file(INDEX_PAGE, server::main_page(analysis, server)),
-        file(FEED_FILE, feeds::server_feed(analysis, server, base_url)),
-    ];
-    for year in server.years() {
-        let page = server::page_of_year(analysis, server, year);
-        files.push(file(&year_page(year), page));
+    mut write: impl FnMut(&[SiteFile]) -> Result<(), E>,
+) -> Result<Vec<SiteFile>, E> {
+    let analysis = dataset.analysis;
+    let events = dataset.events_newest_first();
+    let charts = SiteCharts::draw(dataset);
+    let change_pages = ChangePages::new(&events);
+    write(&[overview::file(dataset, &charts, &change_pages)])?;
+    write(&[methods::file(analysis)])?;
+    write(&assets::files())?;
+    write(&server_table::further_pages(dataset))?;
+    write(&change_pages.files(analysis))?;
+    write(&feeds::dataset_feeds(dataset, &events, base_url))?;
+    write(&data::dataset_files(dataset))?;
+
+    let mut search = SearchIndex::of_servers(dataset);
+    for server in &dataset.servers {
+        let definitions = server.definitions();
+        let comparisons = VersionComparisons::of(server);
+        let pages = ServerPages {
+            dataset,
+            server,
+            definitions: &definitions,
+            comparisons: comparisons.as_ref(),
+            base_url,
+        };
+        write(&pages.files())?;
+        write(&feeds::server_feeds(analysis, server, base_url))?;
+        write(&[badge::file(server), data::server_file(&pages)])?;
+        search.add_definitions(server, &definitions);
     }
-    files
+    search.add_changes(&events);
+    write(&search.files(analysis))?;
+
+    let chart_files = charts.files(dataset);
+    write(&chart_files)?;
+    Ok(chart_files)
 }

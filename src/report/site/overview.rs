@@ -2,45 +2,40 @@
 
 use maud::{Markup, html};
 
+use super::change_list::ChangePages;
 use super::charts::SiteCharts;
-use super::fragments::{impact_badges, reconstructed_tag, short_text};
+use super::figure::FrontFigures;
+use super::fragments::{download, explained_source};
 use super::page::frame;
-use super::paths::{FEED_FILE, chart_path, revision_link};
-use super::{answers, revision, server_table};
-use crate::analysis::counts::distinct_impacts;
-use crate::analysis::{DatasetProfile, ServerRevision};
-use crate::report::chart::Chart;
+use super::paths::{FEED_FILE, INDEX_PAGE, METHODS_PAGE, SERIOUS_FEED_FILE, SiteFile};
+use super::{answers, data, feeds, server_table, terms};
+use crate::analysis::DatasetProfile;
+use crate::report::chart;
 use crate::report::numbers::thousands_of;
 
 const TITLE: &str = "How often do MCP servers change their tool definitions?";
-const MAX_LATEST_CHANGES: usize = 10;
 
-pub fn page(dataset: &DatasetProfile, charts: &SiteCharts) -> String {
+pub fn file(dataset: &DatasetProfile, charts: &SiteCharts, change_pages: &ChangePages) -> SiteFile {
+    let figures = FrontFigures {
+        dataset,
+        change_pages,
+    };
+    let mut chart_sections = [observed(&figures, charts), reconstructed(&figures, charts)];
+    if dataset.shares().first().is_some_and(|it| it.reconstructed) {
+        chart_sections.reverse();
+    }
     let content = html! {
         h1 { (TITLE) }
         (scope(dataset))
         (answers::cards(dataset))
-        // Past releases come first only as long as there are no rates to show.
-        @if dataset.analysis.has_rates() {
-            h2 { "Observed day by day" }
-            @for chart in &charts.observed { (figure_with_download(chart)) }
-            (latest_changes(dataset))
-            (server_table::section(dataset))
-            (past_releases(dataset, charts))
-        } @else {
-            (past_releases(dataset, charts))
-            (server_table::section(dataset))
-        }
-        (downloads())
-        p.soft {
-            "A change is one tool, prompt or resource template added, removed or modified, "
-            "or the instructions modified. "
-            "A day counts only if the server answered "
-            "and there was an earlier answer to compare with. "
-            "The figures describe this watchlist, and no wider population."
-        }
+        // Without a reconstructed past, the calendar says the same.
+        @if dataset.past.is_some() { (figures.figure(&chart::timeline(dataset))) }
+        (change_pages.latest())
+        (server_table::section(dataset))
+        @for section in chart_sections { (section) }
+        (downloads(dataset))
     };
-    frame(dataset.analysis, TITLE, "", content)
+    SiteFile::new(INDEX_PAGE, frame(dataset.analysis, TITLE, "", content))
 }
 
 /// What the figures cover, and what makes them less exact.
@@ -60,7 +55,10 @@ fn scope(dataset: &DatasetProfile) -> Markup {
         None => String::new(),
     };
     html! {
-        p.lead { (servers) ", " (tools) (recorded) "." }
+        p.lead {
+            (servers) ", " (tools) (recorded) ". "
+            "The figures describe this list alone. " a href=(METHODS_PAGE) { "Methods" }
+        }
         @if let Some(until) = analysis.imported_until {
             p.soft { "Up to " (until) " the records are toolprint's, and less exact." }
         }
@@ -73,75 +71,48 @@ fn scope(dataset: &DatasetProfile) -> Markup {
     }
 }
 
-fn figure_with_download(chart: &Chart) -> Markup {
-    let link_label = format!("{}, as an SVG file", chart.title);
+fn observed(figures: &FrontFigures, charts: &SiteCharts) -> Markup {
     html! {
-        @if let Some(content) = chart.figure_content() {
-            figure.card {
-                (content)
-                a.download href=(chart_path(chart)) aria-label=(link_label) { "SVG" }
-            }
+        @if figures.dataset.analysis.has_rates() {
+            h2 #observed { "Day by day " (explained_source(false)) }
+            p.soft { (about_charts()) }
+            @for chart in &charts.observed { (figures.figure_with_download(chart)) }
         }
     }
 }
 
-fn latest_changes(dataset: &DatasetProfile) -> Markup {
-    let newest_first = dataset.drift_newest_first();
+fn reconstructed(figures: &FrontFigures, charts: &SiteCharts) -> Markup {
     html! {
-        @if !newest_first.is_empty() {
-            h2 #latest { "Latest changes" }
-            ul.card.steps {
-                @for drift in newest_first.iter().take(MAX_LATEST_CHANGES) { (change_item(*drift)) }
-            }
-        }
-    }
-}
-
-fn change_item(drift: ServerRevision) -> Markup {
-    html! {
-        li.step.summary {
-            time { (drift.revision.date) }
-            a href=(revision_link(drift)) {
-                b { (short_text(drift.server.name())) } " " (revision::versions(drift.revision))
-            }
-            span { (impact_badges(&distinct_impacts(drift.revision))) }
-            span { (revision::edit_counts(drift.revision)) }
-            span.soft { "cause: " (revision::causes(drift.revision)) }
-        }
-    }
-}
-
-fn past_releases(dataset: &DatasetProfile, charts: &SiteCharts) -> Markup {
-    html! {
-        @if dataset.has_past_releases() {
-            h2 #releases { "Past releases " (reconstructed_tag()) }
+        @if figures.dataset.past.is_some() {
+            h2 #releases { "The past " (explained_source(true)) }
             p.soft {
                 "Old versions, installed afterwards with the dependencies of their day. "
-                "They are in no observed rate."
+                "They are in no observed rate. " (about_charts())
             }
-            @for chart in &charts.reconstructed { (figure_with_download(chart)) }
-            @if let Some(chart) = &charts.past_days { (figure_with_download(chart)) }
+            @for chart in charts.past_days.iter().chain(&charts.reconstructed) {
+                (figures.figure_with_download(chart))
+            }
         }
     }
 }
 
-fn downloads() -> Markup {
+fn about_charts() -> Markup {
+    html! {
+        "A mark links to what it counts. Where colours run from critical to info, they give the "
+        (terms::word("severity")) "."
+    }
+}
+
+fn downloads(dataset: &DatasetProfile) -> Markup {
     html! {
         h2 #data { "Data" }
         ul.card.files {
-            (data_item("servers.csv", "a row for each server: its rate, interval and denominators"))
-            (data_item("tiers.csv", "the same for each tier"))
-            (data_item("days.csv", "a row for each server and date"))
-            (data_item("changes.csv", "a row for each change, with its impacts, rules and cause"))
-            (data_item("analysis.json", "every figure"))
-            li {
-                a href=(FEED_FILE) { (FEED_FILE) }
-                span.soft { "an Atom feed of changes; each server has one too" }
+            @for (path, description) in data::catalogue(dataset) {
+                (download(&format!("data/{path}"), &path, description))
             }
+            (download(FEED_FILE, FEED_FILE, "an Atom feed of observed changes"))
+            (download(SERIOUS_FEED_FILE, SERIOUS_FEED_FILE, feeds::SERIOUS_DESCRIPTION))
         }
+        p.soft { "Each server's page has its own JSON file, feeds and badge." }
     }
-}
-
-fn data_item(file: &str, description: &str) -> Markup {
-    html! { li { a href={ "data/" (file) } { (file) } span.soft { (description) } } }
 }

@@ -133,15 +133,26 @@ fn report() {
     summary.file_names(&watch);
 
     let mut transcripts = vec![("report", summary)];
-    for (name, prefix) in [
+    for (name, prefixes) in [
         ("report-index", "site/index.html"),
-        ("report-feed", "site/feed.xml"),
-        ("report-servers", "site/servers"),
-        ("report-data", "site/data"),
+        ("report-feed", "site/feed.xml site/serious.xml"),
+        ("report-changes", "site/changes-"),
+        (
+            "report-servers",
+            "site/servers/notes/ site/servers/edited/2030 site/servers/flaky/index \
+             site/servers/locked/index site/servers/remote/feed",
+        ),
+        (
+            "report-data",
+            "site/data/analysis site/data/changes site/data/days site/data/servers.csv \
+             site/data/tiers site/data/releases site/data/overview",
+        ),
         ("report-charts", "charts"),
     ] {
         let mut transcript = Transcript::default();
-        transcript.files(&watch, prefix);
+        for prefix in prefixes.split(' ') {
+            transcript.files(&watch, prefix);
+        }
         transcripts.push((name, transcript));
     }
     assert_all_match(&transcripts);

@@ -19,9 +19,9 @@ const FILTERS: [(&str, &str); 11] = [
     (r"\b(0\.\d{12})\d+", "$1…"),
     // A package's archive depends on the compression library that made it.
     (r#""integrity": "[^"]*""#, r#""integrity": "[integrity]""#),
-    // A page's security policy has the digests of its style and its script, which stand for them here.
+    // How the site and its charts look is tested in a browser.
     (r"(?s)<style>.*?</style>", "<style>[style]</style>"),
-    (r"(?s)<script>.*?</script>", "<script>[script]</script>"),
+    (r"(site\.(?:css|js))\?[0-9a-f]+", "$1?[edition]"),
 ];
 
 #[derive(Clone, Default)]

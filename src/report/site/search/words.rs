@@ -1,0 +1,124 @@
+//! The entries that have each word. `script/search.js` splits a query into words in the same way.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::assess::identifier_words;
+use crate::text::pattern;
+
+/// Chinese and Japanese have no spaces, so each of their characters is a word.
+static WORD: LazyLock<Regex> = LazyLock::new(|| {
+    let unspaced = r"\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}";
+    pattern(&format!(
+        r"[{unspaced}]|[\p{{Alphabetic}}\p{{N}}--[{unspaced}]]+"
+    ))
+});
+
+const MAX_WORD_CHARACTERS: usize = 40;
+/// Before a word, this says that it is in the entry's name. Twice, it says that it is the whole name.
+const NAME_MARK: &str = "=";
+/// A file's size is about the number of its entries, plus the letters of its words.
+const FILE_SIZE: usize = 30_000;
+
+#[derive(Default)]
+pub struct WordIndex {
+    /// The numbers of the entries, rising.
+    entries_by_word: HashMap<String, Vec<usize>>,
+}
+
+/// A word, and some of its entries. Each number is given as its distance from the one before.
+pub type WordRow<'a> = (&'a str, Vec<usize>);
+
+fn words_of(text: &str) -> Vec<String> {
+    let lower_case = text.to_lowercase();
+    let words = WORD.find_iter(&lower_case);
+    words.map(|word| shortened(word.as_str())).collect()
+}
+
+fn shortened(word: &str) -> String {
+    word.chars().take(MAX_WORD_CHARACTERS).collect()
+}
+
+/// `pageId` is found as a whole, and by `page` and `id`.
+fn words_and_parts(text: &str) -> HashSet<String> {
+    let mut words = HashSet::from_iter(words_of(text));
+    words.extend(words_of(&identifier_words(text)));
+    words
+}
+
+impl WordIndex {
+    /// `number` must be higher than any before it.
+    pub fn add(&mut self, number: usize, name: &str, text: &str) {
+        let mut words = words_and_parts(text);
+        for word in words_and_parts(name) {
+            words.insert(format!("{NAME_MARK}{word}"));
+            words.insert(word);
+        }
+        let whole_name = shortened(&words_of(name).concat());
+        words.insert(format!("{NAME_MARK}{NAME_MARK}{whole_name}"));
+        for word in words {
+            self.entries_by_word.entry(word).or_default().push(number);
+        }
+    }
+
+    /// Sorted as JavaScript compares strings. A common word goes on over several files. No file
+    /// is empty.
+    pub fn in_files(&self) -> Vec<Vec<WordRow<'_>>> {
+        let mut sorted: Vec<_> = self.entries_by_word.iter().collect();
+        sorted.sort_by(|(a, _), (b, _)| a.encode_utf16().cmp(b.encode_utf16()));
+        let mut files: Vec<Vec<WordRow>> = Vec::new();
+        let mut size = 0;
+        for (word, entries) in sorted {
+            for numbers in entries.chunks(FILE_SIZE) {
+                let row = (word.as_str(), distances(numbers));
+                size += word.len() + numbers.len();
+                match files.last_mut() {
+                    Some(file) if size <= FILE_SIZE => file.push(row),
+                    _ => {
+                        files.push(vec![row]);
+                        size = word.len() + numbers.len();
+                    }
+                }
+            }
+        }
+        files
+    }
+}
+
+fn distances(numbers: &[usize]) -> Vec<usize> {
+    let previous = [0].iter().chain(numbers);
+    numbers.iter().zip(previous).map(|(a, b)| a - b).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identifiers_and_unspaced_scripts_are_split() {
+        let mut words = Vec::from_iter(words_and_parts("get_pageId Über 搜索v2"));
+        words.sort();
+        let expected = ["get", "id", "page", "pageid", "v2", "über", "搜", "索"];
+        assert_eq!(words, expected);
+    }
+
+    #[test]
+    fn a_common_word_is_spread_over_files_of_bounded_size() {
+        let mut index = WordIndex::default();
+        let entries: Vec<usize> = (0..2 * FILE_SIZE + 7).map(|it| 3 * it).collect();
+        index.entries_by_word.insert("the".into(), entries.clone());
+        let files = index.in_files();
+        assert_eq!(files.len(), 3);
+        let mut read_back = Vec::new();
+        for (_, distances) in files.iter().flatten() {
+            let mut number = 0;
+            for distance in distances {
+                number += distance;
+                read_back.push(number);
+            }
+        }
+        assert_eq!(read_back, entries);
+    }
+}
