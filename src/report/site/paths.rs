@@ -1,7 +1,7 @@
 //! Where each of the site's files is, and the anchors in them.
 //!
-//! People keep these addresses, so none may ever change. Each is made from a date, a version or a
-//! name, and never from a position in a list.
+//! People keep these addresses, so none may ever change. An anchor is made from a date, a version
+//! or a name, and never from a position in a list.
 
 use std::fmt::Write;
 

@@ -165,7 +165,7 @@ fn a_backfill_twice_as_deep_doubles_the_size_and_keeps_every_link() {
     };
     let with_versions = |minors| {
         let mut file = growing_releases(&watch, minors);
-        // The observed version is the newest, and must have all that the releases came to have.
+        // The last release stands for the observed version, so that the newest has all its tools.
         let newest = file["releases"].as_array_mut().unwrap().last_mut().unwrap();
         newest["version"] = json!("1.0.0");
         commit_releases(&watch, &file);

@@ -212,7 +212,9 @@ function startSearch(input, status, results) {
   search();
 }
 
-const [queryInput, searchStatus, searchResults] = ["query", "found", "results"].map((id) => document.getElementById(id));
+const [queryInput, searchStatus, searchResults] = ["query", "found", "results"].map((id) =>
+  document.getElementById(id),
+);
 if (queryInput instanceof HTMLInputElement && searchStatus && searchResults) {
   startSearch(queryInput, searchStatus, searchResults);
 }
