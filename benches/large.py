@@ -99,16 +99,24 @@ def describe(cost: Cost) -> str:
     return f"{cost.processor_seconds:.1f} s of processor ({cost.seconds:.1f} s in all), {cost.megabytes:.0f} MB"
 
 
+def record_day(invented: InventedList, day: int) -> dict[str, Cost]:
+    invented.write_captures(day)
+    costs = {work: invented.run(DAILY_JOB[work], day) for work in ("check --from", "approve --commit")}
+    print(f"  day {day}: {' and '.join(describe(cost) for cost in costs.values())}", flush=True)
+    return costs
+
+
 def costs_after(days: int, invented: InventedList) -> dict[str, Cost]:
-    """Records and approves the days. Returns the last day's costs, and those of reading them all."""
     invented.adopt("per-server")
-    costs = {}
-    for day in range(1, days + 1):
-        invented.write_captures(day)
-        git_bytes = sum(invented.file_sizes(in_git=True)) if day == days else 0
-        for work in ("check --from", "approve --commit"):
-            costs[work] = invented.run(DAILY_JOB[work], day)
-        print(f"  day {day}: {' and '.join(describe(cost) for cost in costs.values())}", flush=True)
+    for day in range(1, days):
+        record_day(invented, day)
+    return costs_of_last_day(days, invented)
+
+
+def costs_of_last_day(days: int, invented: InventedList) -> dict[str, Cost]:
+    """Records one more day, and then reads them all."""
+    git_bytes = sum(invented.file_sizes(in_git=True))
+    costs = record_day(invented, days)
     git_bytes = sum(invented.file_sizes(in_git=True)) - git_bytes
     for work in ("analyse", "verify"):
         costs[work] = invented.run(work, days)

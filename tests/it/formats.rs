@@ -82,15 +82,20 @@ fn what_is_written_today_matches_the_schemas() {
     assert_eq!(validate(&watch.dir), 10);
 }
 
+fn committed_fixture(name: &str) -> Watch {
+    let watch = Watch::new();
+    let fixture = project_root().join(format!("tests/fixtures/{name}/."));
+    Ran::of(watch.program("cp").arg("-R").arg(fixture).arg(".")).exited(0);
+    watch.git(&["add", "--all"]);
+    watch.git(&["commit", "--quiet", "-m", "Stored"]);
+    watch
+}
+
 /// `tests/fixtures/format-1` was written by the first release, from invented servers. Never edit it: a new
 /// format gets a folder of its own.
 #[test]
 fn a_format_1_dataset_opens_and_can_be_continued() {
-    let mut watch = Watch::new();
-    let fixture = project_root().join("tests/fixtures/format-1/.");
-    Ran::of(watch.program("cp").arg("-R").arg(fixture).arg(".")).exited(0);
-    watch.git(&["add", "--all"]);
-    watch.git(&["commit", "--quiet", "-m", "Stored"]);
+    let mut watch = committed_fixture("format-1");
     assert!(validate(&watch.dir) > 20);
     watch.ok("verify");
     let figures = "observed_days changes by_cause releases/of apart/config/high";
@@ -114,4 +119,20 @@ fn a_format_1_dataset_opens_and_can_be_continued() {
         json!([4, 3])
     );
     watch.ok("verify");
+}
+
+/// `tests/fixtures/format-2` moved to the per-server layout after its first day. Never edit it.
+#[test]
+fn a_format_2_dataset_opens_and_can_be_continued() {
+    let mut watch = committed_fixture("format-2");
+    assert!(validate(&watch.dir) > 15);
+    watch.ok("log").says("two notes");
+    watch.serve("later", saying("one"));
+    watch.daily(4);
+    assert_eq!(
+        pick(&watch.analyse(), "observed_days changes adopted_tools"),
+        json!([4, 1, 3])
+    );
+    let record = "sha256:dd92b21d067bc6cb99de8271dd1f934bf704c3f64fa1e9948f7a16dbd3f4f0ea";
+    watch.ok(&format!("verify --contains {record}"));
 }

@@ -79,6 +79,11 @@ pub fn text(analysis: &Analysis, age_days: Option<i64>, breakdowns: &Breakdowns)
     }
     if breakdowns.by_step || analysis.reconstructed {
         write_steps(&mut out, &analysis.all.steps);
+        let control_steps = controls.steps.changed.of;
+        if control_steps > 0 {
+            let steps = count(control_steps, "step");
+            let _ = writeln!(out, "This table includes {steps} of the frozen controls.");
+        }
     }
     if breakdowns.by_tier {
         write_tier_table(&mut out, analysis);
