@@ -16,7 +16,7 @@ pub struct DatasetProfile<'a> {
     pub analysis: &'a Analysis<'a>,
     /// The same analysis of what was reconstructed, where anything was.
     pub past: Option<&'a Analysis<'a>>,
-    /// Sorted by name. Every ranking keeps that order among equals.
+    /// Without their text, and sorted by name. Every ranking keeps that order among equals.
     pub servers: Vec<ServerProfile<'a>>,
 }
 

@@ -7,38 +7,39 @@ use std::rc::Rc;
 use chrono::NaiveDate;
 
 use super::coverage::PastDayCounts;
-use super::dataset_profile::DatasetProfile;
 use super::events::server_events;
 use super::rates::Analysis;
 use super::releases::past_releases;
 use super::server_profile::{LatestRecords, ServerProfile, TokenCost};
 use super::versions::{StoredVersion, VersionSource, sort_versions};
 use crate::dataset::DatasetReader;
-use crate::dataset::files::{Baseline, FindingsRun, Run};
+use crate::dataset::files::{Baseline, BaselineLayout, FindingsRun, Run};
 use crate::history::past::{PackagePast, PastHistory};
 use crate::history::{CommittedDataset, History, Result, Timeline, TimelineEntry};
 use crate::surface::Surface;
 
-/// A profile of each server in `analysis`. `past_analysis` is that of `past`.
-pub fn dataset_profile<'a>(
+/// The profile of each server in `analysis`, sorted by name. Each is read when it is reached, since
+/// all of them with their text may not fit in memory. `past_analysis` is that of `past`.
+pub fn server_profiles<'a>(
     dataset: &CommittedDataset,
     (history, analysis): (&'a History, &'a Analysis<'a>),
     (past, past_analysis): (&'a PastHistory, &'a Analysis<'a>),
-) -> Result<DatasetProfile<'a>> {
-    // `history` has already reported a damaged baseline, whose surfaces the days hold too.
-    let baseline = dataset.baseline().ok().flatten().unwrap_or_default();
-    let records = latest_records(dataset, &history.servers)?;
-    let mut servers = Vec::new();
-    for (timeline, latest) in history.servers.iter().zip(records) {
+) -> Result<impl Iterator<Item = Result<ServerProfile<'a>>>> {
+    let single_baseline = match dataset.baseline_layout() {
+        BaselineLayout::SingleFile => Some(readable(dataset.baseline())),
+        BaselineLayout::PerServer => None,
+    };
+    let profile_of = move |timeline: &'a Timeline, rates, latest| {
         let name = timeline.name.as_str();
-        let Some(rates) = analysis.servers.get(name) else {
-            continue;
-        };
         let package = past.packages.get(name);
+        let baseline = match &single_baseline {
+            Some(baseline) => baseline,
+            None => &readable(dataset.baseline_of(&timeline.names())),
+        };
         let mut versions = package.map(reconstructed_versions).unwrap_or_default();
-        add_observed_versions(&mut versions, dataset, timeline, &baseline)?;
+        add_observed_versions(&mut versions, dataset, timeline, baseline)?;
         sort_versions(&mut versions);
-        servers.push(ServerProfile {
+        Ok(ServerProfile {
             timeline,
             rates,
             past_rates: past_analysis.servers.get(name),
@@ -50,13 +51,19 @@ pub fn dataset_profile<'a>(
             past_days: package
                 .map(|it| PastDayCounts::of(&it.days))
                 .unwrap_or_default(),
-        });
-    }
-    Ok(DatasetProfile {
-        analysis,
-        past: (!past.packages.is_empty()).then_some(past_analysis),
-        servers,
-    })
+        })
+    };
+    let records = latest_records(dataset, &history.servers)?;
+    let timelines = history.servers.iter().zip(records);
+    Ok(timelines.filter_map(move |(timeline, latest)| {
+        let rates = analysis.servers.get(timeline.name.as_str())?;
+        Some(profile_of(timeline, rates, latest))
+    }))
+}
+
+/// `history` has already reported a damaged baseline, whose surfaces the days hold too.
+fn readable(baseline: Result<Option<Baseline>>) -> Baseline {
+    baseline.ok().flatten().unwrap_or_default()
 }
 
 /// For each date, entries with the position of their timeline.

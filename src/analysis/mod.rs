@@ -50,7 +50,7 @@ pub use events::{EventChange, ServerEvent, ServerEventKind};
 pub use evidence::{ChangeShare, CountedUnit};
 pub use figures::Figures;
 pub use filter::Filter;
-pub use load_profiles::dataset_profile;
+pub use load_profiles::server_profiles;
 pub use rates::{
     Analysis, RatedServer, ServerFigures, analyse, analyse_past, days_since_last_record,
 };

@@ -93,6 +93,19 @@ impl<'a> ServerProfile<'a> {
         self.assessment().map(tool_count)
     }
 
+    /// Keeps what the pages about all servers need: the figures, and the record of each change.
+    pub fn without_text(mut self) -> Self {
+        self.last_surface = None;
+        self.versions = Vec::new();
+        let of_events = self.events.iter_mut().map(|event| &mut event.revision);
+        let releases = self.past_releases.iter_mut();
+        let of_releases = releases.filter_map(|release| release.revision.as_mut());
+        for edit in of_events.chain(of_releases).flat_map(|it| &mut it.edits) {
+            edit.change = None;
+        }
+        self
+    }
+
     /// The release whose definitions stand in as the current ones, if none were ever observed.
     pub fn stand_in_release(&self) -> Option<&StoredVersion<'a>> {
         self.versions.last().filter(|_| self.last_surface.is_none())

@@ -95,7 +95,7 @@ fn prepare_to_replace(lock: &Lock, args: &Args) -> Result<Option<Baseline>> {
     if is_per_server && args.no_record {
         return Err(MigrationError::Standalone.into());
     }
-    let only_names_layout = is_per_server && dataset.baseline_with(|_| false)?.is_none();
+    let only_names_layout = is_per_server && matches!(dataset.baseline(), Ok(None));
     if dataset.baseline_path.exists() && !only_names_layout && !args.force {
         return Err(Error::Usage(format!(
             "{path} exists. Use `check` and `approve` to update it, or --force to replace it"

@@ -8,9 +8,9 @@ use url::Url;
 use super::analyse::HistoryOptions;
 use super::output::{Output, write_file};
 use super::{Context, Error, Outcome, Result, lock_as_it_is, now};
-use crate::analysis::{Filter, analyse, analyse_past, dataset_profile};
+use crate::analysis::{DatasetProfile, Filter, analyse, analyse_past, server_profiles};
 use crate::dataset::commit::Committer;
-use crate::report::site::{self, CHARTS_FOLDER, INDEX_PAGE, SiteFile};
+use crate::report::site::{self, CHARTS_FOLDER, INDEX_PAGE, SharedFiles, SiteBuilder, SiteFile};
 use crate::text::{count, inert};
 
 #[derive(clap::Args)]
@@ -62,14 +62,27 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let analysis = analyse(&history, Filter::default());
     let past = committed.past_history_beside(&history.servers)?;
     let past_analysis = analyse_past(&past, Filter::default());
-    let profile = dataset_profile(&committed, (&history, &analysis), (&past, &past_analysis))?;
+    let profiles = server_profiles(&committed, (&history, &analysis), (&past, &past_analysis))?;
 
     // In a folder that holds the user's own files, this would hide those from git too.
     if args.out.is_none() || !has_entries(&site_folder) {
         hide_from_git(&site_folder)?;
     }
-    let write_to_site = |files: &[SiteFile]| write_files(&site_folder, files);
-    let charts = site::build(&profile, args.base_url.as_ref(), write_to_site)?;
+    let mut site = SiteBuilder::new(&analysis, args.base_url.as_ref());
+    let mut servers = Vec::new();
+    for server in profiles {
+        let server = server?;
+        write_files(&site_folder, &site.add_server(&server))?;
+        servers.push(server.without_text());
+    }
+    let profile = DatasetProfile {
+        analysis: &analysis,
+        past: (!past.packages.is_empty()).then_some(&past_analysis),
+        servers,
+    };
+    let SharedFiles { charts, others } = site.finish(&profile);
+    write_files(&site_folder, &others)?;
+    write_files(&site_folder, &charts)?;
     write_files(&dataset.folder, &charts)?;
 
     let mut message = format!(

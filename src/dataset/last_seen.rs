@@ -119,7 +119,9 @@ impl Dataset {
             }
         }
 
-        let mut baseline = self.baseline_of([server].into_iter())?.unwrap_or_default();
+        let mut baseline = self
+            .baseline_of(&ServerNames::new(server))?
+            .unwrap_or_default();
         let approved = baseline
             .servers
             .remove(server)

@@ -1,7 +1,5 @@
 //! The one way to read a dataset, whether it lies on disk or in a commit.
 
-use std::collections::HashSet;
-
 use chrono::NaiveDate;
 use serde::de::DeserializeOwned;
 
@@ -90,23 +88,6 @@ pub trait DatasetReader {
 
     /// The whole baseline, in either layout.
     fn baseline(&self) -> Result<Option<Baseline>, Self::Error> {
-        self.baseline_with(|_| true)
-    }
-
-    /// A baseline with at least these servers' entries, where it has them.
-    fn baseline_of<'n>(
-        &self,
-        servers: impl Iterator<Item = &'n str>,
-    ) -> Result<Option<Baseline>, Self::Error> {
-        let wanted: HashSet<String> = servers.map(layout::baseline_entry).collect();
-        self.baseline_with(|path| wanted.contains(path))
-    }
-
-    /// In the per-server layout, only the entries at the wanted paths are read.
-    fn baseline_with(
-        &self,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<Option<Baseline>, Self::Error> {
         let Some(file) = self.load(DatasetFile::Baseline, BaselineFile::parse)? else {
             return Ok(None);
         };
@@ -114,14 +95,30 @@ pub trait DatasetReader {
         if file.layout == BaselineLayout::SingleFile {
             return Ok(Some(baseline));
         }
-        let paths = self.baseline_entry_paths()?;
-        // `init` chooses the layout before there is a first baseline.
-        if paths.is_empty() && !baseline.inherited.has_servers() {
-            return Ok(None);
-        }
-        for path in paths.iter().filter(|path| is_wanted(path)) {
-            let file = self.baseline_entry(path)?;
+        for path in self.baseline_entry_paths()? {
+            let file = self.baseline_entry(&path)?;
             baseline.servers.insert(file.server, file.entry);
+        }
+        // `init` chooses the layout before there is a first baseline.
+        let has_servers = baseline.server_names().next().is_some();
+        Ok(has_servers.then_some(baseline))
+    }
+
+    /// A baseline that holds at least one server's entry, if there is one. In the per-server
+    /// layout, no other server's is read.
+    fn baseline_of(&self, names: &ServerNames) -> Result<Option<Baseline>, Self::Error> {
+        let Some(file) = self.load(DatasetFile::Baseline, BaselineFile::parse)? else {
+            return Ok(None);
+        };
+        let mut baseline = file.baseline;
+        if file.layout == BaselineLayout::SingleFile {
+            return Ok(Some(baseline));
+        }
+        for path in names.iter().map(layout::baseline_entry) {
+            let file = self.load(DatasetFile::Record(&path), files::parse::<EntryFile>)?;
+            baseline
+                .servers
+                .extend(file.map(|it| (it.server, it.entry)));
         }
         Ok(Some(baseline))
     }

@@ -79,7 +79,7 @@ pub fn text(analysis: &Analysis, age_days: Option<i64>, breakdowns: &Breakdowns)
     }
     if breakdowns.by_step || analysis.reconstructed {
         write_steps(&mut out, &analysis.all.steps);
-        let control_steps = controls.steps.changed.of;
+        let control_steps = analysis.all.steps.changed.of - analysis.headline.steps.changed.of;
         if control_steps > 0 {
             let steps = count(control_steps, "step");
             let _ = writeln!(out, "This table includes {steps} of the frozen controls.");

@@ -44,25 +44,45 @@ const SCOPES: [FeedScope; 2] = [
     },
 ];
 
-pub fn dataset_feeds(
-    dataset: &DatasetProfile,
-    newest_first: &[EventOfServer],
-    base_url: Option<&Url>,
-) -> [SiteFile; 2] {
-    let root = base_url.map_or("", Url::as_str);
-    let earliest_server = dataset.servers.iter().map(lasting_identity).min();
-    let identity = format!("all since {}", earliest_server.unwrap_or_default());
-    SCOPES.map(|scope| {
-        let feed = Feed {
-            id: scope.id(&identity),
-            title: format!("driftlog: {} to MCP servers", scope.subject),
-            page_url: format!("{root}{INDEX_PAGE}"),
-            feed_url: format!("{root}{}", scope.file),
-            started: dataset.analysis.first_date.unwrap_or_default(),
-            entries: scope.entries(newest_first.iter().copied(), root),
-        };
-        SiteFile::new(scope.file, atom(&feed))
-    })
+/// The feeds of all servers, while their entries are being collected.
+pub struct DatasetFeeds<'a> {
+    root: &'a str,
+    /// For each of the scopes, newest first.
+    entries: [Vec<FeedEntry>; 2],
+}
+
+impl<'a> DatasetFeeds<'a> {
+    pub fn new(base_url: Option<&'a Url>) -> Self {
+        Self {
+            root: base_url.map_or("", Url::as_str),
+            entries: Default::default(),
+        }
+    }
+
+    pub fn add_server(&mut self, server: &ServerProfile) {
+        for (scope, entries) in SCOPES.iter().zip(&mut self.entries) {
+            scope.add_entries(entries, server, self.root);
+        }
+    }
+
+    pub fn files(self, dataset: &DatasetProfile) -> Vec<SiteFile> {
+        let root = self.root;
+        let earliest_server = dataset.servers.iter().map(lasting_identity).min();
+        let identity = format!("all since {}", earliest_server.unwrap_or_default());
+        let mut files = Vec::new();
+        for (scope, entries) in SCOPES.iter().zip(self.entries) {
+            let feed = Feed {
+                id: scope.id(&identity),
+                title: format!("driftlog: {} to MCP servers", scope.subject),
+                page_url: format!("{root}{INDEX_PAGE}"),
+                feed_url: format!("{root}{}", scope.file),
+                started: dataset.analysis.first_date.unwrap_or_default(),
+                entries,
+            };
+            files.push(SiteFile::new(scope.file, atom(&feed)));
+        }
+        files
+    }
 }
 
 pub fn server_feeds(
@@ -72,6 +92,8 @@ pub fn server_feeds(
 ) -> [SiteFile; 2] {
     let root = base_url.map_or(SERVER_TO_ROOT, Url::as_str);
     SCOPES.map(|scope| {
+        let mut entries = Vec::new();
+        scope.add_entries(&mut entries, server, root);
         let feed = Feed {
             id: scope.id(&lasting_identity(server)),
             title: format!(
@@ -82,7 +104,7 @@ pub fn server_feeds(
             page_url: format!("{root}{}", server_link(server, INDEX_PAGE)),
             feed_url: format!("{root}{}", server_link(server, scope.file)),
             started: analysis.first_date.unwrap_or_default(),
-            entries: scope.entries(server.events_newest_first(), root),
+            entries,
         };
         SiteFile::of_server(server, scope.file, atom(&feed))
     })
@@ -93,19 +115,23 @@ impl FeedScope {
         Digest::of_bytes(format!("{}{identity}", self.id_prefix))
     }
 
+    /// Adds those of a server's events that are among the newest. `entries` is newest first, and
     /// `root` leads from the feed to the site's root.
-    fn entries<'a>(
-        &self,
-        newest_first: impl Iterator<Item = EventOfServer<'a>>,
-        root: &str,
-    ) -> Vec<FeedEntry> {
-        let news = newest_first.filter(|found| found.event.is_news());
-        let wanted = news.filter(|found| {
-            let impact = found.event.impacts().most_serious();
-            impact.unwrap_or(Impact::Notation) <= self.least_impact
-        });
-        let latest = wanted.take(MAX_ENTRIES);
-        latest.map(|found| entry(found, root)).collect()
+    fn add_entries(&self, entries: &mut Vec<FeedEntry>, server: &ServerProfile, root: &str) {
+        for found in server.events_newest_first().filter(|it| self.takes(it)) {
+            let date = found.event.revision.date;
+            let position = entries.partition_point(|known| known.date >= date);
+            if position >= MAX_ENTRIES {
+                return;
+            }
+            entries.insert(position, entry(found, root));
+            entries.truncate(MAX_ENTRIES);
+        }
+    }
+
+    fn takes(&self, found: &EventOfServer) -> bool {
+        let impact = found.event.impacts().most_serious();
+        found.event.is_news() && impact.unwrap_or(Impact::Notation) <= self.least_impact
     }
 }
 

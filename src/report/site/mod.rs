@@ -1,4 +1,4 @@
-//! The static site. [`build`] is the entry.
+//! The static site. [`SiteBuilder`] is the entry.
 //!
 //! Pages:
 //!
@@ -53,54 +53,76 @@ use url::Url;
 pub use page::is_generated_page;
 pub use paths::{CHARTS_FOLDER, INDEX_PAGE, SiteFile};
 
-use crate::analysis::DatasetProfile;
+use crate::analysis::{Analysis, DatasetProfile, ServerProfile};
 use change_list::ChangePages;
 use charts::SiteCharts;
 use comparison::VersionComparisons;
+use feeds::DatasetFeeds;
 use search::SearchIndex;
 use server::ServerPages;
 
-/// Hands the files to `write` a few at a time, so that a large site is never in memory as a whole.
-/// Returns the charts, which are among those files and also go into the dataset.
-///
-/// With a `base_url`, the links in feeds and in the code for a badge are absolute.
-pub fn build<E>(
-    dataset: &DatasetProfile,
-    base_url: Option<&Url>,
-    mut write: impl FnMut(&[SiteFile]) -> Result<(), E>,
-) -> Result<Vec<SiteFile>, E> {
-    let analysis = dataset.analysis;
-    let events = dataset.events_newest_first();
-    let charts = SiteCharts::draw(dataset);
-    let change_pages = ChangePages::new(&events);
-    write(&[overview::file(dataset, &charts, &change_pages)])?;
-    write(&[methods::file(analysis)])?;
-    write(&assets::files())?;
-    write(&server_table::further_pages(dataset))?;
-    write(&change_pages.files(analysis))?;
-    write(&feeds::dataset_feeds(dataset, &events, base_url))?;
-    write(&data::dataset_files(dataset))?;
+/// Is given one server after another, so that a large site is never in memory as a whole.
+pub struct SiteBuilder<'a> {
+    analysis: &'a Analysis<'a>,
+    base_url: Option<&'a Url>,
+    feeds: DatasetFeeds<'a>,
+    search: SearchIndex,
+}
 
-    let mut search = SearchIndex::of_servers(dataset);
-    for server in &dataset.servers {
+/// The files that are about all the servers.
+pub struct SharedFiles {
+    /// These also go into the dataset.
+    pub charts: Vec<SiteFile>,
+    pub others: Vec<SiteFile>,
+}
+
+impl<'a> SiteBuilder<'a> {
+    /// With a `base_url`, the links in feeds and in the code for a badge are absolute.
+    pub fn new(analysis: &'a Analysis<'a>, base_url: Option<&'a Url>) -> Self {
+        Self {
+            analysis,
+            base_url,
+            feeds: DatasetFeeds::new(base_url),
+            search: SearchIndex::new(analysis.servers.len()),
+        }
+    }
+
+    /// Returns the server's own files, and any part of the search index that is now complete.
+    pub fn add_server(&mut self, server: &ServerProfile) -> Vec<SiteFile> {
         let definitions = server.definitions();
         let comparisons = VersionComparisons::of(server);
         let pages = ServerPages {
-            dataset,
+            analysis: self.analysis,
             server,
             definitions: &definitions,
             comparisons: comparisons.as_ref(),
-            base_url,
+            base_url: self.base_url,
         };
-        write(&pages.files())?;
-        write(&feeds::server_feeds(analysis, server, base_url))?;
-        write(&[badge::file(server), data::server_file(&pages)])?;
-        search.add_definitions(server, &definitions);
+        let mut files = pages.files();
+        files.extend(feeds::server_feeds(self.analysis, server, self.base_url));
+        files.extend([badge::file(server), data::server_file(&pages)]);
+        files.extend(self.search.add_server(server, &definitions));
+        self.feeds.add_server(server);
+        files
     }
-    search.add_changes(&events);
-    write(&search.files(analysis))?;
 
-    let chart_files = charts.files(dataset);
-    write(&chart_files)?;
-    Ok(chart_files)
+    pub fn finish(self, dataset: &DatasetProfile) -> SharedFiles {
+        let analysis = self.analysis;
+        let events = dataset.events_newest_first();
+        let charts = SiteCharts::draw(dataset);
+        let change_pages = ChangePages::new(&events);
+
+        let mut others = self.search.finish(analysis);
+        others.push(overview::file(dataset, &charts, &change_pages));
+        others.push(methods::file(analysis));
+        others.extend(assets::files());
+        others.extend(server_table::further_pages(dataset));
+        others.extend(change_pages.files(analysis));
+        others.extend(self.feeds.files(dataset));
+        others.extend(data::dataset_files(dataset));
+        SharedFiles {
+            charts: charts.files(dataset),
+            others,
+        }
+    }
 }

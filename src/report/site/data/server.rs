@@ -108,7 +108,7 @@ pub fn server_file(pages: &ServerPages) -> SiteFile {
     let definitions = pages.definitions.iter();
     let events = server.events.iter();
     let json = SiteServerJson {
-        commit: pages.dataset.analysis.commit,
+        commit: pages.analysis.commit,
         server: server.name(),
         standing: StandingJson::of(server),
         package: finding.and_then(|it| it.capture.package.as_ref()),

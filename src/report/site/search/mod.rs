@@ -8,13 +8,16 @@
 mod entries;
 mod words;
 
+use std::cmp::Reverse;
+
+use chrono::NaiveDate;
 use maud::html;
 use serde::Serialize;
 
 use super::assets::edition;
 use super::page::frame;
 use super::paths::{INDEX_PAGE, SEARCH_PAGE, SiteFile};
-use crate::analysis::{Analysis, DatasetProfile, DefinitionHistory, EventOfServer, ServerProfile};
+use crate::analysis::{Analysis, DefinitionHistory, ServerProfile};
 use crate::json::compact;
 use entries::{FindableEntry, SearchEntry};
 use words::WordIndex;
@@ -22,75 +25,131 @@ use words::WordIndex;
 const TITLE: &str = "Search";
 const ENTRIES_PER_FILE: usize = 100;
 
-/// Entries are numbered as they are added: the servers, then the definitions, then the changes.
-#[derive(Default)]
+/// The servers have the lowest numbers, then come the definitions, and then the changes.
 pub struct SearchIndex {
-    entries: Vec<SearchEntry>,
     words: WordIndex,
+    servers: EntryFiles,
     first_definition: usize,
-    first_change: usize,
+    /// The definitions and, at the end, the changes.
+    later_entries: EntryFiles,
+    /// They are numbered last, when they can be put newest first.
+    changes: Vec<(NaiveDate, FindableEntry)>,
+}
+
+/// Numbers entries, and cuts them into files.
+struct EntryFiles {
+    next_number: usize,
+    /// Those of the file that is not full yet.
+    pending: Vec<SearchEntry>,
+    /// The editions of the files so far, joined.
+    editions: String,
+}
+
+impl EntryFiles {
+    fn starting_at(number: usize) -> Self {
+        Self {
+            next_number: number,
+            pending: Vec::new(),
+            editions: String::new(),
+        }
+    }
+
+    /// Returns the file that the entry fills, if it does.
+    fn add(&mut self, findable: FindableEntry, words: &mut WordIndex) -> Option<SiteFile> {
+        words.add(self.next_number, &findable.name, &findable.text);
+        self.next_number += 1;
+        self.pending.push(findable.entry);
+        if self.pending.len() < ENTRIES_PER_FILE {
+            return None;
+        }
+        self.close_file()
+    }
+
+    fn close_file(&mut self) -> Option<SiteFile> {
+        if self.pending.is_empty() {
+            return None;
+        }
+        let number = (self.next_number - 1) / ENTRIES_PER_FILE;
+        let file = script_file(&format!("entries-{number}"), &self.pending);
+        self.pending.clear();
+        self.editions += &edition(&file.text);
+        Some(file)
+    }
 }
 
 /// What the script needs in order to find its way among the files.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct SearchManifest<'a> {
+struct SearchManifest {
     edition: String,
     entries_per_file: usize,
     first_definition: usize,
     first_change: usize,
     /// The first word in each file of words.
-    first_words: Vec<&'a str>,
+    first_words: Vec<String>,
 }
 
 impl SearchIndex {
-    pub fn of_servers(dataset: &DatasetProfile) -> Self {
-        let mut index = Self::default();
-        for server in &dataset.servers {
-            index.add(entries::of_server(server));
+    pub fn new(server_count: usize) -> Self {
+        let first_definition = server_count.next_multiple_of(ENTRIES_PER_FILE);
+        Self {
+            words: WordIndex::default(),
+            servers: EntryFiles::starting_at(0),
+            first_definition,
+            later_entries: EntryFiles::starting_at(first_definition),
+            changes: Vec::new(),
         }
-        index.first_definition = index.entries.len();
-        index
     }
 
-    pub fn add_definitions(&mut self, server: &ServerProfile, definitions: &[DefinitionHistory]) {
+    /// Returns the files that are now full.
+    pub fn add_server(
+        &mut self,
+        server: &ServerProfile,
+        definitions: &[DefinitionHistory],
+    ) -> Vec<SiteFile> {
+        let mut files = Vec::new();
+        files.extend(
+            self.servers
+                .add(entries::of_server(server), &mut self.words),
+        );
         for definition in definitions {
-            self.add(entries::of_definition(server, definition));
+            let entry = entries::of_definition(server, definition);
+            files.extend(self.later_entries.add(entry, &mut self.words));
         }
-    }
-
-    /// To be called once, after all the definitions have been added.
-    pub fn add_changes(&mut self, newest_first: &[EventOfServer]) {
-        self.first_change = self.entries.len();
-        for found in newest_first.iter().filter(|it| it.event.has_changes()) {
-            for change in found.event.changes() {
-                self.add(entries::of_change(found.server, change));
+        for event in server.events.iter().rev().filter(|it| it.has_changes()) {
+            for change in event.changes() {
+                let entry = entries::of_change(server, change);
+                self.changes.push((event.revision.date, entry));
             }
         }
+        files
     }
 
-    fn add(&mut self, findable: FindableEntry) {
-        let number = self.entries.len();
-        self.words.add(number, &findable.name, &findable.text);
-        self.entries.push(findable.entry);
-    }
-
-    pub fn files(&self, analysis: &Analysis) -> Vec<SiteFile> {
-        let word_files = self.words.in_files();
+    /// Returns the remaining files, and the search page.
+    pub fn finish(mut self, analysis: &Analysis) -> Vec<SiteFile> {
+        let first_change = self.later_entries.next_number;
         let mut files = Vec::new();
-        for (number, words) in word_files.iter().enumerate() {
-            files.push(script_file(&format!("words-{number}"), words));
+        self.changes.sort_by_key(|(date, _)| Reverse(*date));
+        for (_, entry) in self.changes {
+            files.extend(self.later_entries.add(entry, &mut self.words));
         }
-        for (number, entries) in self.entries.chunks(ENTRIES_PER_FILE).enumerate() {
-            files.push(script_file(&format!("entries-{number}"), &entries));
+        files.extend(self.servers.close_file());
+        files.extend(self.later_entries.close_file());
+
+        let mut editions = self.servers.editions + &self.later_entries.editions;
+        let mut first_words = Vec::new();
+        for (number, words) in self.words.in_files().into_iter().enumerate() {
+            let file = script_file(&format!("words-{number}"), &words);
+            editions += &edition(&file.text);
+            first_words.push(words[0].0.clone());
+            files.push(file);
         }
-        let editions: String = files.iter().map(|file| edition(&file.text)).collect();
         let manifest = SearchManifest {
             edition: edition(&editions),
             entries_per_file: ENTRIES_PER_FILE,
             first_definition: self.first_definition,
-            first_change: self.first_change,
-            first_words: word_files.iter().map(|words| words[0].0).collect(),
+            first_change,
+            first_words,
         };
         files.push(page(analysis, &manifest));
         files

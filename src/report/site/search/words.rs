@@ -24,12 +24,12 @@ const FILE_SIZE: usize = 30_000;
 
 #[derive(Default)]
 pub struct WordIndex {
-    /// The numbers of the entries, rising.
-    entries_by_word: HashMap<String, Vec<usize>>,
+    /// The numbers of the entries. A long list has tens of millions, so they are kept small.
+    entries_by_word: HashMap<String, Vec<u32>>,
 }
 
 /// A word, and some of its entries. Each number is given as its distance from the one before.
-pub type WordRow<'a> = (&'a str, Vec<usize>);
+pub type WordRow = (String, Vec<u32>);
 
 fn words_of(text: &str) -> Vec<String> {
     let lower_case = text.to_lowercase();
@@ -49,8 +49,10 @@ fn words_and_parts(text: &str) -> HashSet<String> {
 }
 
 impl WordIndex {
-    /// `number` must be higher than any before it.
     pub fn add(&mut self, number: usize, name: &str, text: &str) {
+        let Ok(number) = u32::try_from(number) else {
+            return;
+        };
         let mut words = words_and_parts(text);
         for word in words_and_parts(name) {
             words.insert(format!("{NAME_MARK}{word}"));
@@ -65,14 +67,15 @@ impl WordIndex {
 
     /// Sorted as JavaScript compares strings. A common word goes on over several files. No file
     /// is empty.
-    pub fn in_files(&self) -> Vec<Vec<WordRow<'_>>> {
-        let mut sorted: Vec<_> = self.entries_by_word.iter().collect();
+    pub fn in_files(self) -> Vec<Vec<WordRow>> {
+        let mut sorted = Vec::from_iter(self.entries_by_word);
         sorted.sort_by(|(a, _), (b, _)| a.encode_utf16().cmp(b.encode_utf16()));
         let mut files: Vec<Vec<WordRow>> = Vec::new();
         let mut size = 0;
-        for (word, entries) in sorted {
+        for (word, mut entries) in sorted {
+            entries.sort();
             for numbers in entries.chunks(FILE_SIZE) {
-                let row = (word.as_str(), distances(numbers));
+                let row = (word.clone(), distances(numbers));
                 size += word.len() + numbers.len();
                 match files.last_mut() {
                     Some(file) if size <= FILE_SIZE => file.push(row),
@@ -87,7 +90,7 @@ impl WordIndex {
     }
 }
 
-fn distances(numbers: &[usize]) -> Vec<usize> {
+fn distances(numbers: &[u32]) -> Vec<u32> {
     let previous = [0].iter().chain(numbers);
     numbers.iter().zip(previous).map(|(a, b)| a - b).collect()
 }
@@ -107,7 +110,7 @@ mod tests {
     #[test]
     fn a_common_word_is_spread_over_files_of_bounded_size() {
         let mut index = WordIndex::default();
-        let entries: Vec<usize> = (0..2 * FILE_SIZE + 7).map(|it| 3 * it).collect();
+        let entries: Vec<u32> = (0..2 * FILE_SIZE as u32 + 7).map(|it| 3 * it).collect();
         index.entries_by_word.insert("the".into(), entries.clone());
         let files = index.in_files();
         assert_eq!(files.len(), 3);

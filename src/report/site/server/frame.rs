@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use url::Url;
 
-use crate::analysis::{DatasetProfile, DefinitionHistory, ServerProfile};
+use crate::analysis::{Analysis, DefinitionHistory, ServerProfile};
 use crate::report::site::comparison::VersionComparisons;
 use crate::report::site::fragments::short_text;
 use crate::report::site::page;
@@ -12,7 +12,7 @@ use crate::report::site::paths::{
 };
 
 pub struct ServerPages<'a> {
-    pub dataset: &'a DatasetProfile<'a>,
+    pub analysis: &'a Analysis<'a>,
     pub server: &'a ServerProfile<'a>,
     pub definitions: &'a [DefinitionHistory<'a>],
     pub comparisons: Option<&'a VersionComparisons<'a>>,
@@ -24,7 +24,7 @@ impl ServerPages<'_> {
     pub(super) fn page(&self, file: &str, title_end: &str, content: Markup) -> SiteFile {
         let title = format!("{}{title_end}", short_text(self.server.name()));
         let content = html! { h1 { (title) } (self.navigation(file)) (content) };
-        let text = page::frame(self.dataset.analysis, &title, SERVER_TO_ROOT, content);
+        let text = page::frame(self.analysis, &title, SERVER_TO_ROOT, content);
         SiteFile::of_server(self.server, file, text)
     }
 
