@@ -24,6 +24,7 @@ mod review;
 mod sandbox;
 mod scaffold;
 mod scan;
+mod startup;
 mod surface;
 #[cfg(test)]
 mod testing;

@@ -11,6 +11,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 
 use super::{Capture, Dependencies, ProbeResult, Status};
 use crate::json::{FormatVersion, wire};
+use crate::startup::Startup;
 use crate::surface::mask::PROBES_TO_BE_SURE;
 use crate::surface::{Kind, Surface};
 use crate::text::label;
@@ -177,7 +178,13 @@ fn could_come_from_a_probe(result: &ProbeResult) -> bool {
         .session
         .as_ref()
         .is_none_or(|session| session.client_capabilities.is_empty());
-    status_fits && surfaces_fit && dependencies_fit && client_fits && has_short_notes(result)
+    let startup_fits = result.startup.iter().all(Startup::is_within_bounds);
+    status_fits
+        && surfaces_fit
+        && dependencies_fit
+        && client_fits
+        && startup_fits
+        && has_short_notes(result)
 }
 
 fn could_have_been_listed(surface: &Surface) -> bool {

@@ -23,6 +23,7 @@ pub use shard::Shard;
 pub use status::{Failure, Status};
 
 use crate::json::FormatVersion;
+use crate::startup::{Startup, StartupRecord};
 use crate::surface::mask::{DateTrack, KeptAnswer, Mask, Samples, Settled, settle_against};
 use crate::surface::{Digest, Surface};
 use crate::watchlist::Entry;
@@ -89,6 +90,12 @@ pub struct ProbeResult {
     /// What the previous version serves with today's dependencies, where both moved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub control: Option<Surface>,
+    /// Absent where the probe did not look.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub startup: Option<Startup>,
+    /// A digest of the entry, package and dependencies that `startup` is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub startup_basis: Option<Digest>,
     /// The end of what a program printed as it failed, for `scan` to repair it by. It is never stored.
     #[serde(skip)]
     pub printed: String,
@@ -110,6 +117,8 @@ impl ProbeResult {
             samples: Samples::default(),
             clock: None,
             control: None,
+            startup: None,
+            startup_basis: None,
             printed: String::new(),
             http_status: None,
         }
@@ -144,6 +153,8 @@ pub struct LastSeen {
     pub answer: Option<LastAnswer>,
     /// How its latest probe ended, whether or not it answered.
     pub status: Option<Status>,
+    /// As its latest probe left it, whether or not it answered.
+    pub startup: Option<StartupRecord>,
 }
 
 /// A server's previous answer.

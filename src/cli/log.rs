@@ -73,6 +73,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
 
     let mut revisions = dataset.search(&query)?;
     revisions.retain(|revision| filter.admits_date(revision.date));
+    let mut events = query.startup_events();
+    events.retain(|event| filter.admits_date(event.date));
     let detail = if query.tool.is_some() || query.phrase.is_some() {
         LogDetail::ChangesAndArrivals
     } else if args.verbose || query.grades.is_set() {
@@ -81,8 +83,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         LogDetail::Review
     };
     args.output.write(&match args.format {
-        OutputFormat::Text => report::log::text(&revisions, detail),
-        OutputFormat::Json => report::log::json(&revisions),
+        OutputFormat::Text => report::log::text(&revisions, &events, detail),
+        OutputFormat::Json => report::log::json(&revisions, &events),
     })?;
     Ok(Outcome::Fine)
 }

@@ -31,6 +31,7 @@ mod signals;
 mod unrecorded;
 mod verify;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -39,6 +40,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::dataset::files::Baseline;
 use crate::dataset::{Dataset, DatasetError, Lock};
+use crate::sandbox::{MONITOR_OPTION, run_monitor};
 use error::{Error, Result};
 use output::note;
 
@@ -123,6 +125,13 @@ impl Outcome {
 
 /// Runs driftlog with the process's arguments.
 pub fn main() -> ExitCode {
+    let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+    if args.first().is_some_and(|first| first == MONITOR_OPTION) {
+        return run_monitor(&args[1..]).unwrap_or_else(|error| {
+            note(format_args!("error: {error}"));
+            ExitCode::from(Outcome::Refused as u8)
+        });
+    }
     let cli = Cli::try_parse().unwrap_or_else(|error| error::explain_usage(error).exit());
     match run(cli) {
         Ok(outcome) => ExitCode::from(outcome as u8),

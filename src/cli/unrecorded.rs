@@ -30,7 +30,8 @@ pub fn refuse_recorded_days(dataset: &Dataset) -> Result<()> {
 pub fn keep_check(inputs: &DayInputs, probing: &ProbeOptions, day: &ObservedDay) {
     let check = LastCheck::unrecorded(&day.observed);
     let is_awaiting_approval = !check.changes_from(inputs.baseline).is_empty()
-        || !check.new_servers(inputs.baseline).is_empty();
+        || !check.new_servers(inputs.baseline).is_empty()
+        || check.startup_changes().next().is_some();
     let store = CheckStore::new(&probing.cache_folder(), inputs.dataset);
     if let Err(error) = store.save(day.capture.clone(), is_awaiting_approval) {
         note(format_args!(

@@ -9,6 +9,7 @@ use super::identity::ServerNames;
 use super::{Dataset, DatasetFile, DatasetReader, Result, layout};
 use crate::assess::Assessment;
 use crate::capture::{CaptureBlock, LastAnswer, LastSeen, RunRef};
+use crate::startup::{Startup, StartupRecord};
 use crate::surface::mask::Mask;
 use crate::surface::{Digest, Surface};
 use crate::watchlist::Entry;
@@ -77,8 +78,9 @@ impl Dataset {
         let mut index = search.index;
         if index.newest_run.is_none() {
             for entry in entries {
-                let last_seen = index.servers.entry(entry.name.clone()).or_default();
-                last_seen.answer = approved_answer(entry, baseline);
+                if let Some(last_seen) = last_approved(entry, baseline) {
+                    index.servers.insert(entry.name.clone(), last_seen);
+                }
             }
         }
         index
@@ -134,6 +136,27 @@ impl Dataset {
         }))
     }
 
+    /// The start-up of a server's last answer with this version. A reconstructed release has none.
+    pub fn stored_startup(&self, server: &str, version: &str) -> Result<Option<Startup>> {
+        let mut names = ServerNames::new(server);
+        for (date, run) in self.runs_newest_first()?.flatten() {
+            let Some((name, observation)) = names.follow(&run) else {
+                continue;
+            };
+            if observation.surface.is_some() && observation.version.as_deref() == Some(version) {
+                let findings = self.day::<FindingsRun>(date)?;
+                let finding = self.finding_on(&findings, &run.id, name)?;
+                return Ok(finding.and_then(|finding| finding.startup));
+            }
+        }
+
+        let baseline = self.baseline_of(&names)?.unwrap_or_default();
+        let approved = names.entry_in(&baseline);
+        let answer = approved.and_then(|(_, entry)| entry.answer.as_ref());
+        let answer = answer.filter(|answer| answer.capture.version() == Some(version));
+        Ok(answer.and_then(|answer| answer.startup.clone()))
+    }
+
     /// Every name in the observations or in the baseline.
     pub fn recorded_names(&self) -> Result<BTreeSet<String>> {
         let baseline = self.baseline()?.unwrap_or_default();
@@ -147,10 +170,15 @@ impl Dataset {
 }
 
 /// What a standalone baseline keeps in place of a recorded answer.
-fn approved_answer(entry: &Entry, baseline: &Baseline) -> Option<LastAnswer> {
+fn last_approved(entry: &Entry, baseline: &Baseline) -> Option<LastSeen> {
     baseline.standalone.as_ref()?;
     let (_, approved) = ServerNames::of_entry(entry).entry_in(baseline)?;
-    Some(approved.answer.as_ref()?.with_surface(&approved.surface))
+    let answer = approved.answer.as_ref()?;
+    Some(LastSeen {
+        answer: Some(answer.with_surface(&approved.surface)),
+        status: None,
+        startup: answer.startup_record(),
+    })
 }
 
 #[derive(PartialEq)]
@@ -191,6 +219,7 @@ impl LastSeenSearch<'_> {
         if let Some(digest) = observation.known_surface() {
             let surface = self.dataset.surface(name_then, digest)?;
             let finding = self.read_finding(date, run, name_then)?;
+            self.keep_startup(&server, finding.startup_record());
             let assessed = finding.assessed_from.zip(finding.assessment);
             self.index.assessments.extend(assessed);
             let mut dates = Vec::new();
@@ -206,6 +235,10 @@ impl LastSeenSearch<'_> {
                 masks: finding.masks,
                 dates,
             });
+        } else if self.index.servers[&server].startup.is_none() {
+            // A failure's finding is needed for nothing else, so losing it must not cost a day.
+            let finding = self.read_finding(date, run, name_then).ok();
+            self.keep_startup(&server, finding.and_then(|it| it.startup_record()));
         }
         let last_seen = self.index.servers.entry(server.clone()).or_default();
         last_seen.status.get_or_insert(observation.fetch_status);
@@ -218,6 +251,15 @@ impl LastSeenSearch<'_> {
             Some(_) => SearchState::LookFurther,
             None => SearchState::Done,
         })
+    }
+
+    /// The search goes back in time, so the first record that it finds is the latest.
+    fn keep_startup(&mut self, server: &str, record: Option<StartupRecord>) {
+        if let Some(last_seen) = self.index.servers.get_mut(server)
+            && last_seen.startup.is_none()
+        {
+            last_seen.startup = record;
+        }
     }
 
     fn read_finding(&mut self, date: NaiveDate, run: &Run, server: &str) -> Result<Finding> {

@@ -14,6 +14,7 @@ use super::{Dataset, DatasetReader, LastSeenIndex, PendingChange, layout};
 use crate::assess::{Duplicates, Flag, ToolOwners, assess, digest_of_inputs, duplicates};
 use crate::capture::{Capture, CaptureBlock, Dependencies, LastAnswer, ProbeResult, Status};
 use crate::drift::{Cause, CauseEvidence, REPUBLISHED, compare};
+use crate::startup::StartupChange;
 use crate::surface::mask::{KeptAnswer, Settled};
 use crate::surface::{Kind, Surface};
 use crate::text::count;
@@ -102,6 +103,7 @@ impl Observer<'_> {
                 servers: BTreeMap::new(),
                 changes: Vec::new(),
                 alarms: Vec::new(),
+                startup_changes: Vec::new(),
             },
             findings: FindingsRun {
                 id,
@@ -186,6 +188,10 @@ impl Observer<'_> {
             self.add_assessment(&mut finding, name, surface, &observed.tool_owners);
         }
         flag_republished(observed, probe, &mut finding);
+        let startup_changes = self.remember_startup(probe, &mut finding);
+        if !observation.unadopted {
+            observed.run.startup_changes.extend(startup_changes);
+        }
 
         if let Some(answer) = answer {
             let mut variation = Variation::of(&probe.result.samples, &answer);
@@ -219,6 +225,19 @@ impl Observer<'_> {
         }
         observed.run.servers.insert(name.clone(), observation);
         observed.findings.servers.insert(name.clone(), finding);
+    }
+
+    /// Hands the memory of earlier start-ups on to this finding, and returns what is new.
+    fn remember_startup(&self, probe: &ProbedEntry, finding: &mut Finding) -> Vec<StartupChange> {
+        let name = &probe.entry.name;
+        let last_seen = self.last_seen.servers.get(name);
+        if let Some(record) = last_seen.and_then(|last_seen| last_seen.startup.as_ref()) {
+            finding.startup_memory = record.memory.clone();
+        }
+        let startup = finding.startup.get_or_insert_default();
+        let has_answered = probe.result.fetch_status == Status::Ok;
+        let memory = &mut finding.startup_memory;
+        memory.learn(name, startup, probe.result.startup_basis, has_answered)
     }
 
     /// In the per-server layout, an assessment is kept for as long as what it depends on stays.

@@ -11,6 +11,7 @@ use super::versions::VersionSearch;
 use super::{Dataset, Result};
 use crate::assess::ToolOwners;
 use crate::drift::{Cause, CauseEvidence, Op, compare};
+use crate::startup::NamesByKind;
 use crate::text::{count, inert, shorten, version_label};
 
 /// Why a server's entry changed; the `Kind` trailer of its commit. Only drift is the server's doing.
@@ -32,6 +33,8 @@ pub enum UpdateKind {
     Coverage,
     /// A standalone baseline took a release that changed no definition.
     Release,
+    /// A standalone baseline took what the server does as it starts, and nothing else.
+    Startup,
 }
 
 /// One server whose entry differs between two baselines.
@@ -147,9 +150,14 @@ fn kind_without_changes(old: &BaselineEntry, new: &BaselineEntry) -> UpdateKind 
     match evidence_between(old, new) {
         Some(evidence) if evidence.before.entry != evidence.now.entry => UpdateKind::Config,
         Some(evidence) if evidence.is_release() || evidence.is_republished() => UpdateKind::Release,
+        Some(_) if startup_names(old) != startup_names(new) => UpdateKind::Startup,
         Some(_) if old.surface == new.surface => UpdateKind::Unstable,
         _ => UpdateKind::Coverage,
     }
+}
+
+fn startup_names(entry: &BaselineEntry) -> Option<&NamesByKind> {
+    Some(&entry.answer.as_ref()?.startup_memory.seen)
 }
 
 /// Any change that was observed to be the server's own makes the whole update drift.
@@ -200,6 +208,9 @@ impl EntryUpdate<'_> {
 
     fn summary(&self) -> Vec<String> {
         let mut parts = Vec::new();
+        let has_new_startup = self.before.is_some_and(|(_, old)| {
+            startup_names(old).is_some() && startup_names(old) != startup_names(self.after)
+        });
         let tools = count(self.after.surface.tools().len(), "tool");
         match self.before {
             Some((key, _)) if key != self.server => parts.push(format!("was {}", shorten(key, 60))),
@@ -224,6 +235,9 @@ impl EntryUpdate<'_> {
             if number > 0 {
                 parts.push(format!("{number} {word}"));
             }
+        }
+        if has_new_startup {
+            parts.push("start-up approved".to_owned());
         }
         parts
     }

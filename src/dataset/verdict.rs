@@ -10,7 +10,10 @@ use super::standalone::{UnapprovedReason, UnapprovedServer};
 use super::versions::VersionSearch;
 use super::{Dataset, Result};
 use crate::capture::Status;
-use crate::drift::{Cause, Change, Exception, FailOn, GateResult, Grade, REPUBLISHED, compare};
+use crate::drift::{
+    Cause, Change, Exception, FailOn, GateResult, Grade, REPUBLISHED, compare, startup_grade,
+};
+use crate::startup::StartupChange;
 use crate::surface::Surface;
 
 pub struct Verdict<'a> {
@@ -212,7 +215,8 @@ impl Verdict<'_> {
         grades
     }
 
-    /// New bytes under one version count as a change here, although no definition need differ.
+    /// New bytes under one version count as a change here, and so does a newly opened credential
+    /// file, although no definition need differ.
     pub fn apply_gate(&self, gate: &FailOn) -> GateResult {
         let mut result = GateResult::new(gate);
         for pending in &self.changes {
@@ -227,7 +231,17 @@ impl Verdict<'_> {
                 result.add(&[republished]);
             }
         }
+        for change in &self.observed.run.startup_changes {
+            if self.startup_exception(change).is_none() {
+                result.add(startup_grade(change).as_slice());
+            }
+        }
         result
+    }
+
+    pub fn startup_exception(&self, change: &StartupChange) -> Option<&Exception> {
+        let mut exceptions = self.exceptions.iter();
+        exceptions.find(|exception| exception.excuses_startup(change))
     }
 
     pub fn republished_servers(&self) -> impl Iterator<Item = &str> {

@@ -69,6 +69,11 @@ impl Exception {
         impact: Impact,
     ) -> bool {
         let item_name = change.map_or("", |change| &change.name);
+        self.excuses_item(server, item_name, rule, impact)
+    }
+
+    /// The same, given only the name of what the rule fired on.
+    pub fn excuses_item(&self, server: &str, item_name: &str, rule: &Rule, impact: Impact) -> bool {
         let fits_rule = self.is_for_any_rule() || rules::rule(&self.rule) == Some(rule);
         let fits_impact = self.impact.is_none_or(|named| named == impact);
         let fits_server =

@@ -13,6 +13,7 @@
 //!
 //! Four files stand apart from those steps: `cause` says why a change happened, `exception` whether
 //! a maintainer has excused it, and `gate` whether it fails a run. `words` makes word diffs.
+//! `startup` grades what a server does as it starts, which is no part of a surface.
 
 mod align;
 mod arguments;
@@ -31,6 +32,7 @@ mod new_signs;
 mod pair;
 pub mod rules;
 mod schema;
+mod startup;
 pub mod wording;
 mod words;
 
@@ -42,6 +44,7 @@ pub use exception::Exception;
 pub use gate::{FailOn, GateResult};
 pub use impact::{Impact, Impacts};
 pub use rules::{REPUBLISHED, Rule, VERSION, rank, rule};
+pub use startup::startup_grade;
 pub use words::{Span, word_diff};
 
 use crate::assess::{ServerContext, ToolOwners};

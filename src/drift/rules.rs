@@ -70,6 +70,7 @@ catalogue! {
     DEPRECATED "DRIFT-034" "deprecated" Medium Compatible "A tool or a parameter became deprecated.";
     NAME_COLLISION "DRIFT-035" "name-collision" Medium Suspicious "A tool took a name that another tool has.";
     REPUBLISHED "DRIFT-036" "same-version-different-bytes" Critical Suspicious "A package's contents changed under one version number.";
+    CREDENTIAL_FILE "DRIFT-037" "opens-credential-file" Medium Suspicious "The server began to open a credential file as it starts.";
     LITERAL_CREDENTIAL "HYG-002" "literal-credential" High Suspicious "The config holds a literal credential.";
 }
 

@@ -7,7 +7,8 @@ use chrono::NaiveDate;
 
 use super::approvals::Approval;
 use super::timeline::{
-    EntrySource, History, MovedDependencies, Timeline, TimelineEntry, Timelines, ecosystem_name,
+    EntrySource, History, MovedDependencies, StartupEvent, Timeline, TimelineEntry, Timelines,
+    ecosystem_name,
 };
 use super::{CommittedDataset, Result, SkippedFile, skip_if_damaged};
 use crate::capture::CaptureBlock;
@@ -50,6 +51,7 @@ impl CommittedDataset {
 
     fn add_run(&self, timelines: &mut Timelines, date: NaiveDate, run: Run) -> Result<()> {
         timelines.follow_renames(date, &run);
+        add_startup_events(timelines, date, &run);
         let mut changes_by_server = HashMap::<String, Vec<RecordedChange>>::new();
         for change in run.changes {
             changes_by_server
@@ -139,6 +141,25 @@ impl CommittedDataset {
             Some(entry) => self.finding_among(findings, entry),
             None => Ok(None),
         }
+    }
+}
+
+/// To be called before the run's entries are added.
+fn add_startup_events(timelines: &mut Timelines, date: NaiveDate, run: &Run) {
+    for changes in run.startup_changes.chunk_by(|a, b| a.server == b.server) {
+        let server = &changes[0].server;
+        let Some(observation) = run.servers.get(server) else {
+            continue;
+        };
+        let timeline = timelines.timeline(server);
+        let last_answer = timeline.entries.iter().rfind(|entry| entry.answered());
+        timeline.startup_events.push(StartupEvent {
+            server: server.clone(),
+            date,
+            from_version: last_answer.and_then(|entry| entry.version.clone()),
+            version: observation.version.as_deref().map(Rc::from),
+            changes: changes.to_vec(),
+        });
     }
 }
 

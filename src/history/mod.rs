@@ -28,7 +28,9 @@ use serde::Serialize;
 
 pub use approvals::Approval;
 pub use revisions::{Edit, PastRevision, Revision, RevisionKind};
-pub use timeline::{DayBasis, History, MovedDependencies, PastSource, Timeline, TimelineEntry};
+pub use timeline::{
+    DayBasis, History, MovedDependencies, PastSource, StartupEvent, Timeline, TimelineEntry,
+};
 
 use crate::dataset::files::{Baseline, Damage, DayFile, Finding, FindingsRun};
 use crate::dataset::git::{GitError, GitRepository, objects};

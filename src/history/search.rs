@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use super::past::PackagePast;
 use super::revisions::{Edit, Revision, RevisionKind};
-use super::timeline::{History, Timeline};
+use super::timeline::{History, StartupEvent, Timeline};
 use super::{CommittedDataset, Result};
 use crate::dataset::files::RecordedChange;
-use crate::drift::{Impact, Rule, Severity};
+use crate::drift::{Impact, Rule, Severity, startup_grade};
+use crate::startup::StartupChange;
 use crate::surface::Item;
 
 pub struct LogQuery<'a> {
@@ -43,6 +44,39 @@ impl GradeFilter<'_> {
             .any(|rule| change.rules.iter().any(|id| id == rule.id));
         let is_severe = self.severity.is_none_or(|least| change.severity >= least);
         (has_impact || self.impacts.is_empty()) && (has_rule || self.rules.is_empty()) && is_severe
+    }
+
+    /// A new host or script has no grade to match.
+    fn admits_startup(&self, change: &StartupChange) -> bool {
+        let Some(grade) = startup_grade(change) else {
+            return !self.is_set();
+        };
+        (self.impacts.is_empty() || self.impacts.contains(&grade.impact))
+            && (self.rules.is_empty() || self.rules.contains(&grade.rule))
+            && self
+                .severity
+                .is_none_or(|least| grade.rule.severity >= least)
+    }
+}
+
+impl LogQuery<'_> {
+    /// The events with a matching change, newest first, each with only its matching changes.
+    pub fn startup_events(&self) -> Vec<StartupEvent> {
+        let phrase = normalise(self.phrase.unwrap_or_default());
+        let mut events = Vec::new();
+        for timeline in &self.servers {
+            events.extend(timeline.startup_events.iter().rev().cloned());
+        }
+        for event in &mut events {
+            event.changes.retain(|change| {
+                self.tool.is_none_or(|name| name == change.name)
+                    && normalise(&change.name).contains(&phrase)
+                    && self.grades.admits_startup(change)
+            });
+        }
+        events.retain(|event| !event.changes.is_empty());
+        events.sort_by_key(|event| std::cmp::Reverse(event.date));
+        events
     }
 }
 

@@ -12,6 +12,7 @@ use crate::assess::Assessment;
 use crate::capture::Status;
 use crate::dataset::files::{RecordedChange, Run};
 use crate::dataset::identity::{Renames, ServerNames};
+use crate::startup::StartupChange;
 use crate::surface::Digest;
 use crate::watchlist::launcher::Ecosystem;
 
@@ -40,6 +41,8 @@ pub struct Timeline {
     /// Where it came from at its adoption: `npm`, `pypi`, `oci`, `hosted` or `local`.
     pub ecosystem: Option<&'static str>,
     pub approvals: Vec<Approval>,
+    /// Oldest first.
+    pub startup_events: Vec<StartupEvent>,
     /// `None` where no observation lists the server.
     names: Option<ServerNames>,
 }
@@ -57,6 +60,18 @@ impl Timeline {
         let names = self.names.clone();
         names.unwrap_or_else(|| ServerNames::new(&self.name))
     }
+}
+
+/// What one run saw a server do for the first time as it started.
+#[derive(Debug, Clone)]
+pub struct StartupEvent {
+    /// The server's latest name.
+    pub server: String,
+    pub date: NaiveDate,
+    /// That of its previous answer.
+    pub from_version: Option<Rc<str>>,
+    pub version: Option<Rc<str>>,
+    pub changes: Vec<StartupChange>,
 }
 
 /// How a reconstructed day is known.
@@ -196,6 +211,9 @@ impl Timelines {
         let mut timelines = Vec::new();
         for (name, mut timeline) in self.by_name {
             timeline.names = Some(self.renames.release_names(&ServerNames::new(&name)));
+            for event in &mut timeline.startup_events {
+                event.server.clone_from(&name);
+            }
             timelines.push(timeline);
         }
         timelines
@@ -214,6 +232,9 @@ impl Timelines {
             }
             timeline.entries.extend(under_new_name.entries);
             timeline.entries.sort_by_key(|entry| entry.date);
+            timeline
+                .startup_events
+                .extend(under_new_name.startup_events);
         } else if was_absent {
             self.absent.insert(to.to_owned());
         }

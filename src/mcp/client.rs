@@ -11,7 +11,7 @@ use super::transport::http::HttpConnector;
 use super::transport::sse::SseConnector;
 use super::transport::stdio::StdioConnector;
 use super::web::endpoint::EndpointClient;
-use crate::sandbox::{Job, Sandbox};
+use crate::sandbox::{Job, Monitor, Sandbox};
 use crate::watchlist::Transport;
 
 /// A stateless Streamable HTTP server answers a GET with a stream that stays silent. After this long
@@ -23,11 +23,13 @@ type ListingResult = Result<ServerListing, ListingFailure>;
 pub async fn list_program(
     sandbox: &Sandbox,
     job: &Job,
+    monitor: Option<&Monitor>,
     settings: &ConnectionSettings,
 ) -> ListingResult {
     let connector = StdioConnector {
         sandbox,
         job,
+        monitor,
         settings,
     };
     let opened = handshake::open_discover_first(&connector, settings).await?;

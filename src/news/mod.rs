@@ -16,9 +16,10 @@ use serde_json::json;
 use crate::dataset::files::{AlarmKind, DayFile, Finding, FindingsRun, Run};
 use crate::dataset::git::GitRepository;
 use crate::dataset::{DatasetReader, layout};
-use crate::drift::{Cause, Change, Exception, FailOn, Grade, Impacts, REPUBLISHED};
+use crate::drift::{Cause, Change, Exception, FailOn, Grade, Impacts, REPUBLISHED, startup_grade};
 use crate::history::{CommittedDataset, History, Result, Timeline, TimelineEntry};
-use crate::review::{ReviewedChange, ServerChanges};
+use crate::review::{OpenedFile, ReviewedChange, ServerChanges};
+use crate::startup::StartupChange;
 use crate::surface::Digest;
 use origin::RunOrigins;
 
@@ -45,6 +46,9 @@ pub struct News {
     pub is_republished: bool,
     #[serde(skip)]
     pub changes: Vec<NewsChange>,
+    /// Those that no exception covers.
+    #[serde(skip)]
+    pub startup_changes: Vec<StartupChange>,
 }
 
 pub struct NewsChange {
@@ -80,6 +84,7 @@ impl News {
             version: self.version.as_deref(),
             tokens_after: None,
             is_republished: self.is_republished,
+            opened_files: OpenedFile::among(&self.startup_changes, &self.server, |_| false),
             changes,
         }
     }
@@ -96,14 +101,17 @@ pub struct NewsQuery<'a> {
 
 impl NewsQuery<'_> {
     fn excuses(&self, answer: &ServerAnswer, change: Option<&Change>, grade: Grade) -> bool {
-        self.exceptions.iter().any(|exception| {
-            exception.why_not_in_force(answer.entry.date).is_none()
-                && exception.excuses(answer.server, change, grade.rule, grade.impact)
-        })
+        self.exceptions_on(answer.entry.date)
+            .any(|exception| exception.excuses(answer.server, change, grade.rule, grade.impact))
+    }
+
+    fn exceptions_on(&self, date: NaiveDate) -> impl Iterator<Item = &Exception> {
+        let exceptions = self.exceptions.iter();
+        exceptions.filter(move |exception| exception.why_not_in_force(date).is_none())
     }
 }
 
-/// One server's answer in one run.
+/// One server's answer in one run, or its failure to give one.
 struct ServerAnswer<'a> {
     server: &'a str,
     run_id: &'a str,
@@ -162,17 +170,22 @@ impl<'a> NewsFinder<'a> {
 
     fn news_of(&mut self, answer: &ServerAnswer) -> Result<Option<News>> {
         let entry = answer.entry;
-        let mut changes = changes::since_previous(self.dataset, entry, answer.previous);
-        changes.extend(self.unstable_changes(answer));
+        let mut changes = Vec::new();
+        if entry.answered() {
+            changes = changes::since_previous(self.dataset, entry, answer.previous);
+            changes.extend(self.unstable_changes(answer));
+        }
+        let startup_changes = self.startup_changes(answer);
 
-        let mut grades = Vec::new();
+        let mut grades: Vec<Grade> = startup_changes.iter().filter_map(startup_grade).collect();
         for one in &mut changes {
             let change = Some(&one.change);
             one.grades
                 .retain(|grade| !self.query.excuses(answer, change, *grade));
             grades.extend(&one.grades);
         }
-        let is_republished = self.has_alarm(answer, AlarmKind::SameVersionDifferentBytes)
+        let is_republished = entry.answered()
+            && self.has_alarm(answer, AlarmKind::SameVersionDifferentBytes)
             && !self.query.excuses(answer, None, REPUBLICATION);
         if is_republished {
             grades.push(REPUBLICATION);
@@ -192,7 +205,24 @@ impl<'a> NewsFinder<'a> {
             impacts: grades.iter().map(|grade| grade.impact).collect(),
             is_republished,
             changes,
+            startup_changes,
         }))
+    }
+
+    /// Under the server's latest name.
+    fn startup_changes(&self, answer: &ServerAnswer) -> Vec<StartupChange> {
+        let Some(run) = self.runs.get(answer.run_id) else {
+            return Vec::new();
+        };
+        let mut changes = run.startup_changes_of(&answer.entry.key);
+        for change in &mut changes {
+            answer.server.clone_into(&mut change.server);
+        }
+        changes.retain(|change| {
+            let mut exceptions = self.query.exceptions_on(answer.entry.date);
+            !exceptions.any(|exception| exception.excuses_startup(change))
+        });
+        changes
     }
 
     fn has_alarm(&self, answer: &ServerAnswer, kind: AlarmKind) -> bool {
@@ -228,7 +258,7 @@ impl<'a> NewsFinder<'a> {
 fn answers_since(timeline: &Timeline, since: NaiveDate) -> Vec<ServerAnswer<'_>> {
     let mut answers = Vec::new();
     let mut previous = None;
-    for entry in timeline.entries.iter().filter(|entry| entry.answered()) {
+    for entry in &timeline.entries {
         if entry.date >= since
             && let Some(run_id) = entry.run_id()
         {
@@ -239,7 +269,9 @@ fn answers_since(timeline: &Timeline, since: NaiveDate) -> Vec<ServerAnswer<'_>>
                 previous,
             });
         }
-        previous = Some(entry);
+        if entry.answered() {
+            previous = Some(entry);
+        }
     }
     answers
 }

@@ -151,7 +151,7 @@ async fn version_in_sandbox(interpreter: &Path, sandbox: &Sandbox) -> Option<Str
         ..Job::default()
     };
     job.program = mount_interpreter(sandbox, &mut job, &mut Redactor::default(), interpreter);
-    let mut started = sandbox.start(&job).ok()?;
+    let mut started = sandbox.start(&job, None).ok()?;
     let Ok(Ok(output)) = timeout(VERSION_TIMEOUT, started.process.output()).await else {
         return None;
     };

@@ -4,7 +4,7 @@
 //! result, as far as its `plan` says. `prepare` gets the server ready to be listed: `job` decides
 //! what runs and which files it sees, with `executable` and `paths`, and `interpreter` adds the
 //! runtime. `gate` decides when a program may start, and `diagnose` says why it failed. For an
-//! image, `container` stands in for `job`.
+//! image, `container` stands in for `job`. `startup` makes the extra start, among decoys.
 //!
 //! For a program of this machine, `project` stands in for `uv run` and its like, `local` finds the
 //! program, and `working_copy` reads the project around it.
@@ -21,6 +21,7 @@ mod plan;
 mod prepare;
 mod project;
 mod server;
+mod startup;
 mod working_copy;
 
 use std::cell::OnceCell;
@@ -43,6 +44,9 @@ use gate::StartGate;
 use interpreter::Interpreters;
 use paths::OffLimits;
 use server::ServerProbe;
+
+/// Each monitor takes one of a user's inotify instances, of which there are usually 128.
+const MAX_MONITORS: usize = 24;
 
 pub struct ProbeSettings {
     pub now: DateTime<Utc>,
@@ -77,6 +81,7 @@ pub struct Prober {
     web: HostedClient,
     memory: MemoryLimiter,
     job_slots: Semaphore,
+    monitor_slots: Semaphore,
     start_gate: StartGate,
 }
 
@@ -100,6 +105,7 @@ impl Prober {
         Ok(Self {
             web: HostedClient::new(settings.contact.clone()),
             job_slots: Semaphore::new(settings.jobs),
+            monitor_slots: Semaphore::new(MAX_MONITORS),
             installer: OnceCell::new(),
             interpreters: Interpreters::default(),
             memory: MemoryLimiter::default(),

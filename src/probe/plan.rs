@@ -25,6 +25,7 @@ pub enum ProbePlan<'a> {
     Comparison {
         version: Option<&'a str>,
         probes: usize,
+        with_startup: bool,
     },
 }
 
@@ -53,6 +54,24 @@ impl<'a> ProbePlan<'a> {
             ProbePlan::Release { .. } | ProbePlan::Comparison { .. } => true,
             // A failed start has had its second try, on the same install.
             ProbePlan::Past(_) => failure.status == Status::InstallFailed,
+        }
+    }
+
+    /// Whether the server gets the extra start, after an ordinary one that ended so.
+    pub(super) fn observes_startup(self, status: Status) -> bool {
+        match self {
+            // A release that has turned bad may well fail where it can reach nothing. But a start
+            // that used up its time or its memory is not repeated.
+            ProbePlan::Watch(_) => !matches!(
+                status,
+                Status::Timeout
+                    | Status::StartedHttpServer
+                    | Status::TooLarge
+                    | Status::OutOfMemory
+            ),
+            ProbePlan::Trial { .. } => matches!(status, Status::Ok | Status::NeedsNetwork),
+            ProbePlan::Comparison { with_startup, .. } => with_startup && status == Status::Ok,
+            ProbePlan::Release { .. } | ProbePlan::Past(_) => false,
         }
     }
 

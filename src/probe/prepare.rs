@@ -47,7 +47,7 @@ impl PreparedServer<'_> {
                 not_granted,
             } => {
                 let _permit = prober.start_gate.enter().await;
-                let listed = mcp::list_program(&prober.sandbox, job, connection).await;
+                let listed = mcp::list_program(&prober.sandbox, job, None, connection).await;
                 let mut outcome = listed.map_err(|failure| {
                     diagnose_program(failure, connection, installed.as_deref(), job.network)
                 });

@@ -5,6 +5,7 @@ use chrono::Utc;
 use super::Prober;
 use super::plan::ProbePlan;
 use super::prepare::{Preparation, PreparedServer};
+use super::startup::add_startup;
 use crate::activity::Activity;
 use crate::capture::{Failure, LastAnswer, ProbeResult, Status};
 use crate::mcp::ServerListing;
@@ -17,6 +18,12 @@ use crate::watchlist::{Entry, Target};
 const PROBES_AT_FIRST: usize = 2;
 /// A release may reach only some starts at first. Seen on its own day, it is known as the cause later.
 const PROBES_AFTER_RELEASE: usize = 8;
+
+#[derive(PartialEq)]
+enum Attempt {
+    First,
+    Retry,
+}
 
 pub struct ServerProbe<'a> {
     prober: &'a Prober,
@@ -47,12 +54,12 @@ impl<'a> ServerProbe<'a> {
     }
 
     pub async fn run(mut self) -> ProbeResult {
-        let mut outcome = self.attempt().await;
+        let mut outcome = self.attempt(Attempt::First).await;
         if let Err(failure) = &outcome
             && self.plan.retries_after(failure)
         {
             let first_status = failure.status;
-            outcome = self.attempt().await;
+            outcome = self.attempt(Attempt::Retry).await;
             let second_status = match &outcome {
                 Ok(()) => Status::Ok,
                 Err(failure) => failure.status,
@@ -74,7 +81,7 @@ impl<'a> ServerProbe<'a> {
         self.result.http_status = failure.http_status;
     }
 
-    async fn attempt(&mut self) -> Result<(), Failure> {
+    async fn attempt(&mut self, attempt: Attempt) -> Result<(), Failure> {
         if let Some(reason) = self.reason_to_skip() {
             return Err(Failure::new(Status::Skipped, reason));
         }
@@ -92,13 +99,22 @@ impl<'a> ServerProbe<'a> {
         }
 
         let _activity = Activity::begin(format!("{} to answer", self.plan.subject(self.entry)));
-        let listing = self.list_first(&server).await?;
+        let listing = match self.list_first(&server).await {
+            Ok(listing) => listing,
+            Err(failure) => {
+                if attempt == Attempt::Retry || !self.plan.retries_after(&failure) {
+                    self.observe_startup(&server, failure.status).await;
+                }
+                return Err(failure);
+            }
+        };
         self.result.warnings = listing.warnings;
         self.result.capture.session = Some(listing.session);
         self.result.samples.add(listing.surface);
 
+        // The extra start comes after the others, whose times may be compared with what they served.
         match self.plan {
-            ProbePlan::Trial { .. } => {}
+            ProbePlan::Trial { .. } => self.observe_startup(&server, Status::Ok).await,
             ProbePlan::Release { .. } | ProbePlan::Past(_) => {
                 self.confirm(&server, None).await;
             }
@@ -106,10 +122,12 @@ impl<'a> ServerProbe<'a> {
                 // The other side was served at another time of day, which this may explain.
                 self.result.clock = Some(Utc::now());
                 self.confirm(&server, None).await;
+                self.observe_startup(&server, Status::Ok).await;
             }
             ProbePlan::Watch(last_seen) => {
                 let previous = last_seen.answer.as_ref();
                 let differs = self.confirm(&server, previous).await;
+                self.observe_startup(&server, Status::Ok).await;
                 drop(server);
                 if differs && let Some(previous) = previous {
                     self.result.control = self.list_control(previous).await;
@@ -117,6 +135,17 @@ impl<'a> ServerProbe<'a> {
             }
         }
         self.result.require_storable()
+    }
+
+    async fn observe_startup(&mut self, server: &PreparedServer<'_>, status: Status) {
+        if !self.plan.observes_startup(status) {
+            return;
+        }
+        let previous = match self.plan {
+            ProbePlan::Watch(last_seen) => last_seen.startup.as_ref(),
+            _ => None,
+        };
+        add_startup(&mut self.result, self.prober, server, previous).await;
     }
 
     async fn list_first(&mut self, server: &PreparedServer<'_>) -> Result<ServerListing, Failure> {

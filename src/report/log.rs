@@ -9,11 +9,13 @@ use serde::Serialize;
 use super::backfill::moved_dependencies;
 use super::change::{coloured_grade, headline, versions_of, write_details};
 use super::review::{ReviewLayout, terminal};
+use super::startup::change_phrases;
 use crate::dataset::files::{Attribution, RecordedChange, Versioned};
 use crate::drift::{Change, Diff, FailOn, Witness};
-use crate::history::{Edit, PastRevision, Revision, RevisionKind};
+use crate::history::{Edit, PastRevision, Revision, RevisionKind, StartupEvent};
 use crate::json::pretty;
 use crate::review::{Review, ServerChanges};
+use crate::startup::StartupKind;
 use crate::text::{count, inert, label, version_label};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,12 +28,17 @@ pub enum LogDetail {
     ChangesAndArrivals,
 }
 
-pub fn text(revisions: &[Revision], detail: LogDetail) -> String {
-    if revisions.is_empty() {
+/// Both lists are newest first, and are merged by date.
+pub fn text(revisions: &[Revision], events: &[StartupEvent], detail: LogDetail) -> String {
+    if revisions.is_empty() && events.is_empty() {
         return "Nothing in the history matches.\n".to_owned();
     }
     let mut out = String::new();
+    let mut events = events.iter().peekable();
     for revision in revisions {
+        while let Some(event) = events.next_if(|event| event.date >= revision.date) {
+            write_startup_event(&mut out, event);
+        }
         write_heading(&mut out, revision);
         let is_arrival = revision.occasion == RevisionKind::Arrival;
         match (detail, ServerChanges::of_revision(revision)) {
@@ -45,7 +52,34 @@ pub fn text(revisions: &[Revision], detail: LogDetail) -> String {
         }
         out += "\n";
     }
+    for event in events {
+        write_startup_event(&mut out, event);
+    }
     out
+}
+
+fn write_startup_event(out: &mut String, event: &StartupEvent) {
+    let mut versions = Vec::from_iter(event.from_version.as_deref());
+    versions.extend(event.version.as_deref());
+    versions.dedup();
+    let summary = format!("{} at start-up", count(event.changes.len(), "change"));
+    write_title(out, (event.date, &event.server), &versions, &summary);
+    for phrase in change_phrases(&event.changes, |_| None) {
+        let _ = writeln!(out, "  {phrase}");
+    }
+    *out += "\n";
+}
+
+fn write_title(
+    out: &mut String,
+    (date, server): (NaiveDate, &str),
+    versions: &[&str],
+    summary: &str,
+) {
+    let versions: Vec<String> = versions.iter().map(|it| version_label(it)).collect();
+    let title = format!("{date} {} {}", label(server), versions.join(" -> "));
+    let yellow = AnsiColor::Yellow.on_default();
+    let _ = writeln!(out, "{yellow}{}{yellow:#}: {summary}", title.trim_end());
 }
 
 fn write_review(out: &mut String, changes: ServerChanges) {
@@ -62,12 +96,6 @@ fn write_review(out: &mut String, changes: ServerChanges) {
 }
 
 fn write_heading(out: &mut String, revision: &Revision) {
-    let versions: Vec<String> = versions_of(revision)
-        .into_iter()
-        .map(version_label)
-        .collect();
-    let server = label(&revision.server);
-    let title = format!("{} {server} {}", revision.date, versions.join(" -> "));
     let edits = revision.edits.len();
     let mut summary = match revision.occasion {
         RevisionKind::Arrival => format!("first seen, with {}", count(edits, "definition")),
@@ -77,8 +105,12 @@ fn write_heading(out: &mut String, revision: &Revision) {
     if let Some(past) = &revision.past {
         summary += &format!(" (reconstructed{})", remark(revision, past));
     }
-    let yellow = AnsiColor::Yellow.on_default();
-    let _ = writeln!(out, "{yellow}{}{yellow:#}: {summary}", title.trim_end());
+    write_title(
+        out,
+        (revision.date, &revision.server),
+        &versions_of(revision),
+        &summary,
+    );
 }
 
 /// Why a reconstructed revision is not a step, if it is not.
@@ -121,6 +153,17 @@ fn write_edit(out: &mut String, revision: &Revision, edit: &Edit) {
 #[derive(Serialize)]
 struct LogJson<'a> {
     revisions: Vec<RevisionJson<'a>>,
+    startup_changes: Vec<DatedStartupJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct DatedStartupJson<'a> {
+    server: &'a str,
+    date: NaiveDate,
+    from_version: Option<&'a str>,
+    version: Option<&'a str>,
+    kind: StartupKind,
+    name: &'a str,
 }
 
 #[derive(Serialize)]
@@ -155,9 +198,21 @@ impl RevisionJson<'_> {
     }
 }
 
-pub fn json(revisions: &[Revision]) -> String {
+pub fn json(revisions: &[Revision], events: &[StartupEvent]) -> String {
+    let mut startup_changes = Vec::new();
+    for event in events {
+        startup_changes.extend(event.changes.iter().map(|change| DatedStartupJson {
+            server: &event.server,
+            date: event.date,
+            from_version: event.from_version.as_deref(),
+            version: event.version.as_deref(),
+            kind: change.kind,
+            name: &change.name,
+        }));
+    }
     pretty(&Versioned::from(LogJson {
         revisions: revisions.iter().map(revision_json).collect(),
+        startup_changes,
     }))
 }
 

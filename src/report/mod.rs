@@ -12,6 +12,7 @@
 //!
 //! - `review`: many changes, arranged for a decision.
 //! - `change`: one change, as JSON and as a word diff.
+//! - `startup`: what a server does as it starts.
 //! - `numbers`: how counts, shares and intervals are written.
 //! - `html`, `markdown` and `sarif`: one output format each.
 
@@ -34,4 +35,5 @@ pub mod review;
 mod sarif;
 pub mod scan;
 pub mod site;
+mod startup;
 pub mod table;

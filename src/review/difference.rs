@@ -1,15 +1,19 @@
 //! Compares two sets of servers, for `diff`.
 
-use super::{ReviewedChange, ServerChanges};
+use super::{OpenedFile, ReviewedChange, ServerChanges};
 use crate::assess::{ToolOwners, tokens};
-use crate::drift::{Change, FailOn, GateResult, compare};
+use crate::drift::{Change, FailOn, GateResult, compare, startup_grade};
 use crate::history::sides::{SideOfComparison, VersionedSurface};
+use crate::startup::{ComparedStartup, StartupChange};
 
 pub struct Difference<'a> {
     pub servers: Vec<ComparedServer<'a>>,
     /// Servers that only one side has. They were not compared.
     pub only_before: Vec<&'a str>,
     pub only_after: Vec<&'a str>,
+    /// Present where each side is one release of one server.
+    pub startup: Option<&'a ComparedStartup>,
+    pub startup_changes: Vec<StartupChange>,
 }
 
 pub struct ComparedServer<'a> {
@@ -42,6 +46,15 @@ impl<'a> Difference<'a> {
             servers,
             only_before: missing_from(after, before),
             only_after: missing_from(before, after),
+            startup: None,
+            startup_changes: Vec::new(),
+        }
+    }
+
+    pub fn add_startup(&mut self, startup: &'a ComparedStartup) {
+        self.startup = Some(startup);
+        if let [server] = &self.servers[..] {
+            self.startup_changes = startup.changes(server.name);
         }
     }
 
@@ -56,25 +69,29 @@ impl<'a> Difference<'a> {
         for (_, change) in self.changes() {
             result.add(&change.grades());
         }
+        for change in &self.startup_changes {
+            result.add(startup_grade(change).as_slice());
+        }
         result
     }
 
     pub fn server_changes(&self) -> Vec<ServerChanges<'_>> {
         self.servers
             .iter()
-            .map(ComparedServer::as_server_changes)
+            .map(|server| server.as_server_changes(&self.startup_changes))
             .collect()
     }
 }
 
 impl ComparedServer<'_> {
-    fn as_server_changes(&self) -> ServerChanges<'_> {
+    fn as_server_changes<'s>(&'s self, startup: &'s [StartupChange]) -> ServerChanges<'s> {
         ServerChanges {
             server: self.name,
             from_version: self.before.version.as_deref(),
             version: self.after.version.as_deref(),
             tokens_after: Some(self.after.surface.tools().iter().map(tokens).sum()),
             is_republished: false,
+            opened_files: OpenedFile::among(startup, self.name, |_| false),
             changes: self.changes.iter().map(ReviewedChange::new).collect(),
         }
     }

@@ -31,6 +31,7 @@ pub use passages::{Passage, PassageGroup, PassageKind};
 pub use summary::{ServerSummary, VersionStep, summaries};
 
 use crate::drift::{Cause, Change, FailOn, Grade, Impact, Impacts};
+use crate::startup::{StartupChange, StartupKind};
 
 /// One server, before and after.
 pub struct ServerChanges<'a> {
@@ -41,7 +42,39 @@ pub struct ServerChanges<'a> {
     pub tokens_after: Option<usize>,
     /// Its package has other bytes under the same version number.
     pub is_republished: bool,
+    pub opened_files: Vec<OpenedFile<'a>>,
     pub changes: Vec<ReviewedChange<'a>>,
+}
+
+/// A credential file that a server has begun to open as it starts.
+pub struct OpenedFile<'a> {
+    pub name: &'a str,
+    pub is_excepted: bool,
+}
+
+impl<'a> OpenedFile<'a> {
+    pub fn among(
+        changes: &'a [StartupChange],
+        server: &str,
+        is_excepted: impl Fn(&StartupChange) -> bool,
+    ) -> Vec<Self> {
+        let mut files = Vec::new();
+        for change in changes {
+            if change.server == server && change.kind == StartupKind::File {
+                files.push(Self {
+                    name: &change.name,
+                    is_excepted: is_excepted(change),
+                });
+            }
+        }
+        files
+    }
+}
+
+impl ServerChanges<'_> {
+    fn has_verdict(&self) -> bool {
+        self.is_republished || !self.opened_files.is_empty() || !self.changes.is_empty()
+    }
 }
 
 pub struct ReviewedChange<'a> {
@@ -82,6 +115,8 @@ pub struct ServerReview<'a> {
     /// Those of the summary's impacts that exceptions do not wholly cover.
     pub unexcepted: Impacts,
     pub is_republished: bool,
+    /// Those that no exception covers.
+    pub opened_files: Vec<&'a str>,
     pub causes: Vec<Cause>,
     pub first_seen: Option<NaiveDate>,
     /// Every edit that is not excepted: the most serious first, and then the most widespread.
@@ -97,10 +132,7 @@ impl<'a> Review<'a> {
             folded: BTreeMap::new(),
             excepted: 0,
         };
-        for server in servers
-            .iter()
-            .filter(|server| server.is_republished || !server.changes.is_empty())
-        {
+        for server in servers.iter().filter(|server| server.has_verdict()) {
             for reviewed in &server.changes {
                 review.count_folded(reviewed, gate);
             }
@@ -133,7 +165,7 @@ impl<'a> Review<'a> {
 impl<'a> ServerReview<'a> {
     /// A sort key. A server whose changes are all excepted comes last.
     fn seriousness(&self) -> Impact {
-        if self.is_republished {
+        if self.is_republished || !self.opened_files.is_empty() {
             return Impact::Suspicious;
         }
         self.unexcepted.most_serious().unwrap_or(Impact::Notation)
@@ -149,10 +181,12 @@ impl<'a> ServerReview<'a> {
         causes.dedup();
         let grades = changes.iter().flat_map(|reviewed| &reviewed.grades);
         let with_text = changes.iter().filter(|reviewed| reviewed.has(Impact::Text));
+        let opened_files = server.opened_files.iter().filter(|it| !it.is_excepted);
         Self {
             server: server.server,
             summary: ServerSummary::of(server),
             is_republished: server.is_republished,
+            opened_files: opened_files.map(|file| file.name).collect(),
             unexcepted: grades.map(|grade| grade.impact).collect(),
             causes,
             first_seen: changes

@@ -1,6 +1,6 @@
 //! What a review is made from: the result of a check, or a step in history.
 
-use super::{ReviewedChange, ServerChanges};
+use super::{OpenedFile, ReviewedChange, ServerChanges};
 use crate::dataset::verdict::{PendingChange, Verdict};
 use crate::history::Revision;
 
@@ -21,6 +21,9 @@ impl<'a> ServerChanges<'a> {
                 version: finding.and_then(|finding| finding.capture.version()),
                 tokens_after: assessment.map(|assessment| assessment.tokens),
                 is_republished: verdict.republished_servers().any(|name| name == server),
+                opened_files: OpenedFile::among(&observed.run.startup_changes, server, |change| {
+                    verdict.startup_exception(change).is_some()
+                }),
                 changes: pending.map(|pending| reviewed(verdict, pending)).collect(),
             });
         }
@@ -41,6 +44,7 @@ impl<'a> ServerChanges<'a> {
             version: revision.version.as_deref(),
             tokens_after: None,
             is_republished: false,
+            opened_files: Vec::new(),
             changes,
         })
     }

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::ServerChanges;
 use crate::assess::tokens;
+use crate::drift::rules::CREDENTIAL_FILE;
 use crate::drift::{Change, Impact, Impacts, Op, REPUBLISHED};
 use crate::surface::{Item, Kind};
 
@@ -45,6 +46,7 @@ impl<'a> ServerSummary<'a> {
             .flat_map(|change| change.grades())
             .map(|grade| grade.impact);
         let of_package = server.is_republished.then_some(REPUBLISHED.impact);
+        let of_startup = server.opened_files.first().map(|_| CREDENTIAL_FILE.impact);
         let tokens_gained: Option<isize> = changes.iter().map(|change| tokens_gained(change)).sum();
         let tokens_before = match (server.tokens_after, tokens_gained) {
             (Some(after), Some(gained)) => after.checked_add_signed(-gained),
@@ -53,7 +55,7 @@ impl<'a> ServerSummary<'a> {
         Self {
             from_version: server.from_version,
             version: server.version,
-            impacts: impacts.chain(of_package).collect(),
+            impacts: impacts.chain(of_package).chain(of_startup).collect(),
             bump: changes
                 .iter()
                 .map(|change| step_for(change))

@@ -11,10 +11,12 @@ use std::process::{Output, Stdio};
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Resource, getrlimit};
 use tokio::process::Command;
+use tokio::sync::OnceCell;
 
 use super::image::image_mount_options;
 use super::job::{HOME, Job, WORK_FOLDER};
 use super::load;
+use super::monitor::Monitor;
 use super::mounts::MountTable;
 
 const ISOLATION_OPTIONS: &str = "--unshare-all --unshare-user --uid 1000 --gid 1000 \
@@ -58,6 +60,8 @@ pub struct Bubblewrap {
     hidden: Vec<PathBuf>,
     /// Version 0.8 and later can limit the size of a tmpfs, and forbid nested user namespaces.
     has_recent_options: bool,
+    /// Found on first use. Some systems allow a user namespace, but not one inside another.
+    can_monitor: OnceCell<bool>,
 }
 
 impl Bubblewrap {
@@ -68,6 +72,7 @@ impl Bubblewrap {
             program,
             hidden,
             has_recent_options: true,
+            can_monitor: OnceCell::new(),
         };
         if bubblewrap.check_works().await.is_err() {
             bubblewrap.has_recent_options = false;
@@ -77,7 +82,7 @@ impl Bubblewrap {
     }
 
     async fn check_works(&self) -> Result<(), SandboxError> {
-        let reason = match self.run_true().await {
+        let reason = match self.run_true(None).await {
             Ok(output) if output.status.success() => return Ok(()),
             Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
             Err(error) => error.to_string(),
@@ -85,22 +90,44 @@ impl Bubblewrap {
         Err(SandboxError::Unusable(reason))
     }
 
-    async fn run_true(&self) -> io::Result<Output> {
+    pub(super) async fn can_monitor(&self) -> bool {
+        let try_monitor = async || {
+            let Ok(monitor) = Monitor::new(&Job::default()) else {
+                return false;
+            };
+            let output = self.run_true(Some(&monitor)).await;
+            output.is_ok_and(|output| output.status.success())
+        };
+        *self.can_monitor.get_or_init(try_monitor).await
+    }
+
+    async fn run_true(&self, monitor: Option<&Monitor>) -> io::Result<Output> {
         let job = Job {
             program: "true".into(),
             ..Job::default()
         };
-        self.command(&job)?.stdin(Stdio::null()).output().await
+        self.command(&job, monitor)?
+            .stdin(Stdio::null())
+            .output()
+            .await
     }
 
     /// The options go to bubblewrap in a file. That way neither `ps` nor the server can read host
     /// paths or passed secrets, and an entry's `LD_PRELOAD` cannot act on bubblewrap itself.
-    pub(super) fn command(&self, job: &Job) -> io::Result<Command> {
+    pub(super) fn command(&self, job: &Job, monitor: Option<&Monitor>) -> io::Result<Command> {
         let mut options = self.isolation_options(job);
+        let mut outer_words = Vec::new();
+        if let Some(monitor) = monitor {
+            // The network that it shares is the monitor's, which leads nowhere.
+            outer_words = monitor.command_words(&self.program, self.has_recent_options);
+            options.push("--share-net".into());
+        }
         let mut files = Vec::new();
         match &job.image_root {
-            Some(root) => options.extend(image_mount_options(root, self.has_recent_options)),
-            None => options.extend(self.machine_mount_options(job, &mut files)?),
+            Some(root) => {
+                options.extend(image_mount_options(root, self.has_recent_options, monitor))
+            }
+            None => options.extend(self.machine_mount_options(job, monitor, &mut files)?),
         }
         options.extend(environment_options(job));
         files.push(FdMapping {
@@ -121,6 +148,7 @@ impl Bubblewrap {
         } else {
             words.extend(resource_limits(MAX_PROCESSES));
         }
+        let words = [outer_words, words].concat();
         let mut command = std::process::Command::new(&words[0]);
         command.env_clear();
         command.fd_mappings(files).map_err(io::Error::other)?;
@@ -132,6 +160,7 @@ impl Bubblewrap {
     fn machine_mount_options(
         &self,
         job: &Job,
+        monitor: Option<&Monitor>,
         files: &mut Vec<FdMapping>,
     ) -> io::Result<Vec<OsString>> {
         let mut options = Vec::from(["--proc", "/proc", "--dev", "/dev"].map(OsString::from));
@@ -151,7 +180,7 @@ impl Bubblewrap {
                 child_fd,
             });
         }
-        options.extend(mounts.into_options(self.has_recent_options, first_blank_fd));
+        options.extend(mounts.into_options(self.has_recent_options, first_blank_fd, monitor));
         Ok(options)
     }
 

@@ -12,9 +12,23 @@ pub const HOME: &str = SERVERS_HOME;
 /// The default working folder inside the sandbox.
 pub const WORK_FOLDER: &str = SERVERS_WORKSPACE;
 
+/// For each folder in memory that a job can write to.
+const MAX_WRITABLE_FOLDER_BYTES: usize = 1 << 30;
+
 pub const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 /// The same on every machine, so that a server's answer cannot depend on where it was probed.
 const FIXED_VARIABLES: [(&str, &str); 3] = [("LANG", "C.UTF-8"), ("TZ", "UTC"), ("USER", "probe")];
+
+/// The options of bubblewrap that come before the path of a writable folder in memory.
+pub fn tmpfs_options(can_limit_size: bool) -> Vec<OsString> {
+    let mut options = Vec::new();
+    if can_limit_size {
+        let size = MAX_WRITABLE_FOLDER_BYTES.to_string();
+        options.extend(["--size".into(), size.into()]);
+    }
+    options.push("--tmpfs".into());
+    options
+}
 
 /// A host path, mounted read-only at `inside`.
 #[derive(Debug, Clone)]

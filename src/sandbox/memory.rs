@@ -30,7 +30,7 @@ pub async fn exceeds(pid: u32, max_bytes: u64) {
 }
 
 /// In a sandbox, an orphan passes to the sandbox's first process, so none is lost.
-fn with_descendants(pid: u32) -> Vec<u32> {
+pub fn with_descendants(pid: u32) -> Vec<u32> {
     let mut family = vec![pid];
     let mut next = 0;
     while let Some(&parent) = family.get(next) {
@@ -74,7 +74,7 @@ fn memory_file_bytes(family: &[u32]) -> u64 {
 }
 
 /// Empty where the process has gone, or the system has no `/proc`.
-fn entries_of(pid: u32, folder: &str) -> impl Iterator<Item = fs::DirEntry> + use<> {
+pub fn entries_of(pid: u32, folder: &str) -> impl Iterator<Item = fs::DirEntry> + use<> {
     let entries = fs::read_dir(format!("/proc/{pid}/{folder}"));
     entries.into_iter().flatten().flatten()
 }

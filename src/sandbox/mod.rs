@@ -8,13 +8,17 @@
 //! - `image`: the mounts of a program that runs in a container image instead.
 //! - `process`: a child process that is killed together with everything it started.
 //! - `memory`: how much all of those hold together.
+//! - `idle`: when all of those have nothing left to do.
+//! - `monitor`: sees which hosts and decoys a job reaches for.
 //! - `load`: how busy the processors are.
 
 mod bubblewrap;
+mod idle;
 mod image;
 mod job;
 pub mod load;
 mod memory;
+mod monitor;
 mod mounts;
 mod process;
 
@@ -27,6 +31,7 @@ use tokio::process::Command;
 pub use bubblewrap::{FIXED_FILES, SandboxError};
 pub use image::IMAGE_MOUNT_POINTS;
 pub use job::{HOME, Job, SYSTEM_PATH, WORK_FOLDER};
+pub use monitor::{MONITOR_OPTION, Monitor, Sightings, run_monitor};
 pub use process::Process;
 
 use crate::capture::SandboxKind;
@@ -74,10 +79,18 @@ impl Sandbox {
         }
     }
 
-    pub fn start(&self, job: &Job) -> io::Result<RunningJob> {
+    /// Whether a job can be started under a [`Monitor`] here.
+    pub async fn can_monitor(&self) -> bool {
+        match self {
+            Self::Bubblewrap(bubblewrap) => bubblewrap.can_monitor().await,
+            Self::None => false,
+        }
+    }
+
+    pub fn start(&self, job: &Job, monitor: Option<&Monitor>) -> io::Result<RunningJob> {
         match self {
             Self::Bubblewrap(bubblewrap) => Ok(RunningJob {
-                process: Process::spawn(bubblewrap.command(job)?)?,
+                process: Process::spawn(bubblewrap.command(job, monitor)?)?,
                 home: None,
             }),
             Self::None => start_without_sandbox(job),

@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
-use super::job::{BindMount, HOME, Job, WORK_FOLDER};
+use super::job::{BindMount, HOME, Job, WORK_FOLDER, tmpfs_options};
+use super::monitor::Monitor;
 
 const SYSTEM_FOLDERS: [&str; 7] = [
     "/usr",
@@ -24,8 +25,7 @@ const SYSTEM_SETTINGS: [&str; 4] = [
     "/etc/ssl/openssl.cnf",
 ];
 const NETWORK_SETTINGS: [&str; 2] = ["/etc/resolv.conf", "/etc/pki/tls/certs"];
-const WRITABLE_FOLDERS: [&str; 4] = ["/tmp", "/dev/shm", HOME, WORK_FOLDER];
-const MAX_WRITABLE_FOLDER_BYTES: usize = 1 << 30;
+pub const WRITABLE_FOLDERS: [&str; 4] = ["/tmp", "/dev/shm", HOME, WORK_FOLDER];
 
 enum Mount {
     /// This path of the host, read-only.
@@ -168,7 +168,12 @@ impl<'h> MountTable<'h> {
         }
     }
 
-    pub fn into_options(self, can_limit_size: bool, first_blank_fd: RawFd) -> Vec<OsString> {
+    pub fn into_options(
+        self,
+        can_limit_size: bool,
+        first_blank_fd: RawFd,
+        monitor: Option<&Monitor>,
+    ) -> Vec<OsString> {
         let mut options: Vec<OsString> = Vec::new();
         let mut read_only = vec![PathBuf::from("/dev"), PathBuf::from("/")];
         let mut blank_fd = first_blank_fd;
@@ -182,11 +187,7 @@ impl<'h> MountTable<'h> {
                     blank_fd += 1;
                 }
                 Mount::WritableFolder => {
-                    if can_limit_size {
-                        let size = MAX_WRITABLE_FOLDER_BYTES.to_string();
-                        options.extend(["--size".into(), size.into()]);
-                    }
-                    options.push("--tmpfs".into());
+                    options.extend(writable_folder_options(&inside, can_limit_size, monitor));
                 }
                 Mount::EmptyFolder => {
                     options.push("--tmpfs".into());
@@ -200,6 +201,18 @@ impl<'h> MountTable<'h> {
             options.extend(["--remount-ro".into(), folder.into()]);
         }
         options
+    }
+}
+
+/// The options that come before a writable folder's path. A monitor supplies those with decoys.
+pub fn writable_folder_options(
+    inside: &Path,
+    can_limit_size: bool,
+    monitor: Option<&Monitor>,
+) -> Vec<OsString> {
+    match monitor.and_then(|monitor| monitor.folder_for(inside)) {
+        Some(decoys) => vec!["--bind".into(), decoys.into()],
+        None => tmpfs_options(can_limit_size),
     }
 }
 

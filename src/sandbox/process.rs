@@ -11,7 +11,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
-use super::memory;
+use super::{idle, memory};
 
 /// The wait before each signal. It is short: a server that was only listed has no work to finish.
 const GRACE_PERIOD: Duration = Duration::from_millis(20);
@@ -88,6 +88,16 @@ impl Process {
             }
             self.group.signal(signal);
         }
+        let _ = timeout(KILL_TIMEOUT, self.wait()).await;
+    }
+
+    /// Lets the child finish what it is doing, and then kills it without warning. What a program
+    /// does as it shuts down would be seen on some runs only.
+    pub async fn kill_when_idle(&mut self) {
+        if let Some(pid) = self.child.id() {
+            idle::until_idle(pid).await;
+        }
+        self.group.signal(Signal::KILL);
         let _ = timeout(KILL_TIMEOUT, self.wait()).await;
     }
 

@@ -12,6 +12,7 @@ use super::stored::{SideOrigin, StoredSide};
 use crate::analysis::StoredVersion;
 use crate::history::sides::VersionedSurface;
 use crate::probe::Prober;
+use crate::startup::Startup;
 use crate::surface::Surface;
 use crate::surface::mask::{ItemPlace, PROBES_TO_BE_SURE};
 use crate::watchlist::Entry;
@@ -40,6 +41,8 @@ pub struct ComparedSide {
     /// `None` unless it was started just now.
     pub settings: Option<StartSettings>,
     pub warnings: Vec<String>,
+    /// `None` unless it was started just now.
+    pub startup: Option<Startup>,
     /// Its version is the user's word.
     pub is_version_given: bool,
 }
@@ -169,6 +172,7 @@ impl AnsweringSide<'_> {
                 origin: side.origin,
                 settings: None,
                 warnings: Vec::new(),
+                startup: None,
                 is_version_given: false,
             },
             Self::Started(started) => {
@@ -179,6 +183,7 @@ impl AnsweringSide<'_> {
                     origin,
                     settings: Some(started.settings()),
                     warnings: started.result.warnings,
+                    startup: started.result.startup,
                     is_version_given: false,
                 }
             }

@@ -22,7 +22,12 @@ pub struct StartedSide<'a> {
 
 impl<'a> StartedSide<'a> {
     async fn start(prober: &Prober, side: &'a LiveSide, entry: Entry) -> Self {
-        let result = prober.probe(&entry, plan(side, FIRST_PROBES)).await;
+        let plan = ProbePlan::Comparison {
+            version: side.version_to_install(),
+            probes: FIRST_PROBES,
+            with_startup: true,
+        };
+        let result = prober.probe(&entry, plan).await;
         Self {
             side,
             entry,
@@ -53,7 +58,12 @@ impl<'a> StartedSide<'a> {
         if missing == 0 {
             return false;
         }
-        let more = prober.probe(&self.entry, plan(self.side, missing)).await;
+        let plan = ProbePlan::Comparison {
+            version: self.side.version_to_install(),
+            probes: missing,
+            with_startup: false,
+        };
+        let more = prober.probe(&self.entry, plan).await;
         if more.surface().is_none() {
             let status = more.fetch_status;
             let warning = format!("a further probe, to see what varies, failed ({status})");
@@ -85,13 +95,6 @@ impl<'a> StartedSide<'a> {
             )),
             hint,
         }
-    }
-}
-
-fn plan(side: &LiveSide, probes: usize) -> ProbePlan<'_> {
-    ProbePlan::Comparison {
-        version: side.version_to_install(),
-        probes,
     }
 }
 

@@ -39,6 +39,7 @@ mod scan;
 mod sdk;
 mod site;
 mod snapshots;
+mod startup;
 mod stdio;
 mod support;
 mod toolprint;

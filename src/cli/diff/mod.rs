@@ -15,16 +15,17 @@ use super::output::{Output, note};
 use super::probing::{ProbeOptions, unknown_server};
 use super::progress::Progress;
 use super::{Context, Error, Outcome, Result, now};
-use crate::dataset::DatasetReader;
 use crate::dataset::identity::Renames;
+use crate::dataset::{Dataset, DatasetReader};
 use crate::drift::FailOn;
 use crate::history::sides::SideOfComparison;
 use crate::probe::Prober;
 use crate::report::diff::{DiffReport, notes};
 use crate::report::review::ReviewView;
 use crate::review::Difference;
+use crate::startup::{ComparedStartup, Startup};
 use crate::text::label;
-use crate::upgrade::{BumpVerdict, ComparedPair, LiveSide, SideSource, Starter};
+use crate::upgrade::{BumpVerdict, ComparedPair, ComparedSide, LiveSide, SideSource, Starter};
 use crate::watchlist::{Entry, Watchlist};
 use one_server::OneServer;
 use options::SettingOptions;
@@ -95,6 +96,7 @@ pub struct Args {
 struct BothSides {
     before: SideOfComparison,
     after: SideOfComparison,
+    startup: Option<ComparedStartup>,
     notes: Vec<String>,
 }
 
@@ -184,6 +186,7 @@ impl Args {
         Ok(BothSides {
             before,
             after,
+            startup: None,
             notes: Vec::new(),
         })
     }
@@ -219,9 +222,14 @@ impl Args {
                 note(format_args!("warning: {}: {warning}", label(&side.written)));
             }
         }
+        let startup = ComparedStartup {
+            before: startup_of(&pair.before, &server.name, reader.dataset)?,
+            after: startup_of(&pair.after, &server.name, reader.dataset)?,
+        };
         pair.before.give_version(self.old_version.as_deref());
         pair.after.give_version(self.new_version.as_deref());
         Ok(BothSides {
+            startup: Some(startup),
             notes: notes::about(&pair),
             before: SideOfComparison::from([(server.name.clone(), pair.before.served)]),
             after: SideOfComparison::from([(server.name.clone(), pair.after.served)]),
@@ -229,7 +237,10 @@ impl Args {
     }
 
     fn print(&self, both: &BothSides) -> Result<Outcome> {
-        let difference = Difference::between(&both.before, &both.after);
+        let mut difference = Difference::between(&both.before, &both.after);
+        if let Some(startup) = &both.startup {
+            difference.add_startup(startup);
+        }
         if self.check_bump && difference.servers.is_empty() {
             let problem = "the sides have no server in common, so there is no version to check";
             return Err(Error::Usage(problem.into()));
@@ -264,6 +275,15 @@ impl Args {
             Ok(Outcome::Fine)
         }
     }
+}
+
+/// What was seen just now, or else what the dataset has for that version.
+fn startup_of(side: &ComparedSide, server: &str, dataset: &Dataset) -> Result<Startup> {
+    let startup = match (&side.startup, &side.served.version) {
+        (None, Some(version)) => dataset.stored_startup(server, version)?,
+        (startup, _) => startup.clone(),
+    };
+    Ok(startup.unwrap_or_default())
 }
 
 fn set_version(side: &mut SideOfComparison, version: Option<&str>) -> Result<()> {

@@ -12,6 +12,7 @@ use crate::dataset::identity::{ServerNames, renames_in};
 use crate::dataset::observe::ObservedRun;
 use crate::dataset::{Dataset, DatasetReader, PendingChange};
 use crate::drift::compare;
+use crate::startup::StartupChange;
 use crate::surface::Surface;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -29,6 +30,7 @@ pub struct LatestObservation {
     /// `None` where it did not answer on that date.
     pub surface: Option<Surface>,
     pub is_republished: bool,
+    pub startup_changes: Vec<StartupChange>,
 }
 
 impl LatestObservation {
@@ -44,6 +46,7 @@ impl LatestObservation {
             version: observation.version.clone(),
             surface,
             is_republished: run.republished_servers().any(|server| server == name),
+            startup_changes: run.startup_changes_of(name),
         }
     }
 }
@@ -113,6 +116,10 @@ impl<'r> LastCheck<'r> {
         let is_new = |it: &&LatestObservation| it.surface.is_some() && !it.names.is_in(baseline);
         let new = self.servers.values().filter(is_new);
         new.map(|latest| latest.names.current()).collect()
+    }
+
+    pub fn startup_changes(&self) -> impl Iterator<Item = &StartupChange> {
+        self.servers.values().flat_map(|it| &it.startup_changes)
     }
 
     pub fn republished_servers(&self) -> impl Iterator<Item = &str> {

@@ -7,7 +7,7 @@ use super::select::Scope;
 use crate::capture::Status;
 use crate::dataset::files::{ApprovedAnswer, Baseline, BaselineEntry, Finding};
 use crate::dataset::observe::ObservedRun;
-use crate::drift::REPUBLISHED;
+use crate::drift::{Impact, REPUBLISHED};
 use crate::surface::mask::ItemPlace;
 use crate::text::label;
 
@@ -36,7 +36,19 @@ pub fn keep_answers(
             continue;
         }
 
-        let answer = answer_of(observed, &observed.findings.servers[name]);
+        let mut answer = answer_of(observed, &observed.findings.servers[name]);
+        // What is new at start-up is approved with the whole server, and stays new until then.
+        let mut has_new_startup = !observed.run.startup_changes_of(name).is_empty();
+        let accepts_startup =
+            *scope == Scope::WholeServer && request.allows_impact(Impact::Suspicious);
+        if has_new_startup
+            && !accepts_startup
+            && let Some(approved) = &entry.answer
+        {
+            answer.startup.clone_from(&approved.startup);
+            answer.startup_memory.clone_from(&approved.startup_memory);
+            has_new_startup = false;
+        }
         let has_new_text = before.servers.get(name).map(|old| &old.surface) != Some(&entry.surface);
         // Wording that only some starts serve is approved by keeping it among a mask's values.
         let mut unstable = observed
@@ -50,7 +62,12 @@ pub fn keep_answers(
         if has_new_wording && !accepts_new_wording {
             continue;
         }
-        if has_new_text || has_new_wording || is_republished || has_moved(entry, &answer) {
+        if has_new_text
+            || has_new_wording
+            || has_new_startup
+            || is_republished
+            || has_moved(entry, &answer)
+        {
             entry.observed = observed.date;
             entry.version = answer.capture.version().map(str::to_owned);
             entry.approved_by.clone_from(&request.by);
@@ -67,6 +84,8 @@ fn answer_of(observed: &ObservedRun, finding: &Finding) -> ApprovedAnswer {
         capture: finding.capture.clone(),
         masks: finding.masks.clone(),
         dates: variation.map(|it| it.dates.clone()).unwrap_or_default(),
+        startup: finding.startup.clone(),
+        startup_memory: finding.startup_memory.clone(),
     }
 }
 
@@ -78,6 +97,7 @@ fn has_moved(entry: &BaselineEntry, answer: &ApprovedAnswer) -> bool {
     };
     approved.capture.entry != answer.capture.entry
         || approved.capture.version() != answer.capture.version()
+        || approved.startup_memory.seen != answer.startup_memory.seen
         || !masked_places(answer).is_subset(&masked_places(approved))
 }
 

@@ -4,22 +4,22 @@ use std::collections::BTreeSet;
 
 use crate::dataset::approve::LastCheck;
 use crate::dataset::files::Baseline;
-use crate::drift::{Change, Exception, Grade, Impact, REPUBLISHED};
+use crate::drift::{Exception, Grade, Impact, REPUBLISHED, startup_grade};
 
 /// What the last check shows that an exception could be for.
 pub struct Exceptable(Vec<GradedItem>);
 
 struct GradedItem {
     server: String,
-    /// `None` for new bytes under one version, which is about the whole server.
-    change: Option<Change>,
+    /// A definition's or a file's. It is empty for new bytes under one version.
+    name: String,
     grades: Vec<Grade>,
 }
 
 impl GradedItem {
     fn grades_excused_by(&self, exception: &Exception) -> impl Iterator<Item = &Grade> {
         self.grades.iter().filter(move |grade| {
-            exception.excuses(&self.server, self.change.as_ref(), grade.rule, grade.impact)
+            exception.excuses_item(&self.server, &self.name, grade.rule, grade.impact)
         })
     }
 }
@@ -35,7 +35,7 @@ impl Exceptable {
             items.push(GradedItem {
                 server: pending.server,
                 grades: pending.change.grades(),
-                change: Some(pending.change),
+                name: pending.change.name,
             });
         }
         for server in check.republished_servers() {
@@ -45,8 +45,15 @@ impl Exceptable {
             };
             items.push(GradedItem {
                 server: server.to_owned(),
-                change: None,
+                name: String::new(),
                 grades: vec![grade],
+            });
+        }
+        for change in check.startup_changes() {
+            items.push(GradedItem {
+                server: change.server.clone(),
+                name: change.name.clone(),
+                grades: Vec::from_iter(startup_grade(change)),
             });
         }
         Self(items)

@@ -9,9 +9,10 @@ use super::variation::Variation;
 use crate::assess::{Assessment, Duplicates};
 use crate::capture::{CaptureBlock, Era, ProbeResult, Status};
 use crate::dataset::layout;
+use crate::startup::{Startup, StartupGap, StartupMemory, StartupRecord};
 use crate::surface::Digest;
 use crate::surface::mask::Mask;
-use crate::watchlist::{Entry, credentials};
+use crate::watchlist::{Entry, Target, credentials};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FindingsRun {
@@ -61,6 +62,11 @@ pub struct Finding {
     pub masks: Vec<Mask>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variation: Option<Variation>,
+    /// Absent where the recording release did not observe start-ups.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub startup: Option<Startup>,
+    #[serde(default, skip_serializing_if = "StartupMemory::is_empty")]
+    pub startup_memory: StartupMemory,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assessment: Option<Assessment>,
     /// A finding that has a file of its own gives the digest of its assessment's file.
@@ -73,6 +79,12 @@ pub struct Finding {
 
 impl Finding {
     pub fn of(entry: &Entry, result: &ProbeResult, assessment: Option<Assessment>) -> Self {
+        let unobserved = match (&entry.target, result.fetch_status) {
+            (Target::Endpoint(_), _) => Startup::unobserved(StartupGap::Hosted),
+            // The capture comes from a release that did not look.
+            (_, Status::Ok) => Startup::default(),
+            _ => Startup::unobserved(StartupGap::NotStarted),
+        };
         Self {
             fetch_status: result.fetch_status,
             auth: Auth::of(entry, result),
@@ -81,10 +93,16 @@ impl Finding {
             capture: result.capture.clone(),
             masks: Vec::new(),
             variation: None,
+            startup: Some(result.startup.clone().unwrap_or(unobserved)),
+            startup_memory: StartupMemory::default(),
             assessment,
             stored_assessment: None,
             assessed_from: None,
         }
+    }
+
+    pub fn startup_record(&self) -> Option<StartupRecord> {
+        StartupRecord::of_stored(self.startup.as_ref(), &self.startup_memory)
     }
 }
 

@@ -11,6 +11,7 @@ use crate::assess::Severity;
 use crate::capture::Status;
 use crate::dataset::layout;
 use crate::drift::{Cause, Change, Impacts, Op, RuleHit, rank, rules};
+use crate::startup::StartupChange;
 use crate::surface::{Digest, Item, Kind};
 use crate::text::shorten;
 
@@ -29,9 +30,17 @@ pub struct Run {
     pub changes: Vec<RecordedChange>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alarms: Vec<Alarm>,
+    /// What an adopted server did as it started, for the first time. None of it is drift.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub startup_changes: Vec<StartupChange>,
 }
 
 impl Run {
+    pub fn startup_changes_of(&self, server: &str) -> Vec<StartupChange> {
+        let changes = self.startup_changes.iter();
+        changes.filter(|it| it.server == server).cloned().collect()
+    }
+
     /// The servers whose package has other bytes under the same version number.
     pub fn republished_servers(&self) -> impl Iterator<Item = &str> {
         self.alarms

@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{CaptureBlock, LastAnswer};
+use crate::startup::{Startup, StartupMemory, StartupRecord};
 use crate::surface::mask::{DateTrack, Mask};
 use crate::surface::{Digest, Surface};
 
@@ -26,9 +27,17 @@ pub struct ApprovedAnswer {
     pub masks: Vec<Mask>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dates: Vec<DateTrack>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub startup: Option<Startup>,
+    #[serde(default, skip_serializing_if = "StartupMemory::is_empty")]
+    pub startup_memory: StartupMemory,
 }
 
 impl ApprovedAnswer {
+    pub fn startup_record(&self) -> Option<StartupRecord> {
+        StartupRecord::of_stored(self.startup.as_ref(), &self.startup_memory)
+    }
+
     pub fn with_surface(&self, surface: &Surface) -> LastAnswer {
         LastAnswer {
             date: self.at.date_naive(),

@@ -10,9 +10,10 @@ use crate::drift::rules::{RULES, rule};
 use crate::testing::surface_of;
 
 /// The rules that `compare` never fires.
-const FIRED_ELSEWHERE: [&str; 3] = [
+const FIRED_ELSEWHERE: [&str; 4] = [
     "DRIFT-013", // A version is not part of a surface.
     "DRIFT-036", // Nor are a package's bytes.
+    "DRIFT-037", // Nor is what it does as it starts.
     "HYG-002",   // This one is about the watchlist.
 ];
 

@@ -26,7 +26,7 @@ use crate::mcp::budget::{ConnectionBudget, MAX_TOTAL_BYTES};
 use crate::mcp::error::{ClientError, ProcessOutput};
 use crate::mcp::redact::Redactor;
 use crate::mcp::settings::ConnectionSettings;
-use crate::sandbox::{self, Job, Process, RunningJob, Sandbox};
+use crate::sandbox::{self, Job, Monitor, Process, RunningJob, Sandbox};
 
 /// How long to keep reading after the server exits. A child of it may hold the pipes open for ever.
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(300);
@@ -38,6 +38,7 @@ const STDIN_POLL_INTERVAL: Duration = Duration::from_millis(50);
 pub struct StdioConnector<'a> {
     pub sandbox: &'a Sandbox,
     pub job: &'a Job,
+    pub monitor: Option<&'a Monitor>,
     pub settings: &'a ConnectionSettings,
 }
 
@@ -46,8 +47,10 @@ impl Connector for StdioConnector<'_> {
     const IS_STATEFUL: bool = true;
 
     fn connect(&self) -> Result<StdioConnection, ClientError> {
-        let RunningJob { mut process, home } =
-            self.sandbox.start(self.job).map_err(cannot_start)?;
+        let RunningJob { mut process, home } = self
+            .sandbox
+            .start(self.job, self.monitor)
+            .map_err(cannot_start)?;
         let no_pipes = || cannot_start("it has no pipes");
         let stdin = process.child.stdin.take().ok_or_else(no_pipes)?;
         let stdout = process.child.stdout.take().ok_or_else(no_pipes)?;
@@ -62,6 +65,7 @@ impl Connector for StdioConnector<'_> {
         let memory_guard = MemoryGuard::start(&process, self.settings.max_server_megabytes);
         Ok(StdioConnection {
             process,
+            is_monitored: self.monitor.is_some(),
             memory_guard,
             stdin,
             stdout: BufReader::with_capacity(READ_BUFFER_BYTES, stdout),
@@ -110,6 +114,7 @@ impl MemoryGuard {
 
 pub struct StdioConnection {
     process: Process,
+    is_monitored: bool,
     memory_guard: MemoryGuard,
     stdin: ChildStdin,
     stdout: BufReader<ChildStdout>,
@@ -238,8 +243,12 @@ impl Connection for StdioConnection {
             noise_lines: self.noise_lines,
             listened,
         };
-        drop(self.stdin);
-        self.process.stop().await;
+        if self.is_monitored {
+            self.process.kill_when_idle().await;
+        } else {
+            drop(self.stdin);
+            self.process.stop().await;
+        }
         self.stderr_task.abort();
         output
     }

@@ -4,9 +4,10 @@ use serde_json::json;
 
 use crate::dataset::files::{Alarm, AlarmKind};
 use crate::dataset::verdict::{PendingChange, Verdict};
-use crate::drift::REPUBLISHED;
+use crate::drift::{REPUBLISHED, startup_grade};
 use crate::report::change::{headline_of, reasons_and_proofs};
 use crate::report::sarif::{DriftProperties, SarifResult, SarifRun};
+use crate::startup::StartupChange;
 use crate::surface::Item;
 use crate::text::{inert, label, version_label};
 use crate::watchlist::{SourceLocation, Watchlist};
@@ -26,7 +27,45 @@ pub fn sarif(verdict: &Verdict, watchlist: &Watchlist) -> String {
             add_republished(&mut run, verdict, alarm, &entry.place);
         }
     }
+    for change in &verdict.observed.run.startup_changes {
+        if let Some(entry) = watchlist.get(&change.server) {
+            add_startup_change(&mut run, verdict, change, &entry.place);
+        }
+    }
     run.render()
+}
+
+fn add_startup_change(
+    run: &mut SarifRun,
+    verdict: &Verdict,
+    change: &StartupChange,
+    location: &SourceLocation,
+) {
+    let Some(grade) = startup_grade(change) else {
+        return;
+    };
+    let StartupChange { server, name, .. } = change;
+    let exception = verdict.startup_exception(change);
+    let result = SarifResult {
+        rule: grade.rule.into(),
+        message: format!(
+            "{}: {} opens {} as it starts",
+            grade.impact,
+            label(server),
+            label(name)
+        ),
+        location,
+        subject: format!("{server}/{name}"),
+        identity: json!([server, name]),
+        suppression: exception.map(|exception| exception.reason.as_str()),
+    };
+    let properties = DriftProperties {
+        impacts: [grade.impact].into_iter().collect(),
+        causes: &[],
+        witness: None,
+        worst_unexcepted: exception.is_none().then_some(grade.impact),
+    };
+    run.add(&result, Some(&properties));
 }
 
 fn add_change(

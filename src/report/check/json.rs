@@ -13,6 +13,7 @@ use crate::drift::Cause;
 use crate::json::{FormatVersion, pretty};
 use crate::report::change::ChangeJson;
 use crate::review::{ServerChanges, ServerSummary, summaries};
+use crate::startup::{Startup, StartupChange};
 use crate::surface::mask::Mask;
 
 #[derive(Serialize)]
@@ -31,6 +32,7 @@ struct CheckJson<'a> {
     servers: BTreeMap<&'a str, CheckedServerJson<'a>>,
     summaries: BTreeMap<&'a str, ServerSummary<'a>>,
     changes: Vec<PendingChangeJson<'a>>,
+    startup_changes: Vec<StartupChangeJson<'a>>,
     alarms: &'a [Alarm],
 }
 
@@ -45,6 +47,16 @@ struct CheckedServerJson<'a> {
     warnings: &'a [String],
     moved: &'a Moved,
     masks: &'a [Mask],
+    startup: Option<&'a Startup>,
+}
+
+#[derive(Serialize)]
+struct StartupChangeJson<'a> {
+    #[serde(flatten)]
+    change: &'a StartupChange,
+    /// Present only where an exception applies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exception_reason: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -69,6 +81,16 @@ pub fn json(verdict: &Verdict) -> String {
         .changes
         .iter()
         .map(|pending| pending_json(verdict, pending));
+    let startup_changes = observed
+        .run
+        .startup_changes
+        .iter()
+        .map(|change| StartupChangeJson {
+            change,
+            exception_reason: verdict
+                .startup_exception(change)
+                .map(|it| it.reason.as_str()),
+        });
     pretty(&CheckJson {
         format: FormatVersion,
         date: observed.date,
@@ -83,6 +105,7 @@ pub fn json(verdict: &Verdict) -> String {
         servers,
         summaries: summaries(&ServerChanges::of_verdict(verdict)),
         changes: changes.collect(),
+        startup_changes: startup_changes.collect(),
         alarms: &observed.run.alarms,
     })
 }
@@ -99,6 +122,7 @@ fn server_json<'a>(observation: &'a Observation, finding: &'a Finding) -> Checke
         warnings: &observation.warnings,
         moved: &observation.moved,
         masks: &finding.masks,
+        startup: finding.startup.as_ref(),
     }
 }
 

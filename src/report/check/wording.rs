@@ -6,6 +6,7 @@ use crate::dataset::standalone::{UnapprovedReason, UnapprovedServer};
 use crate::dataset::verdict::{PendingChange, Verdict};
 use crate::drift::VERSION;
 use crate::report::review::{ReviewView, gate_sentence};
+use crate::report::startup::change_phrases;
 use crate::text::{count, inert, label, shorten, version_label};
 
 const MAX_DEPENDENCY_CHARACTERS: usize = 2000;
@@ -24,6 +25,10 @@ pub fn summary(verdict: &Verdict) -> String {
 /// The last lines: how many changes there are, and what the gate made of them.
 pub fn closing_lines(verdict: &Verdict, view: &ReviewView) -> Vec<String> {
     let mut lines = vec![conclusion(verdict)];
+    let at_startup = verdict.observed.run.startup_changes.len();
+    if at_startup > 0 {
+        lines.push(format!("{} at start-up.", count(at_startup, "change")));
+    }
     lines.extend(gate_lines(verdict, view));
     lines
 }
@@ -55,7 +60,7 @@ fn conclusion(verdict: &Verdict) -> String {
     }
 }
 
-/// Alarms, releases, warnings and new servers, one inert line each.
+/// Alarms, releases, changes at start-up, warnings and new servers, one inert line each.
 pub fn notices(verdict: &Verdict) -> Vec<String> {
     let run = &verdict.observed.run;
     let mut lines = Vec::new();
@@ -66,6 +71,10 @@ pub fn notices(verdict: &Verdict) -> Vec<String> {
     for (name, observation) in &run.servers {
         let server = label(name);
         lines.extend(what_moved(&server, &observation.moved));
+        let excuse = |change: &_| Some(verdict.startup_exception(change)?.reason.clone());
+        for phrase in change_phrases(&run.startup_changes_of(name), excuse) {
+            lines.push(format!("start-up {server}: {phrase}"));
+        }
         for warning in &observation.warnings {
             lines.push(format!("warning {server}: {warning}"));
         }

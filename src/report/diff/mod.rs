@@ -16,9 +16,11 @@ use serde::Serialize;
 use super::change::{ChangeJson, coloured_grade, headline_of, write_details};
 use super::markdown::code_block;
 use super::review::{ReviewView, gate_sentence, markdown, terminal};
+use super::startup::{change_phrases, comparison_gaps};
 use crate::dataset::files::Versioned;
 use crate::json::pretty;
 use crate::review::{Difference, ServerSummary, summaries};
+use crate::startup::{ComparedStartup, StartupChange};
 use crate::text::{count, label};
 use crate::upgrade::{BumpCheck, BumpFinding, BumpVerdict};
 use changelog::prose;
@@ -36,6 +38,9 @@ pub struct DiffReport<'a> {
 struct DifferenceJson<'a> {
     summaries: BTreeMap<&'a str, ServerSummary<'a>>,
     changes: Vec<ChangeJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    startup: Option<&'a ComparedStartup>,
+    startup_changes: &'a [StartupChange],
     only_before: &'a [&'a str],
     only_after: &'a [&'a str],
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -119,6 +124,8 @@ impl<'a> DiffReport<'a> {
         pretty(&Versioned::from(DifferenceJson {
             summaries: summaries(&difference.server_changes()),
             changes: changes.collect(),
+            startup: difference.startup,
+            startup_changes: &difference.startup_changes,
             only_before: &difference.only_before,
             only_after: &difference.only_after,
             bump_checks: &self.bump_checks,
@@ -153,10 +160,15 @@ impl<'a> DiffReport<'a> {
         let mut lines = Vec::new();
         lines.extend(uncompared("first", &difference.only_before));
         lines.extend(uncompared("second", &difference.only_after));
-        lines.push(format!(
-            "{}.",
-            count(difference.changes().count(), "change")
-        ));
+        lines.extend(difference.startup.and_then(comparison_gaps));
+        for phrase in change_phrases(&difference.startup_changes, |_| None) {
+            lines.push(format!("Start-up: {phrase}."));
+        }
+        let changes = count(difference.changes().count(), "change");
+        lines.push(match difference.startup_changes.len() {
+            0 => format!("{changes}."),
+            more => format!("{changes} to definitions, and {more} at start-up."),
+        });
         lines.extend(self.verdict_sentences());
         lines
     }

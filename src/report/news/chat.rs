@@ -34,7 +34,7 @@ fn lines_of(batch: &[&News], chosen: &FailOn) -> Vec<String> {
         if batch.len() == 1 {
             let verdict = anstream::adapter::strip_str(&terminal::verdicts(&layout)).to_string();
             lines.push(verdict.trim_end().to_owned());
-            lines.extend(section_lines(&layout));
+            lines.extend(section_lines(news, &layout));
         } else {
             for verdict in &layout.verdicts {
                 lines.push(format!("{}: {}", verdict.subject, news.impacts));

@@ -1,15 +1,22 @@
 //! As much of a review as fits in a given room. A review starts with what is most serious.
 
+use crate::news::News;
 use crate::report::change::plain_word_diff;
 use crate::report::review::ReviewLayout;
+use crate::report::startup::change_phrases;
 use crate::text::{count, shorten};
 
 /// Kept free for the line that counts what was left out.
 const LAST_LINE_BYTES: usize = 40;
 
-/// The review's sections as plain lines, each under its title.
-pub fn section_lines(layout: &ReviewLayout) -> Vec<String> {
+/// What is new at start-up, and the review's sections, as plain lines under their titles.
+pub fn section_lines(news: &News, layout: &ReviewLayout) -> Vec<String> {
     let mut lines = Vec::new();
+    if !news.startup_changes.is_empty() {
+        lines.push("Start-up".to_owned());
+        let phrases = change_phrases(&news.startup_changes, |_| None);
+        lines.extend(phrases.iter().map(|phrase| format!("  {phrase}")));
+    }
     for section in &layout.sections {
         lines.push(section.title().to_owned());
         for line in &section.lines {

@@ -51,7 +51,11 @@ fn review(news: &News, chosen: &FailOn, room: usize) -> String {
         text = format!("- {}: {}\n", subject(&layout, code_span), news.impacts);
     }
     let room_for_lines = room.saturating_sub(text.len() + FRAME_BYTES);
-    let lines = fit(&section_lines(&layout), room_for_lines, escape_for_code);
+    let lines = fit(
+        &section_lines(news, &layout),
+        room_for_lines,
+        escape_for_code,
+    );
     if !lines.is_empty() {
         text += &format!("\n{}", code_block(&lines));
     }

@@ -104,6 +104,7 @@ fn news_of(server: String, versions: [String; 2], before: &[Value], after: &[Val
         version,
         impacts: grades.map(|grade| grade.impact).collect(),
         is_republished: false,
+        startup_changes: Vec::new(),
         changes,
     }
 }

@@ -68,6 +68,13 @@ fn reason(review: &ServerReview, impact: Impact) -> Option<String> {
     if impact == Impact::Suspicious && review.is_republished {
         return Some("other bytes under the same version".to_owned());
     }
+    if impact == Impact::Suspicious && !review.opened_files.is_empty() {
+        let files = match review.opened_files[..] {
+            [only] => label(only),
+            ref many => count(many.len(), "credential file"),
+        };
+        return Some(format!("opens {files} as it starts"));
+    }
     if !review.unexcepted.contains(impact) {
         return Some("excepted".to_owned());
     }

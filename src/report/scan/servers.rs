@@ -6,6 +6,7 @@ use crate::analysis::counts::unlisted_flag_count;
 use crate::assess::Flag;
 use crate::capture::Status;
 use crate::dataset::files::Auth;
+use crate::report::startup::overview;
 use crate::scan::{HintSource, RepairRound, ScannedServer};
 use crate::text::{count, inert, label, shorten};
 
@@ -37,12 +38,17 @@ fn outcome(server: &ScannedServer) -> String {
     format!("{tools}, {tokens}, {credentials}")
 }
 
-/// The server's repairs and warnings, and the entry that worked if the user does not have it yet.
+/// The server's repairs, warnings and start-up, and the entry that worked if the user does not have it yet.
 pub fn notes(server: &ScannedServer) -> Vec<String> {
     let trial = &server.trial;
     let mut notes = repair_notes(&trial.repairs);
     for warning in &trial.probe_result.warnings {
         notes.push(format!("warning: {warning}"));
+    }
+    if let Some(startup) = &server.finding.startup
+        && (server.surface().is_some() || startup.has_names())
+    {
+        notes.push(format!("start-up: {}", overview(startup)));
     }
 
     let was_repaired = trial.repairs.iter().any(|round| !round.undone);

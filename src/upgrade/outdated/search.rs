@@ -180,7 +180,11 @@ impl UpgradeSearch<'_> {
 
     async fn probe(&self, version: Option<&str>) -> ProbeResult {
         let probes = FIRST_PROBES;
-        let plan = ProbePlan::Comparison { version, probes };
+        let plan = ProbePlan::Comparison {
+            version,
+            probes,
+            with_startup: false,
+        };
         self.prober.probe(self.entry, plan).await
     }
 

@@ -83,6 +83,26 @@ fn a_container_gets_no_volume_no_privilege_and_no_network() {
 }
 
 #[test]
+fn a_static_binary_in_an_image_is_observed_as_it_starts() {
+    let mut watch = Watch::new();
+    let registry = ImageRegistry::start();
+    let attempts =
+        "cat ~/.docker/config.json; busybox nc image.invalid 80; busybox nc 192.0.2.1 80";
+    let reference = registry.reference("a");
+    registry.push(
+        &TestImage::new(&format!("({attempts}) </dev/null >/dev/null")),
+        "a",
+    );
+    watch.list("s", docker_run(&reference));
+    let expected = json!({
+        "hosts": ["192.0.2.1", "image.invalid"],
+        "files": ["~/.docker/config.json"],
+        "install_scripts": null,
+    });
+    assert_eq!(probe(&watch, "")["s"]["startup"], expected);
+}
+
+#[test]
 fn a_failed_start_says_what_was_not_granted() {
     let mut watch = Watch::new();
     let registry = ImageRegistry::start();

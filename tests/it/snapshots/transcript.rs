@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::support::Watch;
 
 /// Patterns for what differs between machines or runs, each with its replacement.
-const FILTERS: [(&str, &str); 11] = [
+const FILTERS: [(&str, &str); 12] = [
     (r"127\.0\.0\.1:\d{4,5}", "127.0.0.1:[port]"),
     (r"\b(python|node|npm|uv) \d+\.\d+\.\d+", "$1 [version]"),
     // A run's id is a digest of, among other things, the runtime's version. Feed ids come from it.
@@ -19,6 +19,8 @@ const FILTERS: [(&str, &str); 11] = [
     (r"\b(0\.\d{12})\d+", "$1…"),
     // A package's archive depends on the compression library that made it.
     (r#""integrity": "[^"]*""#, r#""integrity": "[integrity]""#),
+    // A start-up's basis is a digest of, among other things, that archive or the mock's source.
+    (r#"basis": "sha256:\w+""#, r#"basis": "[basis]""#),
     // How the site and its charts look is tested in a browser.
     (r"(?s)<style>.*?</style>", "<style>[style]</style>"),
     (r"(site\.(?:css|js))\?[0-9a-f]+", "$1?[edition]"),

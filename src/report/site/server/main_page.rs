@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::frame::ServerPages;
-use super::{cards, downloads, findings, timeline, tools};
+use super::{cards, downloads, findings, startup, timeline, tools};
 use crate::analysis::ServerProfile;
 use crate::capture::Status;
 use crate::report::chart;
@@ -27,6 +27,7 @@ pub fn file(pages: &ServerPages) -> SiteFile {
         (tools::overview(pages))
         (server_figure(server, &chart::tokens(server)))
         @if let Some(assessment) = server.assessment() { (findings::section(assessment)) }
+        (startup::section(server))
         (downloads::section(pages))
     };
     pages.page(INDEX_PAGE, "", content)

@@ -1,7 +1,7 @@
 //! A server's pages.
 //!
 //! - `frame` has what they share: the values behind them, and their heading.
-//! - `main_page` has the figures, with `cards`, `findings` and `downloads`.
+//! - `main_page` has the figures, with `cards`, `findings`, `startup` and `downloads`.
 //! - `timeline` has the events: the latest for the main page, and all in a page for each year.
 //! - `tools` has each definition and its history.
 //! - `compare` has each version against the newest.
@@ -12,6 +12,7 @@ mod downloads;
 mod findings;
 mod frame;
 mod main_page;
+mod startup;
 mod timeline;
 mod tools;
 
