@@ -143,6 +143,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
+    crate::sandbox::withhold_inherited_files();
     signals::stop_on_signal().map_err(Error::Runtime)?;
     let context = &Context { folder };
     match command {

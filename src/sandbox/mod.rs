@@ -32,7 +32,7 @@ pub use bubblewrap::{FIXED_FILES, SandboxError};
 pub use image::IMAGE_MOUNT_POINTS;
 pub use job::{HOME, Job, SYSTEM_PATH, WORK_FOLDER};
 pub use monitor::{MONITOR_OPTION, Monitor, Sightings, run_monitor};
-pub use process::Process;
+pub use process::{Process, withhold_inherited_files};
 
 use crate::capture::SandboxKind;
 use bubblewrap::Bubblewrap;

@@ -20,6 +20,13 @@ const MAX_OUTPUT_BYTES: u64 = 32 << 20;
 /// The state of a listening socket in `/proc/PID/net/tcp`.
 const TCP_LISTEN: &str = "0A";
 
+/// Keeps the files and sockets that driftlog's caller left open from every child. A server could
+/// otherwise use them from inside its sandbox.
+pub fn withhold_inherited_files() {
+    let first_after_standard_streams = 3;
+    close_fds::set_fds_cloexec_threadsafe(first_after_standard_streams, &[]);
+}
+
 pub struct Process {
     pub child: Child,
     group: ProcessGroup,

@@ -53,6 +53,20 @@ fn eventually(condition: impl Fn() -> bool) -> bool {
 }
 
 #[test]
+fn a_server_gets_no_file_that_the_caller_left_open() {
+    let mut watch = Watch::new();
+    watch.write("private", "swordfish");
+    watch.serve("s", attempting(json!({"read": "os.read(99, 20).decode()"})));
+
+    let mut shell = watch.program("bash");
+    shell.args(["-c", r#"exec "$0" baseline 99<private"#]);
+    let output = shell.arg(env!("CARGO_BIN_EXE_driftlog")).output().unwrap();
+
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(reported(&watch, "s"), json!({"read": "OSError"}));
+}
+
+#[test]
 fn a_hostile_server_reaches_nothing_outside_its_sandbox() {
     let mut watch = Watch::new();
     watch.env.push(("PARENT_SECRET".into(), "swordfish".into()));
