@@ -46,7 +46,9 @@ class InventedList:
         self.run("probe --out ../unanswered.json", 0)
         self.entry_digest = read(scratch / "unanswered.json")["servers"][self.names[0]]["capture"]["entry"]
         self.templates = [
-            stored_tool({**tool, "name": f"{tool['name']}_<N>", "description": f"{tool['description']}<TEXT>"})
+            stored_tool(
+                {**tool, "name": f"{tool['name']}_<N>", "description": f"{tool['description']}<TEXT>"}
+            )
             for tool in real_definitions()
         ]
 
@@ -64,7 +66,7 @@ class InventedList:
     def usual_result(self, number: int, day: int) -> str:
         """22.5 real tools a server, each made distinct. A twentieth of the servers edit one each day."""
         releases = (day + number % CHANGES_EVERY_DAYS) // CHANGES_EVERY_DAYS
-        tools = []
+        tools: list[str] = []
         for position in range(number * 45 // 2, (number + 1) * 45 // 2):
             text = f" Of server {number}." if tools else f" Of server {number}, release {releases}."
             template = self.templates[position % len(self.templates)]
@@ -96,7 +98,9 @@ class InventedList:
 
 
 def describe(cost: Cost) -> str:
-    return f"{cost.processor_seconds:.1f} s of processor ({cost.seconds:.1f} s in all), {cost.megabytes:.0f} MB"
+    return (
+        f"{cost.processor_seconds:.1f} s of processor ({cost.seconds:.1f} s in all), {cost.megabytes:.0f} MB"
+    )
 
 
 def record_day(invented: InventedList, day: int) -> dict[str, Cost]:
@@ -127,7 +131,9 @@ def costs_of_last_day(days: int, invented: InventedList) -> dict[str, Cost]:
     invented.run(CHECK, days + 1)
     quiet_bytes = (sum(invented.file_sizes()) - before) / len(invented.names)
     print(f"{len(invented.names)} servers, {days} days: a quiet day adds {quiet_bytes:.0f} bytes a server")
-    print(f"  largest file: {max(invented.file_sizes()) / 1e6:.1f} MB; a day in .git: {git_bytes / 1e6:.0f} MB")
+    print(
+        f"  largest file: {max(invented.file_sizes()) / 1e6:.1f} MB; a day in .git: {git_bytes / 1e6:.0f} MB"
+    )
     return costs
 
 
@@ -149,14 +155,21 @@ def earlier_binary(scratch: Path) -> str:
 
 
 def thousand(scratch: Path) -> None:
-    contenders = [(EARLIER_COMMIT, earlier_binary(scratch)), ("single-file", DRIFTLOG), ("per-server", DRIFTLOG)]
+    contenders = [
+        (EARLIER_COMMIT, earlier_binary(scratch)),
+        ("single-file", DRIFTLOG),
+        ("per-server", DRIFTLOG),
+    ]
     for name, binary in contenders:
         invented = InventedList(scratch / name, 1000, binary)
         invented.adopt(name)
         invented.write_captures(1)
         seconds = {work: invented.run(line, 1).processor_seconds for work, line in DAILY_JOB.items()}
         parts = ", ".join(f"{work} {value:.1f}" for work, value in seconds.items())
-        print(f"a day of 1,000 servers, {name}: {sum(seconds.values()):.1f} s of processor ({parts})", flush=True)
+        print(
+            f"a day of 1,000 servers, {name}: {sum(seconds.values()):.1f} s of processor ({parts})",
+            flush=True,
+        )
 
 
 def fans_of_references(day: int) -> list[Json]:
