@@ -150,7 +150,8 @@ test("on a phone the names stay in view, and the order survives Back", async () 
   await tab.activate("tbody a", "off");
   await arrivesAt("servers/off/index.html");
   assert.match(await text(".notice"), /^Not tried on 2032-12-31: skipped\. Reason: .*disabled/);
-  await tab.run(() => history.back());
+  // The page must reply before it is left.
+  await tab.run(() => setTimeout(() => history.back(), 100));
   await arrivesAt("index.html?sort=rate&order=ascending");
   assert.deepEqual(await tab.texts("tbody th"), ascending);
 });

@@ -109,8 +109,11 @@ test("a version's comparison is the review that diff prints", async () => {
   assert.equal(reviews.length, 4);
   for (const [version, printed] of reviews) {
     await open(`${NOTES}compare.html#v${version}`);
-    // The last line of `diff` is about its exit status.
-    assert.equal(spaced(await tab.run(reviewAsPrinted)), spaced(printed.replace(/^Passed, although .*$/m, "")));
+    // `diff` also speaks of its exit status and of the servers' start-up, and the site does not.
+    const aboutDefinitions = printed
+      .replace(/^Passed, although .*$/m, "")
+      .replace(/The first side's start-up was not observed: none is stored for it\./, "");
+    assert.equal(spaced(await tab.run(reviewAsPrinted)), spaced(aboutDefinitions));
   }
   assert.match(await text("#review"), /witness: search\({}\) was accepted, and is now refused/);
 
