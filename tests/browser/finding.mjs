@@ -109,7 +109,7 @@ test("a version's comparison is the review that diff prints", async () => {
   assert.equal(reviews.length, 4);
   for (const [version, printed] of reviews) {
     await open(`${NOTES}compare.html#v${version}`);
-    // `diff` also speaks of its exit status and of the servers' start-up, and the site does not.
+    // `diff` also speaks of its exit status and of the servers' start-up, and this page does not.
     const aboutDefinitions = printed
       .replace(/^Passed, although .*$/m, "")
       .replace(/The first side's start-up was not observed: none is stored for it\./, "");
