@@ -178,14 +178,11 @@ jobs:
       - *install
       - name: Record, approve and push the day
         id: day
-        env:
-          SITE: ${{ vars.DRIFTLOG_SITE }}
         run: |
           git config user.name 'github-actions[bot]'
           git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
           mkdir -p "$RUNNER_TEMP/captures"
           day=(--from "$RUNNER_TEMP/captures" --commit --fail-on-alarm --format markdown --out "$RUNNER_TEMP/day.md")
-          site=${SITE:-https://${GITHUB_REPOSITORY_OWNER,,}.github.io/${GITHUB_REPOSITORY#*/}/}
 
           # If somebody pushed meanwhile, the same captures are recorded again on top of that.
           for pause in 0 1 10 30 60; do
@@ -193,7 +190,7 @@ jobs:
             git fetch --quiet origin "$GITHUB_REF" || continue
             git reset --quiet --hard FETCH_HEAD
             git clean --quiet --force -d
-            rm -rf "$RUNNER_TEMP/day.md" "$RUNNER_TEMP/site"
+            rm -f "$RUNNER_TEMP/day.md"
 
             # The watch records and approves every change, so --fail-on overrides watch.fail_on.
             status=0
@@ -204,11 +201,9 @@ jobs:
             else
               driftlog approve --commit --by schedule || status=2
             fi
-            built=true
-            driftlog report --out "$RUNNER_TEMP/site" --commit --base-url "$site" || built=false status=2
 
             if git push --quiet origin "HEAD:$GITHUB_REF"; then
-              printf 'status=%s\nsite=%s\n' "$status" "$built" >>"$GITHUB_OUTPUT"
+              echo "status=$status" >>"$GITHUB_OUTPUT"
               exit 0
             fi
           done
@@ -219,9 +214,18 @@ jobs:
         if: ${{ !cancelled() }}
         # GitHub drops a summary of over 1 MiB.
         run: if [ -e "$RUNNER_TEMP/day.md" ]; then head -c 1000000 "$RUNNER_TEMP/day.md" >>"$GITHUB_STEP_SUMMARY"; fi
+      # This takes minutes for a long list, so the day does not wait for it.
+      - name: Build the site, and push its charts
+        env:
+          SITE: ${{ vars.DRIFTLOG_SITE }}
+        run: |
+          site=${SITE:-https://${GITHUB_REPOSITORY_OWNER,,}.github.io/${GITHUB_REPOSITORY#*/}/}
+          driftlog report --out "$RUNNER_TEMP/site" --commit --base-url "$site"
+          if ! git push --quiet origin "HEAD:$GITHUB_REF"; then
+            echo "::warning::The charts could not be pushed. The next run draws them again."
+          fi
       - uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
         id: site
-        if: steps.day.outputs.site == 'true'
         with:
           name: github-pages-${{ github.run_attempt }}
           path: ${{ runner.temp }}/site

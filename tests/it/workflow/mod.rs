@@ -210,6 +210,23 @@ fn a_day_on_which_every_shard_is_lost_is_still_committed() {
 }
 
 #[test]
+fn the_day_is_pushed_before_the_site_is_built_and_its_charts_can_wait() {
+    let watch = watch_with_source();
+    let mut run = after_probe(&watch);
+    run.before_push = Some(r#"test ! -e "$RUNNER_TEMP/site""#.into());
+    assert_eq!(run.job("record"), "success");
+    assert_contains(&run.log, "::warning::The charts could not be pushed");
+    assert_eq!(run.job("publish"), "success");
+    assert_eq!(pushed_days(&watch), ["2030-01-01 2 2"]);
+    assert!(!watch.dir.join("charts").exists());
+
+    let mut run = after_probe(&watch);
+    assert_eq!(run.job("record"), "success");
+    pull(&watch);
+    assert!(watch.dir.join("charts").exists());
+}
+
+#[test]
 fn an_alarm_turns_the_run_red_after_the_change_is_pushed() {
     let mut watch = watch_with_source();
     assert_eq!(after_probe(&watch).job("record"), "success");
