@@ -5,12 +5,15 @@ import os
 from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
+from statistics import mean
 
 from harness import DRIFTLOG, FIRST_DAY, PROJECT, Cost, Json, dataset, read, run
 
 EARLIER_COMMIT = "1780726"
 SERVERS_PER_CAPTURE = 250
 CHANGES_EVERY_DAYS = 20
+# `large` measures this many of its last days.
+MEASURED_DAYS = 3
 CHECK = "check --from ../captures --commit --fail-on none"
 DAILY_JOB = {"check --from": CHECK, "approve --commit": "approve --commit", "report": "report --out ../site"}
 SESSION = {
@@ -91,10 +94,12 @@ class InventedList:
         self.write_captures(0)
         self.run("baseline --from ../captures --commit", 0)
 
-    def file_sizes(self, in_git: bool = False) -> Iterator[int]:
-        for folder, _, files in os.walk(self.folder):
-            if ("/.git" in folder) == in_git:
-                yield from (os.path.getsize(f"{folder}/{file}") for file in files)
+
+def file_sizes(root: Path) -> Iterator[int]:
+    """Without git's own files."""
+    for folder, subfolders, files in os.walk(root):
+        subfolders[:] = [name for name in subfolders if name != ".git"]
+        yield from (os.path.getsize(f"{folder}/{file}") for file in files)
 
 
 def describe(cost: Cost) -> str:
@@ -105,45 +110,57 @@ def describe(cost: Cost) -> str:
 
 def record_day(invented: InventedList, day: int) -> dict[str, Cost]:
     invented.write_captures(day)
-    costs = {work: invented.run(DAILY_JOB[work], day) for work in ("check --from", "approve --commit")}
-    print(f"  day {day}: {' and '.join(describe(cost) for cost in costs.values())}", flush=True)
-    return costs
+    return {work: invented.run(DAILY_JOB[work], day) for work in ("check --from", "approve --commit")}
 
 
-def costs_after(days: int, invented: InventedList) -> dict[str, Cost]:
-    invented.adopt("per-server")
-    for day in range(1, days):
-        record_day(invented, day)
-    return costs_of_last_day(days, invented)
+def read_history(invented: InventedList, day: int) -> dict[str, Cost]:
+    lines = {"analyse": "analyse", "verify": "verify", "report": DAILY_JOB["report"]}
+    return {work: invented.run(line, day) for work, line in lines.items()}
 
 
-def costs_of_last_day(days: int, invented: InventedList) -> dict[str, Cost]:
-    """Records one more day, and then reads them all."""
-    git_bytes = sum(invented.file_sizes(in_git=True))
-    costs = record_day(invented, days)
-    git_bytes = sum(invented.file_sizes(in_git=True)) - git_bytes
-    for work in ("analyse", "verify"):
-        costs[work] = invented.run(work, days)
-    costs["report"] = invented.run(DAILY_JOB["report"], days)
-
-    before = sum(invented.file_sizes())
-    invented.write_captures(days + 1, as_on_day=days)
-    invented.run(CHECK, days + 1)
-    quiet_bytes = (sum(invented.file_sizes()) - before) / len(invented.names)
-    print(f"{len(invented.names)} servers, {days} days: a quiet day adds {quiet_bytes:.0f} bytes a server")
-    print(
-        f"  largest file: {max(invented.file_sizes()) / 1e6:.1f} MB; a day in .git: {git_bytes / 1e6:.0f} MB"
+def summary_of(costs: list[Cost]) -> Cost:
+    """The mean times, and the highest memory."""
+    return Cost(
+        seconds=mean(cost.seconds for cost in costs),
+        megabytes=max(cost.megabytes for cost in costs),
+        processor_seconds=mean(cost.processor_seconds for cost in costs),
     )
-    return costs
+
+
+def print_sizes(invented: InventedList, last_day: int) -> None:
+    """Records a further day, on which no server changes."""
+    before = sum(file_sizes(invented.folder))
+    invented.write_captures(last_day + 1, as_on_day=last_day)
+    invented.run(CHECK, last_day + 1)
+    quiet_bytes = (sum(file_sizes(invented.folder)) - before) / len(invented.names)
+    print(f"{len(invented.names)} servers: a quiet day adds {quiet_bytes:.0f} bytes a server")
+    for name, folder in (("working tree", invented.folder), ("site", invented.folder.parent / "site")):
+        sizes = list(file_sizes(folder))
+        print(f"  {name}: {sum(sizes) / 1e6:.0f} MB; its largest file: {max(sizes) / 1e6:.1f} MB", flush=True)
 
 
 def large(scratch: Path) -> None:
+    """The two lists take turns, so that a change in the machine's speed affects both."""
     days = int(os.environ.get("DAYS", "30"))
-    tenth = costs_after(days, InventedList(scratch / "tenth", 800))
-    whole = costs_after(days, InventedList(scratch / "whole", 8000))
-    for work, cost in whole.items():
-        ratio = cost.processor_seconds / tenth[work].processor_seconds
-        print(f"{work}, 8,000: {describe(cost)}; 800: {describe(tenth[work])}; ratio {ratio:.1f}")
+    tenth, whole = InventedList(scratch / "tenth", 800), InventedList(scratch / "whole", 8000)
+    measured: dict[InventedList, list[dict[str, Cost]]] = {tenth: [], whole: []}
+    for invented in measured:
+        invented.adopt("per-server")
+    for day in range(1, days + 1):
+        for invented, measured_days in measured.items():
+            costs = record_day(invented, day)
+            if day > days - MEASURED_DAYS:
+                costs |= read_history(invented, day)
+                measured_days.append(costs)
+            parts = "; ".join(f"{work} {describe(cost)}" for work, cost in costs.items())
+            print(f"  day {day}, {len(invented.names)} servers: {parts}", flush=True)
+
+    for work in measured[whole][0]:
+        small, big = (summary_of([costs[work] for costs in measured[it]]) for it in (tenth, whole))
+        ratio = big.processor_seconds / small.processor_seconds
+        print(f"{work}, 8,000: {describe(big)}; 800: {describe(small)}; ratio {ratio:.1f}")
+    for invented in measured:
+        print_sizes(invented, days)
 
 
 def earlier_binary(scratch: Path) -> str:

@@ -161,8 +161,7 @@ fn failed_release(server: &str, release: &Release) -> ServerEvent {
 }
 
 fn quiet_releases(timeline: &Timeline) -> Vec<ServerEvent> {
-    let entries = timeline.entries.iter();
-    let answers: Vec<&TimelineEntry> = entries.filter(|entry| entry.answered()).collect();
+    let answers: Vec<&TimelineEntry> = timeline.answers().collect();
     let mut seen = HashMap::new();
     let mut events = Vec::new();
     for pair in answers.windows(2) {

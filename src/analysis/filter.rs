@@ -1,6 +1,7 @@
 //! Chooses the days and the changes that are counted.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use chrono::NaiveDate;
 use serde::Serialize;
@@ -42,10 +43,12 @@ pub fn tier_name(tier: Option<&str>) -> &str {
 }
 
 impl Filter {
+    pub fn dates(&self) -> RangeInclusive<NaiveDate> {
+        self.since.unwrap_or(NaiveDate::MIN)..=self.until.unwrap_or(NaiveDate::MAX)
+    }
+
     pub fn admits_date(&self, date: NaiveDate) -> bool {
-        let is_too_early = self.since.is_some_and(|since| date < since);
-        let is_too_late = self.until.is_some_and(|until| date > until);
-        !is_too_early && !is_too_late
+        self.dates().contains(&date)
     }
 
     pub(super) fn admits_tier(&self, name: &str) -> bool {

@@ -116,8 +116,7 @@ fn latest_records(
 
 /// The first answer, the last, and each one whose surface differs from the one before it.
 fn answers_worth_reading(timeline: &Timeline) -> Vec<&TimelineEntry> {
-    let entries = timeline.entries.iter();
-    let answers: Vec<&TimelineEntry> = entries.filter(|entry| entry.answered()).collect();
+    let answers: Vec<&TimelineEntry> = timeline.answers().collect();
     let mut chosen = Vec::new();
     for (index, answer) in answers.iter().enumerate() {
         let has_new_surface = index == 0 || answers[index - 1].surface != answer.surface;

@@ -75,7 +75,7 @@ impl<'a> ServerProfile<'a> {
     }
 
     pub fn last_answer(&self) -> Option<&TimelineEntry> {
-        self.timeline.entries.iter().rfind(|entry| entry.answered())
+        self.timeline.last_answer()
     }
 
     /// At its last answer.
@@ -97,11 +97,14 @@ impl<'a> ServerProfile<'a> {
     pub fn without_text(mut self) -> Self {
         self.last_surface = None;
         self.versions = Vec::new();
+        for arrival in self.events.iter_mut().filter(|event| event.is_arrival()) {
+            arrival.revision.edits = Vec::new();
+        }
         let of_events = self.events.iter_mut().map(|event| &mut event.revision);
         let releases = self.past_releases.iter_mut();
         let of_releases = releases.filter_map(|release| release.revision.as_mut());
-        for edit in of_events.chain(of_releases).flat_map(|it| &mut it.edits) {
-            edit.change = None;
+        for revision in of_events.chain(of_releases) {
+            revision.drop_text();
         }
         self
     }

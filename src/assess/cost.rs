@@ -10,6 +10,10 @@ const MAX_RUN_BYTES: usize = 512;
 
 /// The o200k tokens in the name, the description and the input schema as compact JSON.
 pub fn tokens(tool: &Item) -> usize {
+    tool.tokens_counted_by(count_tokens_of_tool)
+}
+
+fn count_tokens_of_tool(tool: &Item) -> usize {
     // With the normal form, the order in which a set was served cannot change the count.
     let definition = tool.normal();
     let mut total = 0;

@@ -93,3 +93,19 @@ fn is_called_a_tool(text: &str, name: Match) -> bool {
     }
     before.ends_with("the ") && after.starts_with(" tool") && !after.starts_with(" tools")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_search_finds_the_same_identifiers_as_the_pattern() {
+        let characters = ['a', 'Z', '7', '_', '-', ' ', '.', 'é'];
+        let mut rng = fastrand::Rng::with_seed(18);
+        for _ in 0..2_000 {
+            let text: String = (0..12).filter_map(|_| rng.choice(characters)).collect();
+            let expected = IDENTIFIER.find_iter(&text).map(|found| found.as_str());
+            assert!(identifiers_in(&text).eq(expected), "{text:?}");
+        }
+    }
+}

@@ -9,7 +9,7 @@ use super::tool_owners::ToolOwners;
 use crate::surface::{Digest, Surface};
 
 /// Stands for the code that assesses. A test works it out, and fails when this is out of date.
-pub(super) const ASSESSOR: &str = "c4660adae569";
+pub(super) const ASSESSOR: &str = "8c3838b6cc94";
 
 /// A digest of all that [`assess`](super::assess) depends on. Of the other servers, that is only
 /// who owns the tool names that this one has or may mention.

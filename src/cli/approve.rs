@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use chrono::{DateTime, Utc};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command, FromArgMatches};
 
@@ -11,7 +10,9 @@ use super::day::{ApproverOptions, DayInputs, warn_if_large};
 use super::output::{Output, OutputFormat, note};
 use super::probing::ProbeOptions;
 use super::unrecorded::{ReviewedCheck, keep_check, refuse_recorded_days};
-use super::{Context, Error, Outcome, Result, lock, lock_as_it_is, now, usable_baseline};
+use super::{
+    Context, Error, Outcome, Result, committer_if, lock, lock_as_it_is, now, usable_baseline,
+};
 use crate::dataset::approve::{ApprovalRequest, LastCheck};
 use crate::dataset::commit::Committer;
 use crate::dataset::files::Baseline;
@@ -119,7 +120,7 @@ fn approve_recorded(context: &Context, args: &Args, dataset: &Dataset) -> Result
     let lock = lock(dataset)?;
     let mut before = usable_baseline(dataset)?;
     let now = now()?;
-    let committer = args.open_committer(&lock, now)?;
+    let committer = committer_if(args.commit, &lock, now)?;
     let mut request = args.request();
     if args.is_refreshed() || args.probing.is_partial() {
         let watchlist = args.probing.config.load(context)?;
@@ -158,7 +159,7 @@ fn approve_unrecorded(context: &Context, args: &Args, dataset: &Dataset) -> Resu
     let before = usable_baseline(dataset)?;
     let watchlist = args.probing.config.load(context)?;
     let now = now()?;
-    let committer = args.open_committer(&lock, now)?;
+    let committer = committer_if(args.commit, &lock, now)?;
     let mut request = args.request();
     request.only = args.only(context, &watchlist)?;
 
@@ -235,17 +236,6 @@ impl Approver<'_> {
 impl Args {
     fn is_refreshed(&self) -> bool {
         self.refresh || self.probing.connect
-    }
-
-    fn open_committer<'l>(
-        &self,
-        lock: &'l Lock,
-        now: DateTime<Utc>,
-    ) -> Result<Option<Committer<'l>>> {
-        if !self.commit {
-            return Ok(None);
-        }
-        Ok(Some(Committer::open(lock, now)?))
     }
 
     fn request(&self) -> ApprovalRequest {

@@ -3,9 +3,8 @@
 use super::day::{ApproverOptions, DayInputs, DayOptions, USUAL_MIN_COVERAGE, warn_if_large};
 use super::output::note;
 use super::unrecorded::refuse_recorded_days;
-use super::{Context, Error, Outcome, Result, lock_as_it_is, now};
+use super::{Context, Error, Outcome, Result, committer_if, lock_as_it_is, now};
 use crate::dataset::approve::{ApprovalRequest, ApprovalResult, CheckStore, LastCheck};
-use crate::dataset::commit::Committer;
 use crate::dataset::files::{Baseline, BaselineLayout, Damage};
 use crate::dataset::observe::ObservedRun;
 use crate::dataset::{Dataset, DatasetError, DatasetReader, Lock, MigrationError, layout};
@@ -39,11 +38,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     if !is_standalone {
         dataset.require_complete_checkout()?;
     }
-    let mut committer = if options.commit {
-        Some(Committer::open(&lock, now)?)
-    } else {
-        None
-    };
+    let mut committer = committer_if(options.commit, &lock, now)?;
 
     let empty = Baseline::default();
     let inputs = DayInputs {

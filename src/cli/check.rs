@@ -3,9 +3,8 @@
 use super::day::{DayInputs, DayOptions, USUAL_MIN_COVERAGE};
 use super::output::{named, note};
 use super::unrecorded::keep_check;
-use super::{Context, Error, Outcome, Result, lock, now, usable_baseline};
+use super::{Context, Error, Outcome, Result, committer_if, lock, now, usable_baseline};
 use crate::dataset::Dataset;
-use crate::dataset::commit::Committer;
 use crate::dataset::exceptions::ExceptionsInForce;
 use crate::dataset::observe::ObservedRun;
 use crate::dataset::standalone::{UnapprovedReason, UnapprovedServer, unapproved_servers};
@@ -72,10 +71,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let now = now()?;
     let in_force = dataset.exceptions_in_force(&baseline, &watchlist, now.date_naive());
     let (exceptions, mut outcome) = usable_exceptions(in_force, options)?;
-    // Opened before probing, so that a folder without a repository is refused at once.
     let committer = match &lock {
-        Some(lock) if options.commit => Some(Committer::open(lock, now)?),
-        _ => None,
+        Some(lock) => committer_if(options.commit, lock, now)?,
+        None => None,
     };
 
     let inputs = DayInputs {

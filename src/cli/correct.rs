@@ -7,8 +7,7 @@ use serde_json::json;
 use super::analyse::date;
 use super::output::{Output, OutputFormat, note};
 use super::verify::describe_correction;
-use super::{BaselineOption, Context, Outcome, Result, lock_as_it_is, now};
-use crate::dataset::commit::Committer;
+use super::{BaselineOption, Context, Outcome, Result, committer_if, lock_as_it_is, now};
 use crate::dataset::correct::CorrectionRequest;
 use crate::json::{FormatVersion, pretty};
 use crate::text::inert;
@@ -40,11 +39,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let dataset = context.dataset(&args.baseline)?;
     let lock = lock_as_it_is(&dataset)?;
     let now = now()?;
-    let committer = if args.commit {
-        Some(Committer::open(&lock, now)?)
-    } else {
-        None
-    };
+    let committer = committer_if(args.commit, &lock, now)?;
 
     let correction = lock.correct(CorrectionRequest {
         today: now.date_naive(),

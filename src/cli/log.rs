@@ -57,7 +57,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
             severity: args.severity,
             rules: &args.rule,
         },
+        dates: filter.dates(),
         with_reconstructed: !args.observed,
+        with_text_of_arrivals: false,
     };
     if let Some(subject) = &args.subject {
         let Some((timeline, tool)) = history.find_subject(subject) else {
@@ -71,10 +73,6 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
         query.tool = tool;
     }
 
-    let mut revisions = dataset.search(&query)?;
-    revisions.retain(|revision| filter.admits_date(revision.date));
-    let mut events = query.startup_events();
-    events.retain(|event| filter.admits_date(event.date));
     let detail = if query.tool.is_some() || query.phrase.is_some() {
         LogDetail::ChangesAndArrivals
     } else if args.verbose || query.grades.is_set() {
@@ -82,6 +80,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     } else {
         LogDetail::Review
     };
+    query.with_text_of_arrivals =
+        args.format == OutputFormat::Json || detail == LogDetail::ChangesAndArrivals;
+    let revisions = dataset.search(&query)?;
+    let events = query.startup_events();
     args.output.write(&match args.format {
         OutputFormat::Text => report::log::text(&revisions, &events, detail),
         OutputFormat::Json => report::log::json(&revisions, &events),

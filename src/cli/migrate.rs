@@ -3,9 +3,8 @@
 use serde_json::json;
 
 use super::output::{Output, OutputFormat, named};
-use super::{BaselineOption, Context, Error, Outcome, Result, lock, now};
+use super::{BaselineOption, Context, Error, Outcome, Result, committer_if, lock, now};
 use crate::dataset::DatasetReader;
-use crate::dataset::commit::Committer;
 use crate::dataset::files::BaselineLayout;
 use crate::json::{FormatVersion, pretty};
 use crate::text::count;
@@ -35,11 +34,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     let dataset = context.dataset(&args.baseline)?;
     let lock = lock(&dataset)?;
     let baseline = dataset.baseline().map_err(Error::UnusableBaseline)?;
-    let committer = if args.commit {
-        Some(Committer::open(&lock, now()?)?)
-    } else {
-        None
-    };
+    let committer = committer_if(args.commit, &lock, now()?)?;
 
     let is_needed = dataset.baseline_layout() != args.layout;
     if is_needed {

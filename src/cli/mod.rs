@@ -31,6 +31,7 @@ mod signals;
 mod unrecorded;
 mod verify;
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -38,8 +39,10 @@ use std::process::ExitCode;
 use chrono::{DateTime, Datelike, SubsecRound, Utc};
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::dataset::commit::Committer;
 use crate::dataset::files::Baseline;
 use crate::dataset::{Dataset, DatasetError, Lock};
+use crate::package::{CacheSettings, prune_cache};
 use crate::sandbox::{MONITOR_OPTION, run_monitor};
 use error::{Error, Result};
 use output::note;
@@ -145,7 +148,19 @@ pub fn main() -> ExitCode {
 fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
     crate::sandbox::withhold_inherited_files();
     signals::stop_on_signal().map_err(Error::Runtime)?;
-    let context = &Context { folder };
+    let context = Context {
+        folder,
+        used_cache: OnceCell::new(),
+    };
+    let result = run_command(&context, command);
+    // Sharing a full cache's files takes minutes, which no result may wait for.
+    if let Some(cache) = context.used_cache.get() {
+        prune_cache(cache);
+    }
+    result
+}
+
+fn run_command(context: &Context, command: Command) -> Result<Outcome> {
     match command {
         Command::Baseline(args) => baseline::run(context, &args),
         Command::Check(args) => check::run(context, &args),
@@ -173,6 +188,8 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
 
 struct Context {
     folder: PathBuf,
+    /// The package cache, once the command has opened it.
+    used_cache: OnceCell<CacheSettings>,
 }
 
 #[derive(clap::Args)]
@@ -217,6 +234,18 @@ fn lock(dataset: &Dataset) -> Result<Lock<'_>> {
 
 fn lock_as_it_is(dataset: &Dataset) -> Result<Lock<'_>> {
     Ok(dataset.lock(|| note(WAITING_FOR_LOCK))?)
+}
+
+/// It is opened before anything is written, so that an impossible commit is refused at once.
+fn committer_if<'l>(
+    is_wanted: bool,
+    lock: &'l Lock,
+    now: DateTime<Utc>,
+) -> Result<Option<Committer<'l>>> {
+    if !is_wanted {
+        return Ok(None);
+    }
+    Ok(Some(Committer::open(lock, now)?))
 }
 
 fn usable_baseline(dataset: &Dataset) -> Result<Baseline> {

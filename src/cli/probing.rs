@@ -301,7 +301,9 @@ impl ProbeOptions {
         block_on(async {
             let prober = Prober::new(settings, entries).await?;
             let result = work(&prober).await;
-            prober.prune();
+            if let Some(cache) = prober.used_cache() {
+                context.used_cache.get_or_init(|| cache.clone());
+            }
             result
         })
     }

@@ -7,9 +7,8 @@ use url::Url;
 
 use super::analyse::HistoryOptions;
 use super::output::{Output, write_file};
-use super::{Context, Error, Outcome, Result, lock_as_it_is, now};
+use super::{Context, Error, Outcome, Result, committer_if, lock_as_it_is, now};
 use crate::analysis::{DatasetProfile, Filter, analyse, analyse_past, server_profiles};
-use crate::dataset::commit::Committer;
 use crate::report::site::{self, CHARTS_FOLDER, INDEX_PAGE, SharedFiles, SiteBuilder, SiteFile};
 use crate::text::{count, inert};
 
@@ -51,12 +50,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     };
     refuse_foreign_site(&site_folder)?;
     let lock = lock_as_it_is(&dataset)?;
-    // Opened first, so that nothing is written where a commit is impossible.
-    let committer = if args.commit {
-        Some(Committer::open(&lock, now()?)?)
-    } else {
-        None
-    };
+    let committer = committer_if(args.commit, &lock, now()?)?;
 
     let (committed, history) = args.history.open(context)?;
     let analysis = analyse(&history, Filter::default());

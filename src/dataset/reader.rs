@@ -104,8 +104,8 @@ pub trait DatasetReader {
         Ok(has_servers.then_some(baseline))
     }
 
-    /// A baseline that holds at least one server's entry, if there is one. In the per-server
-    /// layout, no other server's is read.
+    /// The baseline, for a caller that needs one server's entry. In the per-server layout, it holds
+    /// no other server's.
     fn baseline_of(&self, names: &ServerNames) -> Result<Option<Baseline>, Self::Error> {
         let Some(file) = self.load(DatasetFile::Baseline, BaselineFile::parse)? else {
             return Ok(None);

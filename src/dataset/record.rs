@@ -68,14 +68,23 @@ impl Lock<'_> {
                 include_str!("surfaces-readme.md"),
             );
         }
-        let findings = match dataset.baseline_layout() {
+        let baseline_layout = dataset.baseline_layout();
+        let findings = match baseline_layout {
             BaselineLayout::SingleFile => observed.findings.clone(),
-            BaselineLayout::PerServer => observed.findings.store_apart(dataset, &mut batch),
+            BaselineLayout::PerServer => {
+                let at = observed.run.at;
+                observed.findings.store_apart(at, dataset, &mut batch)
+            }
         };
-        self.append(&mut batch, date, SurfacesRun::of(&observed.run))?;
-        self.append(&mut batch, date, findings)?;
+        self.append(
+            &mut batch,
+            baseline_layout,
+            date,
+            SurfacesRun::of(&observed.run),
+        )?;
+        self.append(&mut batch, baseline_layout, date, findings)?;
         // This comes after the files that it refers to, for the sake of readers without the lock.
-        self.append(&mut batch, date, observed.run.clone())?;
+        self.append(&mut batch, baseline_layout, date, observed.run.clone())?;
         let mut table = self.derived_counts_table()?;
         table.set(date, DailyCounts::of(&observations));
         batch.add(layout::COUNTS_TABLE.into(), table.render());
@@ -83,7 +92,13 @@ impl Lock<'_> {
         Ok(Recording::New)
     }
 
-    fn append<R: DayRecord>(&self, batch: &mut Batch, date: NaiveDate, run: R) -> Result<()> {
+    fn append<R: DayRecord>(
+        &self,
+        batch: &mut Batch,
+        baseline_layout: BaselineLayout,
+        date: NaiveDate,
+        run: R,
+    ) -> Result<()> {
         let mut day = self.dataset.day::<R>(date)?;
         let path = day.path();
         let stored = self
@@ -96,25 +111,12 @@ impl Lock<'_> {
             && json!(day.runs).as_array() != Some(earlier_runs)
         {
             stored["runs"] = [earlier_runs.as_slice(), &[json!(run)]].concat().into();
-            batch.add(path, self.day_text::<R>(&stored));
+            batch.add(path, day_text::<R>(&stored, baseline_layout));
             return Ok(());
         }
         day.runs.push(run);
-        batch.add(path, self.day_text::<R>(&day));
+        batch.add(path, day_text::<R>(&day, baseline_layout));
         Ok(())
-    }
-
-    /// The per-server layout is for long lists, so there each observation and change takes one line.
-    fn day_text<R: DayRecord>(&self, day: &impl Serialize) -> String {
-        /// The file, its runs, a run, and its servers or changes.
-        const DEPTH_OF_SERVERS: usize = 4;
-
-        let is_per_server = self.dataset.baseline_layout() == BaselineLayout::PerServer;
-        if is_per_server && R::FOLDER == layout::OBSERVATIONS {
-            pretty_in_rows(day, DEPTH_OF_SERVERS)
-        } else {
-            pretty(day)
-        }
     }
 
     /// The table with each row as its date's runs give it. A merge can lose a row, or keep an old one.
@@ -155,5 +157,17 @@ impl Lock<'_> {
         }
         batch.add(layout::releases(&file.server), pretty(&file));
         self.write(batch)
+    }
+}
+
+/// The per-server layout is for long lists, so there each observation and change takes one line.
+fn day_text<R: DayRecord>(day: &impl Serialize, baseline_layout: BaselineLayout) -> String {
+    /// The file, its runs, a run, and its servers or changes.
+    const DEPTH_OF_SERVERS: usize = 4;
+
+    if baseline_layout == BaselineLayout::PerServer && R::FOLDER == layout::OBSERVATIONS {
+        pretty_in_rows(day, DEPTH_OF_SERVERS)
+    } else {
+        pretty(day)
     }
 }

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::json;
 
@@ -13,11 +14,20 @@ use crate::surface::Digest;
 
 impl FindingsRun {
     /// Adds the files that the dataset lacks to the batch, and returns a run that refers to them.
-    pub(super) fn store_apart<'c>(&'c self, dataset: &Dataset, batch: &mut Batch<'c>) -> Self {
+    /// `at` is the run's time.
+    pub(super) fn store_apart<'c>(
+        &'c self,
+        at: DateTime<Utc>,
+        dataset: &Dataset,
+        batch: &mut Batch<'c>,
+    ) -> Self {
         let mut servers = BTreeMap::new();
         for (server, whole) in &self.servers {
-            // Dependencies move far more often than definitions, so the assessment is kept apart.
             let mut finding = whole.clone();
+            if let Some(variation) = &mut finding.variation {
+                variation.leave_out_time_of_run(at);
+            }
+            // Dependencies move far more often than definitions, so the assessment is kept apart.
             if let Some(assessment) = finding.assessment.take() {
                 let digest = digest_of(&assessment);
                 finding.stored_assessment = Some(digest);

@@ -84,7 +84,7 @@ impl CommittedDataset {
                 dependencies: moved_dependencies(&observation.moved),
             };
             let timeline = timelines.timeline(name);
-            let last_answer = timeline.entries.iter().rfind(|entry| entry.answered());
+            let last_answer = timeline.last_answer();
             if let Some(last_answer) = last_answer {
                 self.reconcile(&mut entry, observation, last_answer)?;
             }
@@ -152,7 +152,7 @@ fn add_startup_events(timelines: &mut Timelines, date: NaiveDate, run: &Run) {
             continue;
         };
         let timeline = timelines.timeline(server);
-        let last_answer = timeline.entries.iter().rfind(|entry| entry.answered());
+        let last_answer = timeline.last_answer();
         timeline.startup_events.push(StartupEvent {
             server: server.clone(),
             date,

@@ -53,6 +53,13 @@ impl Revision {
         self.past.is_some()
     }
 
+    /// Keeps only the record of each edit, which takes far less memory.
+    pub fn drop_text(&mut self) {
+        for edit in &mut self.edits {
+            edit.change = None;
+        }
+    }
+
     /// Whether it leads from one release to the next.
     pub fn is_step(&self) -> bool {
         match &self.past {
@@ -154,7 +161,7 @@ impl CommittedDataset {
         let mut revisions = Vec::new();
         let mut previous: Option<&TimelineEntry> = None;
         let mut last_surface: Option<Surface> = None;
-        for entry in timeline.entries.iter().filter(|entry| entry.answered()) {
+        for entry in timeline.answers() {
             let mut edits = Vec::new();
             if let Some(digest) = entry.surface
                 && previous.and_then(|previous| previous.surface) != Some(digest)

@@ -1,5 +1,8 @@
 //! Picks the revisions that `log` shows.
 
+use std::ops::RangeInclusive;
+
+use chrono::NaiveDate;
 use serde_json::Value;
 
 use super::past::PackagePast;
@@ -7,7 +10,7 @@ use super::revisions::{Edit, Revision, RevisionKind};
 use super::timeline::{History, StartupEvent, Timeline};
 use super::{CommittedDataset, Result};
 use crate::dataset::files::RecordedChange;
-use crate::drift::{Impact, Rule, Severity, startup_grade};
+use crate::drift::{Grade, Impact, Rule, Severity, startup_grade};
 use crate::startup::StartupChange;
 use crate::surface::Item;
 
@@ -17,7 +20,10 @@ pub struct LogQuery<'a> {
     /// Only edits by which this phrase entered or left a definition.
     pub phrase: Option<&'a str>,
     pub grades: GradeFilter<'a>,
+    pub dates: RangeInclusive<NaiveDate>,
     pub with_reconstructed: bool,
+    /// Without this, the edits of an arrival have no text.
+    pub with_text_of_arrivals: bool,
 }
 
 /// A change must pass each part that is set.
@@ -34,28 +40,31 @@ impl GradeFilter<'_> {
     }
 
     fn admits(&self, change: &RecordedChange) -> bool {
-        let has_impact = self
-            .impacts
-            .iter()
-            .any(|impact| change.impacts.contains(*impact));
-        let has_rule = self
-            .rules
-            .iter()
-            .any(|rule| change.rules.iter().any(|id| id == rule.id));
-        let is_severe = self.severity.is_none_or(|least| change.severity >= least);
-        (has_impact || self.impacts.is_empty()) && (has_rule || self.rules.is_empty()) && is_severe
+        let has_rule = |rule: &Rule| change.rules.iter().any(|id| id == rule.id);
+        self.admits_grades(
+            change.severity,
+            |impact| change.impacts.contains(impact),
+            has_rule,
+        )
     }
 
     /// A new host or script has no grade to match.
     fn admits_startup(&self, change: &StartupChange) -> bool {
-        let Some(grade) = startup_grade(change) else {
+        let Some(Grade { rule, impact }) = startup_grade(change) else {
             return !self.is_set();
         };
-        (self.impacts.is_empty() || self.impacts.contains(&grade.impact))
-            && (self.rules.is_empty() || self.rules.contains(&grade.rule))
-            && self
-                .severity
-                .is_none_or(|least| grade.rule.severity >= least)
+        self.admits_grades(rule.severity, |it| it == impact, |it| it == rule)
+    }
+
+    fn admits_grades(
+        &self,
+        severity: Severity,
+        has_impact: impl Fn(Impact) -> bool,
+        has_rule: impl Fn(&Rule) -> bool,
+    ) -> bool {
+        let impact_fits = self.impacts.is_empty() || self.impacts.iter().copied().any(has_impact);
+        let rule_fits = self.rules.is_empty() || self.rules.iter().copied().any(has_rule);
+        impact_fits && rule_fits && self.severity.is_none_or(|least| severity >= least)
     }
 }
 
@@ -74,9 +83,36 @@ impl LogQuery<'_> {
                     && self.grades.admits_startup(change)
             });
         }
-        events.retain(|event| !event.changes.is_empty());
+        events.retain(|event| self.dates.contains(&event.date) && !event.changes.is_empty());
         events.sort_by_key(|event| std::cmp::Reverse(event.date));
         events
+    }
+
+    /// Leaves only what matches. `revisions` are one server's, newest first.
+    fn narrow(&self, revisions: &mut Vec<Revision>) {
+        if let Some(tool) = self.tool {
+            keep_edits_of_tool(revisions, tool);
+        }
+        revisions.retain(|revision| self.dates.contains(&revision.date));
+        if self.grades.is_set() {
+            // What a server arrived with is no change, so it has no grade to match.
+            revisions.retain(|revision| revision.occasion != RevisionKind::Arrival);
+        }
+        let phrase = self.phrase.map(normalise);
+        for revision in revisions.iter_mut() {
+            revision
+                .edits
+                .retain(|edit| self.grades.admits(&edit.recorded));
+            if let Some(phrase) = &phrase {
+                revision
+                    .edits
+                    .retain(|edit| changes_occurrences(edit, phrase));
+            }
+            if revision.occasion == RevisionKind::Arrival && !self.with_text_of_arrivals {
+                revision.drop_text();
+            }
+        }
+        revisions.retain(|revision| !revision.edits.is_empty());
     }
 }
 
@@ -107,6 +143,7 @@ impl CommittedDataset {
     /// The revisions with a matching edit, newest first, each with only its matching edits.
     pub fn search(&self, query: &LogQuery) -> Result<Vec<Revision>> {
         let mut found = Vec::new();
+        // All the text of a long list does not fit in memory, so each server's is narrowed at once.
         for timeline in &query.servers {
             let mut revisions = Vec::new();
             if query.with_reconstructed
@@ -120,29 +157,9 @@ impl CommittedDataset {
             }
             revisions.extend(self.revisions(timeline)?);
             revisions.reverse();
-            if let Some(tool) = query.tool {
-                keep_edits_of_tool(&mut revisions, tool);
-            }
+            query.narrow(&mut revisions);
             found.extend(revisions);
         }
-
-        if let Some(phrase) = query.phrase.map(normalise) {
-            for revision in &mut found {
-                revision
-                    .edits
-                    .retain(|edit| changes_occurrences(edit, &phrase));
-            }
-        }
-        if query.grades.is_set() {
-            // What a server arrived with is no change, so it has no grade to match.
-            found.retain(|revision| revision.occasion != RevisionKind::Arrival);
-            for revision in &mut found {
-                revision
-                    .edits
-                    .retain(|edit| query.grades.admits(&edit.recorded));
-            }
-        }
-        found.retain(|revision| !revision.edits.is_empty());
         found.sort_by_key(|revision| std::cmp::Reverse(revision.date));
         Ok(found)
     }

@@ -55,6 +55,15 @@ impl Timeline {
         }
     }
 
+    /// The entries in which it answered, oldest first.
+    pub fn answers(&self) -> impl DoubleEndedIterator<Item = &TimelineEntry> {
+        self.entries.iter().filter(|entry| entry.answered())
+    }
+
+    pub fn last_answer(&self) -> Option<&TimelineEntry> {
+        self.answers().next_back()
+    }
+
     /// The names that it has had, as the files in `releases/` spell them.
     pub fn names(&self) -> ServerNames {
         let names = self.names.clone();

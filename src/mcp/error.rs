@@ -52,7 +52,7 @@ impl ClientError {
     }
 
     /// Whether the server went past a limit on what it sends or on its memory.
-    pub(super) fn is_too_large(&self) -> bool {
+    pub(super) fn is_past_a_limit(&self) -> bool {
         matches!(self, Self::Failed(failure) if matches!(failure.status, Status::TooLarge | Status::OutOfMemory))
     }
 

@@ -168,7 +168,7 @@ impl ServerListing {
 
 /// Whether this error, in this list, leaves the server without a surface.
 fn is_fatal(method: &ListMethod, error: &ClientError) -> bool {
-    let ends_session = matches!(error, ClientError::SessionLost) || error.is_too_large();
+    let ends_session = matches!(error, ClientError::SessionLost) || error.is_past_a_limit();
     method.kind == Kind::Tool || ends_session
 }
 

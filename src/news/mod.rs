@@ -100,7 +100,7 @@ pub struct NewsQuery<'a> {
 }
 
 impl NewsQuery<'_> {
-    fn excuses(&self, answer: &ServerAnswer, change: Option<&Change>, grade: Grade) -> bool {
+    fn excuses(&self, answer: &ServerInRun, change: Option<&Change>, grade: Grade) -> bool {
         self.exceptions_on(answer.entry.date)
             .any(|exception| exception.excuses(answer.server, change, grade.rule, grade.impact))
     }
@@ -112,7 +112,7 @@ impl NewsQuery<'_> {
 }
 
 /// One server's answer in one run, or its failure to give one.
-struct ServerAnswer<'a> {
+struct ServerInRun<'a> {
     server: &'a str,
     run_id: &'a str,
     entry: &'a TimelineEntry,
@@ -168,7 +168,7 @@ impl<'a> NewsFinder<'a> {
         Ok(found)
     }
 
-    fn news_of(&mut self, answer: &ServerAnswer) -> Result<Option<News>> {
+    fn news_of(&mut self, answer: &ServerInRun) -> Result<Option<News>> {
         let entry = answer.entry;
         let mut changes = Vec::new();
         if entry.answered() {
@@ -210,7 +210,7 @@ impl<'a> NewsFinder<'a> {
     }
 
     /// Under the server's latest name.
-    fn startup_changes(&self, answer: &ServerAnswer) -> Vec<StartupChange> {
+    fn startup_changes(&self, answer: &ServerInRun) -> Vec<StartupChange> {
         let Some(run) = self.runs.get(answer.run_id) else {
             return Vec::new();
         };
@@ -225,7 +225,7 @@ impl<'a> NewsFinder<'a> {
         changes
     }
 
-    fn has_alarm(&self, answer: &ServerAnswer, kind: AlarmKind) -> bool {
+    fn has_alarm(&self, answer: &ServerInRun, kind: AlarmKind) -> bool {
         let Some(run) = self.runs.get(answer.run_id) else {
             return false;
         };
@@ -233,17 +233,19 @@ impl<'a> NewsFinder<'a> {
         alarms.any(|alarm| alarm.kind == kind && alarm.server == *answer.entry.key)
     }
 
-    fn unstable_changes(&mut self, answer: &ServerAnswer) -> Vec<NewsChange> {
+    fn unstable_changes(&mut self, answer: &ServerInRun) -> Vec<NewsChange> {
         // What varies in a first answer is part of the server's adoption.
         let Some(previous) = answer.previous else {
             return Vec::new();
         };
-        match (self.finding(previous), self.finding(answer.entry)) {
-            (Some(before), Some(now)) => {
-                changes::of_some_probes(self.dataset, answer.entry, &before, &now)
-            }
-            _ => Vec::new(),
+        // Few servers vary, so the earlier finding is seldom needed.
+        if let Some(now) = self.finding(answer.entry)
+            && !now.masks.is_empty()
+            && let Some(before) = self.finding(previous)
+        {
+            return changes::of_some_probes(self.dataset, answer.entry, &before, &now);
         }
+        Vec::new()
     }
 
     fn finding(&mut self, entry: &TimelineEntry) -> Option<Finding> {
@@ -255,14 +257,14 @@ impl<'a> NewsFinder<'a> {
     }
 }
 
-fn answers_since(timeline: &Timeline, since: NaiveDate) -> Vec<ServerAnswer<'_>> {
+fn answers_since(timeline: &Timeline, since: NaiveDate) -> Vec<ServerInRun<'_>> {
     let mut answers = Vec::new();
     let mut previous = None;
     for entry in &timeline.entries {
         if entry.date >= since
             && let Some(run_id) = entry.run_id()
         {
-            answers.push(ServerAnswer {
+            answers.push(ServerInRun {
                 server: &timeline.name,
                 run_id,
                 entry,

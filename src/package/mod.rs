@@ -76,6 +76,13 @@ pub struct PublishedRelease {
     pub at: DateTime<Utc>,
 }
 
+/// Brings the cache within its bounds. One that cannot be opened is left as it is.
+pub fn prune_cache(settings: &CacheSettings) {
+    if let Ok(cache) = Cache::open(&settings.folder) {
+        cache.prune(settings.max_bytes);
+    }
+}
+
 pub struct Installer {
     cache: Cache,
     max_cache_bytes: u64,

@@ -145,7 +145,13 @@ impl Prober {
         })
     }
 
-    /// Keeps the package cache within its bounds.
+    /// `None` where no probe has needed the package cache.
+    pub fn used_cache(&self) -> Option<&CacheSettings> {
+        let is_open = matches!(self.installer.get(), Some(Ok(_)));
+        is_open.then_some(&self.settings.cache)
+    }
+
+    /// Keeps the package cache within its bounds in the course of a long run.
     pub fn prune(&self) {
         if let Some(Ok(installer)) = self.installer.get() {
             installer.prune();

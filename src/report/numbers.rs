@@ -8,6 +8,15 @@ use crate::drift::Impact;
 /// Stands in plain text for a figure that does not exist, such as a share of nothing.
 pub const NO_FIGURE: &str = "-";
 
+/// Where a figure or an event comes from.
+pub fn source_name(is_reconstructed: bool) -> &'static str {
+    if is_reconstructed {
+        "reconstructed"
+    } else {
+        "observed"
+    }
+}
+
 /// `12,345`.
 pub fn thousands(number: usize) -> String {
     if number < 1000 {

@@ -30,8 +30,8 @@ pub use outline::DefinitionOutline;
 pub use passages::{Passage, PassageGroup, PassageKind};
 pub use summary::{ServerSummary, VersionStep, summaries};
 
-use crate::drift::{Cause, Change, FailOn, Grade, Impact, Impacts};
-use crate::startup::{StartupChange, StartupKind};
+use crate::drift::{Cause, Change, FailOn, Grade, Impact, Impacts, startup_grade};
+use crate::startup::StartupChange;
 
 /// One server, before and after.
 pub struct ServerChanges<'a> {
@@ -60,7 +60,7 @@ impl<'a> OpenedFile<'a> {
     ) -> Vec<Self> {
         let mut files = Vec::new();
         for change in changes {
-            if change.server == server && change.kind == StartupKind::File {
+            if change.server == server && startup_grade(change).is_some() {
                 files.push(Self {
                     name: &change.name,
                     is_excepted: is_excepted(change),

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::memory::{entries_of, with_descendants};
+use super::family::{entries_of, with_descendants};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
 const SHORTEST_WAIT: Duration = Duration::from_millis(300);

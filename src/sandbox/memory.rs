@@ -8,6 +8,8 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
+use super::family::{entries_of, with_descendants};
+
 /// A process can fill about a gigabyte in a second.
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 const BLOCK_BYTES: u64 = 512;
@@ -27,20 +29,6 @@ pub async fn exceeds(pid: u32, max_bytes: u64) {
             return;
         }
     }
-}
-
-/// In a sandbox, an orphan passes to the sandbox's first process, so none is lost.
-pub fn with_descendants(pid: u32) -> Vec<u32> {
-    let mut family = vec![pid];
-    let mut next = 0;
-    while let Some(&parent) = family.get(next) {
-        next += 1;
-        for thread in entries_of(parent, "task") {
-            let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-            family.extend(children.split_whitespace().flat_map(str::parse::<u32>));
-        }
-    }
-    family
 }
 
 /// Adds up these fields, which read as `RssAnon:   1024 kB`, from one file of each process.
@@ -71,10 +59,4 @@ fn memory_file_bytes(family: &[u32]) -> u64 {
         }
     }
     bytes_by_inode.values().sum()
-}
-
-/// Empty where the process has gone, or the system has no `/proc`.
-pub fn entries_of(pid: u32, folder: &str) -> impl Iterator<Item = fs::DirEntry> + use<> {
-    let entries = fs::read_dir(format!("/proc/{pid}/{folder}"));
-    entries.into_iter().flatten().flatten()
 }

@@ -7,12 +7,14 @@
 //! - `mounts`: which files a sandboxed program sees.
 //! - `image`: the mounts of a program that runs in a container image instead.
 //! - `process`: a child process that is killed together with everything it started.
+//! - `family`: which processes those are.
 //! - `memory`: how much all of those hold together.
 //! - `idle`: when all of those have nothing left to do.
 //! - `monitor`: sees which hosts and decoys a job reaches for.
 //! - `load`: how busy the processors are.
 
 mod bubblewrap;
+mod family;
 mod idle;
 mod image;
 mod job;

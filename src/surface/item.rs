@@ -28,10 +28,11 @@ struct ItemText {
     kind: Kind,
     /// The definition as compact JSON, which is a tenth the size of a parsed tree.
     json: Box<str>,
-    // These two are worked out when they are first needed. Many items are only read, and found to
+    // These three are worked out when they are first needed. Many items are only read, and found to
     // have the same text as another.
     name: OnceLock<String>,
     measures: OnceLock<ItemMeasures>,
+    tokens: OnceLock<usize>,
 }
 
 #[derive(Debug)]
@@ -54,6 +55,7 @@ impl Item {
             json: json.into(),
             name: OnceLock::new(),
             measures: OnceLock::new(),
+            tokens: OnceLock::new(),
         }))
     }
 
@@ -85,6 +87,12 @@ impl Item {
     /// How many levels of arrays and objects the definition has.
     pub fn depth(&self) -> usize {
         self.measures().depth
+    }
+
+    /// Counting is slow, and the versions of a server share most of their items. So `count` is
+    /// called only the first time.
+    pub fn tokens_counted_by(&self, count: impl FnOnce(&Self) -> usize) -> usize {
+        *self.0.tokens.get_or_init(|| count(self))
     }
 
     /// The definition as it was served.

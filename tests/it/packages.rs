@@ -1,7 +1,9 @@
 //! npm and PyPI packages, from a registry on loopback, through the real npm and uv.
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -310,6 +312,37 @@ fn the_cache_serves_offline_and_prunes_itself() {
     watch.ok("check --cache-size 0");
     assert_eq!(cached_count(&watch, "installs"), 0);
     assert_eq!(cached_count(&watch, "latest"), 0);
+}
+
+/// An install's size is a named pipe here, so pruning waits until the test writes to it.
+#[test]
+fn the_day_is_committed_before_the_cache_is_pruned() {
+    let mut watch = Watch::new();
+    let mut registry = Registry::start(&mut watch);
+    registry.publish(snake_wheel("1.0", "one"));
+    watch.list("s", uvx(&["snake"]));
+    watch.baseline();
+    let other_install = watch.root.path().join("cache/installs/other");
+    fs::create_dir(&other_install).unwrap();
+    let pipe = other_install.join("bytes");
+    assert!(
+        watch
+            .program("mkfifo")
+            .arg(&pipe)
+            .status()
+            .unwrap()
+            .success()
+    );
+
+    watch.day = 2;
+    let mut check = watch.command(&["check", "--commit"]);
+    let mut check = check.stdout(Stdio::null()).spawn().unwrap();
+    let mut size = fs::File::create(pipe).unwrap();
+    let subject = watch.git(&["log", "-1", "--format=%s"]);
+    size.write_all(b"0").unwrap();
+    drop(size);
+    assert!(check.wait().unwrap().success());
+    assert!(subject.starts_with("Record 2030-01-02"), "{subject}");
 }
 
 #[test]

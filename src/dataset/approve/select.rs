@@ -198,7 +198,7 @@ impl<'a> Selector<'a> {
         let latest = &self.latest[server];
         let approved = latest.names.entry_in(self.baseline);
         let surfaces = (latest.surface.iter()).chain(approved.map(|(_, entry)| &entry.surface));
-        let parts = surfaces.flat_map(|surface| surface.parts());
-        parts.flat_map(|(_, items)| items).map(Item::name).collect()
+        let items = surfaces.flat_map(|surface| surface.all_items());
+        items.map(Item::name).collect()
     }
 }

@@ -167,7 +167,7 @@ impl<'l> Committer<'l> {
         paths.extend(baseline_path.map(BString::from));
         paths.extend(self.entry_paths()?);
         let stored = self.git.store_changed(&paths)?;
-        let corrections_path = format!("{}{}", repository.prefix, layout::CORRECTIONS);
+        let corrections_path = self.in_repository(layout::CORRECTIONS);
         let is_declaration = |file: &StoredFile| file.blob.path == corrections_path;
         if !stored
             .iter()

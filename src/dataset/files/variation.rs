@@ -1,5 +1,6 @@
 //! The part of a finding that goes with its masks: what was really served, and what to watch next.
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::drift::Cause;
@@ -40,6 +41,13 @@ impl Variation {
             served,
             dates: settled.dates.clone(),
             rollouts: Vec::new(),
+        }
+    }
+
+    /// Without the run's own time in it, the next run can have the same finding.
+    pub fn leave_out_time_of_run(&mut self, at: DateTime<Utc>) {
+        for date in &mut self.dates {
+            date.until.take_if(|until| *until == at);
         }
     }
 

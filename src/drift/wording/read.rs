@@ -167,11 +167,9 @@ impl<'a> TextReader<'a> {
     /// A member that holds no schema.
     fn read_field(&mut self, field: &'a str, value: &'a Value, position: &TextPosition<'a>) {
         self.add(field, TextRole::Label, position);
-        let is_name_again = value
-            .as_str()
-            .is_some_and(|text| repeats_name(text, position.name));
+        let is_name_again = |text| repeats_name(text, position.name);
         match field {
-            "title" if is_name_again => {}
+            "title" if value.as_str().is_some_and(is_name_again) => {}
             "description" | "title" | "$comment" | "example" | "examples" => {
                 self.read_data(value, TextRole::Prose, position);
             }

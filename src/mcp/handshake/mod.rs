@@ -95,7 +95,7 @@ async fn race<'s, C>(
         biased;
         result = &mut primary => match result {
             Ok(opened) => Ok(opened),
-            Err(failure) if failure.fault.is_too_large() => Err(failure),
+            Err(failure) if failure.fault.is_past_a_limit() => Err(failure),
             Err(failure) => fallback.await.map_err(|other| failure_to_report(failure, other)),
         },
         result = &mut fallback => match result {
@@ -130,7 +130,7 @@ fn reconnecting_may_help<T: Connector>(error: &ClientError) -> bool {
         error,
         ClientError::TimedOut { .. } | ClientError::NoEndpointEvent
     );
-    T::IS_STATEFUL && !was_silent && !error.is_too_large()
+    T::IS_STATEFUL && !was_silent && !error.is_past_a_limit()
 }
 
 /// Opens with `initialize`, and sends `server/discover` only to a server that may know it.

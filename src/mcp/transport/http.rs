@@ -146,7 +146,7 @@ impl HttpConnection<'_> {
         }
         let mut body = match self.read_json_body(response).await {
             // The status of an error says more than its unreadable body.
-            Err(error) if !is_success && !error.is_too_large() => Value::Null,
+            Err(error) if !is_success && !error.is_past_a_limit() => Value::Null,
             body => body?,
         };
         let error_code = body["error"]["code"].as_i64();

@@ -14,7 +14,7 @@ use super::frame::{Chart, Plot};
 use super::trace::{MarkSubject, TracedMark, dates_in_words};
 use crate::analysis::periods::{DateRange, PeriodState, Periods, state_by_period};
 use crate::analysis::{DatasetProfile, ServerDay, ServerEvent, ServerEventKind, ServerProfile};
-use crate::report::numbers::thousands_of;
+use crate::report::numbers::{source_name, thousands_of};
 
 const NAME: &str = "timeline";
 const TITLE: &str = "When definitions changed";
@@ -57,14 +57,6 @@ impl<'a> Lane<'a> {
         lanes
     }
 
-    fn source(&self) -> &'static str {
-        if self.is_reconstructed {
-            "reconstructed"
-        } else {
-            "observed"
-        }
-    }
-
     fn range(&self) -> Option<DateRange> {
         let of_events = self.events.iter().map(|event| event.revision.date);
         DateRange::covering(self.days.iter().map(|day| day.date).chain(of_events))
@@ -80,7 +72,7 @@ impl<'a> Lane<'a> {
                 let edits = event.revision.edits.iter();
                 let own = edits.filter(|edit| edit.recorded.cause.counts_as_drift());
                 *columns.entry(index).or_default() += own.count();
-            } else if event.revision.edits.is_empty() && !has_failed {
+            } else if event.revision.edits.is_empty() && !event.is_arrival() && !has_failed {
                 columns.entry(index).or_default();
             }
         }
@@ -115,7 +107,7 @@ pub fn timeline(dataset: &DatasetProfile) -> Chart {
 /// A row for what was reconstructed of one server, and one for what was observed.
 pub fn server_timeline(server: &ServerProfile) -> Chart {
     let rows = Lane::both(server).into_iter().map(|lane| LaneRow {
-        name: lane.source(),
+        name: source_name(lane.is_reconstructed),
         lanes: vec![lane],
     });
     timeline_of(&rows.collect::<Vec<_>>(), Vec::new(), |_| {
@@ -245,7 +237,7 @@ fn traced_mark(lane: &Lane, changes: usize, dates: DateRange, shape: String) -> 
         changes => thousands_of(changes, "change"),
     };
     let server = lane.server.name().to_owned();
-    let (when, source) = (dates_in_words(dates), lane.source());
+    let (when, source) = (dates_in_words(dates), source_name(lane.is_reconstructed));
     TracedMark {
         shape,
         label: format!("{server}: {what} {when}, {source}"),

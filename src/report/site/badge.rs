@@ -2,10 +2,10 @@
 
 use maud::html;
 
-use super::fragments::source_name;
 use super::paths::{BADGE_FILE, SiteFile};
 use super::shares::{count_of, unit_name};
 use crate::analysis::ServerProfile;
+use crate::report::numbers::source_name;
 
 pub const LABEL: &str = "tool definitions";
 const CHARACTER_WIDTH: f64 = 6.2;

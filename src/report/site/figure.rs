@@ -3,11 +3,11 @@
 use maud::{Markup, html};
 
 use super::change_list::ChangePages;
-use super::fragments::source_name;
 use super::paths::{INDEX_PAGE, SEARCH_PAGE, chart_path, event_address, server_link};
 use crate::analysis::{DatasetProfile, ServerProfile};
 use crate::drift::rule;
 use crate::report::chart::{Chart, MarkSubject};
+use crate::report::numbers::source_name;
 
 /// Puts charts into the front page.
 pub struct FrontFigures<'a> {

@@ -9,6 +9,7 @@ use super::vocabulary::TermGroup;
 use crate::analysis::ServerProfile;
 use crate::capture::Status;
 use crate::drift::{Cause, Impact, Impacts, Severity};
+use crate::report::numbers::source_name;
 use crate::text::{escape_invisible, shorten};
 
 const MAX_SHORT_TEXT: usize = 200;
@@ -74,14 +75,6 @@ pub fn explained_tier(tier: &str) -> Markup {
         explained(TermGroup::Tier, tier, tier)
     } else {
         terms::word_as("tier", short_text(tier))
-    }
-}
-
-pub fn source_name(is_reconstructed: bool) -> &'static str {
-    if is_reconstructed {
-        "reconstructed"
-    } else {
-        "observed"
     }
 }
 

@@ -2,11 +2,11 @@
 
 use maud::{Markup, html};
 
-use super::fragments::{explained_source, source_name};
+use super::fragments::explained_source;
 use super::terms;
 use crate::analysis::stats::Share;
 use crate::analysis::{ChangeShare, CountedUnit};
-use crate::report::numbers::{percent, percent_range, thousands, thousands_of};
+use crate::report::numbers::{percent, percent_range, source_name, thousands, thousands_of};
 
 /// `11 of 17`.
 pub fn count_of(share: &Share) -> String {

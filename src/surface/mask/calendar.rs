@@ -59,6 +59,8 @@ struct KeptDate {
     bytes: Range<usize>,
     /// As the previous run left it.
     track: DateTrack,
+    /// The last run in which it read as `track.served`.
+    last_served: DateTime<Utc>,
     /// The readings of `track.served`.
     readings: Vec<Reading>,
     /// A mask says that it gives today's date, and nothing says how it last read.
@@ -94,23 +96,25 @@ impl<'a> DateFollower<'a> {
                 hole.holds == Filling::Today && positions.overlaps(hole, &stamp.bytes)
             };
             let tracked = tracks.iter().find(|track| track.at == stamp.bytes.start);
-            let track = match tracked {
+            let mut track = match tracked {
                 Some(track) => (*track).clone(),
                 None => DateTrack {
                     place: place.clone(),
                     at: stamp.bytes.start,
                     served: kept[stamp.bytes.clone()].to_owned(),
                     since: last_run,
-                    until: last_run,
+                    until: None,
                     paces: Pace::ALL.into(),
                     moved: false,
                 },
             };
+            let last_served = *track.until.get_or_insert(last_run);
             dates.push(KeptDate {
                 is_today: tracked.is_none() && holes.iter().any(is_masked),
-                readings: last_readings(kept, &stamp, &track),
+                readings: last_readings(kept, &stamp, &track, last_served),
                 bytes: stamp.bytes,
                 track,
+                last_served,
                 next: None,
             });
         }
@@ -170,7 +174,7 @@ impl<'a> DateFollower<'a> {
             }
             let mut next = date.track.clone();
             next.paces = paces.unwrap_or_default();
-            next.until = self.times.now;
+            next.until = Some(self.times.now);
             if !is_as_last_served {
                 next.served = served.text.to_owned();
                 next.since = self.times.now;
@@ -284,7 +288,7 @@ impl KeptDate {
         };
         let sightings = [
             sighting(self.track.since, before),
-            sighting(self.track.until, before),
+            sighting(self.last_served, before),
             sighting(times.now, after),
         ];
         let ends_after_midnight = times.now.hour() == 23 || self.track.since.hour() == 23;
@@ -320,7 +324,7 @@ impl KeptDate {
                 || (after.date - before.date).num_days().abs() <= 1;
         }
 
-        let elapsed = times.now - self.track.until;
+        let elapsed = times.now - self.last_served;
         let moved_with_clock = pace::moved_with_clock(time_before, time_after, elapsed);
         if is_time_alone {
             // Runs at the same time of day say nothing about a time that was edited a little.
@@ -342,12 +346,17 @@ fn stamps_in(text: &str, place: &ItemPlace, run: DateTime<Utc>) -> Vec<Stamp> {
 }
 
 /// Reads a track's last value where it stood, since a small number needs the word before it.
-fn last_readings(kept: &str, stamp: &Stamp, track: &DateTrack) -> Vec<Reading> {
+fn last_readings(
+    kept: &str,
+    stamp: &Stamp,
+    track: &DateTrack,
+    last_served: DateTime<Utc>,
+) -> Vec<Reading> {
     if kept[stamp.bytes.clone()] == track.served {
         return stamp.readings.clone();
     }
     let text = format!("{}{}", &kept[..stamp.bytes.start], track.served);
-    let stamps = find_stamps(&text, &track.place.path, track.until.date_naive());
+    let stamps = find_stamps(&text, &track.place.path, last_served.date_naive());
     let last = stamps.into_iter().next_back();
     last.map(|stamp| stamp.readings).unwrap_or_default()
 }

@@ -146,8 +146,12 @@ pub fn settle_against(
             // A part that could not be listed is judged the next time that it can.
             let masks = kept.masks.iter().filter(|mask| mask.place.kind == kind);
             settled.masks.extend(masks.cloned());
-            let dates = kept.dates.iter().filter(|date| date.place.kind == kind);
-            settled.dates.extend(dates.cloned());
+            for date in kept.dates.iter().filter(|date| date.place.kind == kind) {
+                settled.dates.push(DateTrack {
+                    until: date.until.or(kept.at),
+                    ..date.clone()
+                });
+            }
         }
     }
     settled

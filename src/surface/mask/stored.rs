@@ -119,9 +119,11 @@ pub struct DateTrack {
     pub at: usize,
     /// How it read when it was last served.
     pub served: String,
-    /// The first and the last run in which it read like that.
+    /// The first run in which it read like that.
     pub since: DateTime<Utc>,
-    pub until: DateTime<Utc>,
+    /// The last such run. `None` stands for the run that recorded the track.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<DateTime<Utc>>,
     /// The ways of moving that fit all that has been seen of it. A fixed date has none.
     pub paces: Vec<Pace>,
     #[serde(default, skip_serializing_if = "Not::not")]

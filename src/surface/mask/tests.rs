@@ -54,10 +54,34 @@ impl WatchedDays {
             let answer: ServedAnswer = serde_json::from_str(&stored.unwrap()).unwrap();
             assert_eq!(answer.rebuild(&settled.surface).as_ref(), Some(surface));
         }
+        if let Some(kept) = kept {
+            self.assert_same_without_time_of_run(&samples, kept, &settled);
+        }
         self.probes = samples.probes;
         self.last = Some((settled, self.now));
         self.now += TimeDelta::days(1);
         differs
+    }
+
+    /// The per-server layout leaves that time out of the dates that it stores.
+    fn assert_same_without_time_of_run(
+        &self,
+        samples: &Samples,
+        kept: KeptAnswer,
+        expected: &Settled,
+    ) {
+        let mut dates = kept.dates.to_vec();
+        for date in &mut dates {
+            date.until.take_if(|until| Some(*until) == kept.at);
+        }
+        let kept = KeptAnswer {
+            dates: &dates,
+            ..kept
+        };
+        let settled = settle_against(samples, Some(kept), self.now, Some(self.now));
+        assert_eq!(settled.surface, expected.surface);
+        assert_eq!(settled.masks, expected.masks);
+        assert_eq!(settled.dates, expected.dates);
     }
 
     /// A run on which the probes give these values in turn.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{assert_sound, per_server_watch};
+use super::{TO_PER_SERVER, TO_SINGLE_FILE, assert_sound, per_server_watch};
 use crate::support::{Watch, pluck, saying, tool};
 
 fn total_bytes(watch: &Watch) -> usize {
@@ -34,6 +34,38 @@ fn a_quiet_server_adds_under_500_bytes_and_no_file() {
     let added = total_bytes(&watch) - bytes;
     let for_the_day_itself = 600;
     assert!(added < for_the_day_itself + 500 * names.len(), "{added}");
+    assert_sound(&watch);
+}
+
+#[test]
+fn a_date_that_stands_still_adds_no_file_and_its_edit_is_still_a_change() {
+    let mut watch = per_server_watch(&["other"]);
+    watch.serve("s", saying("Closed on Monday. Prices as of 2030-01-02."));
+    for day in 2..=5 {
+        watch.daily(day);
+    }
+    let files = watch.files().len();
+    watch.daily(6);
+    assert_eq!(watch.files().len(), files + 3);
+
+    // It is today's date, but the text is known not to follow the calendar.
+    watch.serve("s", saying("Closed on Monday. Prices as of 2030-01-07."));
+    assert_eq!(pluck(&watch.daily(7)["changes"], "server"), json!([["s"]]));
+    assert_sound(&watch);
+}
+
+#[test]
+fn a_clock_in_a_text_is_followed_across_gaps_and_migrations() {
+    let mut watch = per_server_watch(&["other"]);
+    for day in [2, 3, 4, 9, 10, 11] {
+        match day {
+            4 => drop(watch.ok(TO_SINGLE_FILE)),
+            9 => drop(watch.ok(TO_PER_SERVER)),
+            _ => {}
+        }
+        watch.serve("s", saying(&format!("It is 2030-01-{day:02} 05:00.")));
+        assert_eq!(watch.daily(day)["changes"], json!([]), "{day}");
+    }
     assert_sound(&watch);
 }
 

@@ -31,37 +31,56 @@ pub struct WordIndex {
 /// A word, and some of its entries. Each number is given as its distance from the one before.
 pub type WordRow = (String, Vec<u32>);
 
-fn words_of(text: &str) -> Vec<String> {
-    let lower_case = text.to_lowercase();
-    let words = WORD.find_iter(&lower_case);
-    words.map(|word| shortened(word.as_str())).collect()
+/// `text` must be in lower case.
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    WORD.find_iter(text).map(|word| shortened(word.as_str()))
 }
 
-fn shortened(word: &str) -> String {
-    word.chars().take(MAX_WORD_CHARACTERS).collect()
+fn shortened(word: &str) -> &str {
+    match word.char_indices().nth(MAX_WORD_CHARACTERS) {
+        Some((end, _)) => &word[..end],
+        None => word,
+    }
 }
 
-/// `pageId` is found as a whole, and by `page` and `id`.
-fn words_and_parts(text: &str) -> HashSet<String> {
-    let mut words = HashSet::from_iter(words_of(text));
-    words.extend(words_of(&identifier_words(text)));
+/// `pageId` is found as a whole, and by `page` and `id`. The result is in lower case.
+fn with_parts_of_words(text: &str) -> String {
+    // Most of a long text is repeats, and splitting takes far longer than this.
+    let mut seen = HashSet::new();
+    let mut words = String::new();
+    for word in text.split_ascii_whitespace() {
+        if seen.insert(word) {
+            words.extend([&word.to_lowercase(), " ", &identifier_words(word), " "]);
+        }
+    }
     words
 }
 
 impl WordIndex {
+    /// No entry may be added twice.
     pub fn add(&mut self, number: usize, name: &str, text: &str) {
         let Ok(number) = u32::try_from(number) else {
             return;
         };
-        let mut words = words_and_parts(text);
-        for word in words_and_parts(name) {
-            words.insert(format!("{NAME_MARK}{word}"));
-            words.insert(word);
+        for word in words_of(&with_parts_of_words(text)) {
+            self.add_word(number, word);
         }
-        let whole_name = shortened(&words_of(name).concat());
-        words.insert(format!("{NAME_MARK}{NAME_MARK}{whole_name}"));
-        for word in words {
-            self.entries_by_word.entry(word).or_default().push(number);
+        for word in words_of(&with_parts_of_words(name)) {
+            self.add_word(number, word);
+            self.add_word(number, &format!("{NAME_MARK}{word}"));
+        }
+        let joined_name: String = words_of(&name.to_lowercase()).collect();
+        let whole_name = shortened(&joined_name);
+        self.add_word(number, &format!("{NAME_MARK}{NAME_MARK}{whole_name}"));
+    }
+
+    fn add_word(&mut self, number: u32, word: &str) {
+        match self.entries_by_word.get_mut(word) {
+            Some(entries) if entries.last() == Some(&number) => {}
+            Some(entries) => entries.push(number),
+            None => {
+                self.entries_by_word.insert(word.to_owned(), vec![number]);
+            }
         }
     }
 
@@ -101,10 +120,13 @@ mod tests {
 
     #[test]
     fn identifiers_and_unspaced_scripts_are_split() {
-        let mut words = Vec::from_iter(words_and_parts("get_pageId Über 搜索v2"));
-        words.sort();
-        let expected = ["get", "id", "page", "pageid", "v2", "über", "搜", "索"];
-        assert_eq!(words, expected);
+        let mut index = WordIndex::default();
+        index.add(7, "a_B", "get_pageId Über 搜索v2 get Get");
+        let rows = index.in_files().concat();
+        let words: Vec<&str> = rows.iter().map(|(word, _)| word.as_str()).collect();
+        let expected = "==ab =a =b a b get id page pageid v2 über 搜 索";
+        assert_eq!(words.join(" "), expected);
+        assert!(rows.iter().all(|(_, entries)| entries == &[7]));
     }
 
     #[test]

@@ -5,10 +5,10 @@ use maud::{Markup, html};
 use super::frame::ServerPages;
 use crate::analysis::{CurrentDefinition, DefinitionHistory, EventChange, ServerProfile};
 use crate::json::pretty;
-use crate::report::numbers::{thousands, thousands_of};
+use crate::report::numbers::{source_name, thousands, thousands_of};
 use crate::report::site::fragments::{
     explained_impacts, explained_source, forwarding_link, impact_badges, key_to_impacts,
-    page_links, permalink, short_text, source_name,
+    page_links, permalink, short_text,
 };
 use crate::report::site::paths::{
     SiteFile, TOOLS_PAGE, change_address, definition_address, definition_anchor, numbered_page,
