@@ -34,7 +34,7 @@ pub fn server_profiles<'a>(
         let package = past.packages.get(name);
         let baseline = match &single_baseline {
             Some(baseline) => baseline,
-            None => &readable(dataset.baseline_of(&timeline.names())),
+            None => &readable(dataset.baseline_of(timeline.names().iter())),
         };
         let mut versions = package.map(reconstructed_versions).unwrap_or_default();
         add_observed_versions(&mut versions, dataset, timeline, baseline)?;

@@ -39,7 +39,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Outcome> {
     if let Some(shard) = args.shard {
         entries.retain(|entry| shard.holds(&entry.name));
     }
-    let baseline = dataset.current_baseline()?.unwrap_or_default();
+    let baseline = dataset.current_baseline_of(&entries)?.unwrap_or_default();
     let last_seen = dataset.last_seen(&entries, &baseline)?;
     let mut capture = args.probing.capture(
         context,

@@ -122,7 +122,7 @@ impl Dataset {
         }
 
         let mut baseline = self
-            .baseline_of(&ServerNames::new(server))?
+            .baseline_of(std::iter::once(server))?
             .unwrap_or_default();
         let approved = baseline
             .servers
@@ -150,7 +150,7 @@ impl Dataset {
             }
         }
 
-        let baseline = self.baseline_of(&names)?.unwrap_or_default();
+        let baseline = self.baseline_of(names.iter())?.unwrap_or_default();
         let approved = names.entry_in(&baseline);
         let answer = approved.and_then(|(_, entry)| entry.answer.as_ref());
         let answer = answer.filter(|answer| answer.capture.version() == Some(version));

@@ -104,9 +104,12 @@ pub trait DatasetReader {
         Ok(has_servers.then_some(baseline))
     }
 
-    /// The baseline, for a caller that needs one server's entry. In the per-server layout, it holds
-    /// no other server's.
-    fn baseline_of(&self, names: &ServerNames) -> Result<Option<Baseline>, Self::Error> {
+    /// The baseline, for a caller that needs only the entries with these keys. In the per-server
+    /// layout, it holds no others.
+    fn baseline_of<'k>(
+        &self,
+        keys: impl Iterator<Item = &'k str>,
+    ) -> Result<Option<Baseline>, Self::Error> {
         let Some(file) = self.load(DatasetFile::Baseline, BaselineFile::parse)? else {
             return Ok(None);
         };
@@ -114,7 +117,7 @@ pub trait DatasetReader {
         if file.layout == BaselineLayout::SingleFile {
             return Ok(Some(baseline));
         }
-        for path in names.iter().map(layout::baseline_entry) {
+        for path in keys.map(layout::baseline_entry) {
             let file = self.load(DatasetFile::Record(&path), files::parse::<EntryFile>)?;
             baseline
                 .servers

@@ -119,7 +119,7 @@ where
     {
         return Ok(Some(side));
     }
-    let Some(baseline) = dataset.baseline_of(names)? else {
+    let Some(baseline) = dataset.baseline_of(names.iter())? else {
         return Ok(None);
     };
     let Some((_, approved)) = names.entry_in(&baseline) else {

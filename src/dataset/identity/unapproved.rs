@@ -4,14 +4,15 @@
 use super::renames::Renames;
 use crate::dataset::files::{Baseline, Observation};
 
-impl Baseline {
-    /// Whether an observation shows that its server is in this baseline under another key.
-    pub fn has_other_key_for(&self, name: &str, observation: &Observation) -> bool {
-        let is_missing = !observation.unadopted && !self.servers.contains_key(name);
-        let was = observation.was.as_ref();
-        is_missing || was.is_some_and(|was| self.servers.contains_key(was))
+impl Observation {
+    /// Whether its server is in a baseline under another key than `name`.
+    pub fn shows_other_key(&self, name: &str, baseline_has: impl Fn(&str) -> bool) -> bool {
+        let is_missing = !self.unadopted && !baseline_has(name);
+        is_missing || self.was.as_deref().is_some_and(baseline_has)
     }
+}
 
+impl Baseline {
     /// Makes [`Self::entry_of`] find each entry under its server's latest name.
     pub fn follow_renames(&mut self, renames: &Renames) {
         let mut latest_names = Vec::new();

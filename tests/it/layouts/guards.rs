@@ -39,6 +39,19 @@ fn a_missing_outdated_or_damaged_entry_stops_the_run_and_can_be_restored() {
 }
 
 #[test]
+fn a_probe_reads_only_the_entries_of_its_own_servers() {
+    let watch = per_server_watch(&["a", "b"]);
+    let path = entry_path(&watch, "b");
+    watch.write(&path, "{");
+    watch.git(&["commit", "--quiet", "--all", "--message=Damage"]);
+    let capture = watch.ok("probe --only a").json();
+    assert_eq!(capture["servers"]["a"]["fetch_status"], "ok");
+    watch
+        .exits(2, "probe --only b")
+        .says(&format!("{path} is damaged"));
+}
+
+#[test]
 fn an_entry_saved_on_windows_is_the_same_entry() {
     let mut watch = per_server_watch(&["a"]);
     for path in [entry_path(&watch, "a"), "baseline.json".to_owned()] {
