@@ -155,6 +155,8 @@ fn run(Cli { folder, command }: Cli) -> Result<Outcome> {
     let result = run_command(&context, command);
     // Sharing a full cache's files takes minutes, which no result may wait for.
     if let Some(cache) = context.used_cache.get() {
+        // The result stands even if no progress can be shown.
+        let _progress_lines = progress::ProgressLines::start_even_in_terminal().ok();
         prune_cache(cache);
     }
     result

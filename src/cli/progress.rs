@@ -64,8 +64,18 @@ pub struct ProgressLines {
 impl ProgressLines {
     /// `None` where a bar can be drawn, or the lines are turned off.
     pub fn start() -> Result<Option<Self>> {
+        if ProgressDrawTarget::stderr().is_hidden() {
+            return Self::start_even_in_terminal();
+        }
+        // A wrong setting is refused in a terminal too.
+        interval()?;
+        Ok(None)
+    }
+
+    /// For work that draws no bar. `None` where the lines are turned off.
+    pub fn start_even_in_terminal() -> Result<Option<Self>> {
         let interval = interval()?;
-        if interval.is_zero() || !ProgressDrawTarget::stderr().is_hidden() {
+        if interval.is_zero() {
             return Ok(None);
         }
         let (stop, stopped) = mpsc::channel();
@@ -80,7 +90,7 @@ impl ProgressLines {
 }
 
 impl Drop for ProgressLines {
-    /// Waits for the thread, so that no line comes after the result.
+    /// Waits for the thread, so that no line comes after the work.
     fn drop(&mut self) {
         let _ = self.stop.send(());
         if let Some(thread) = self.thread.take() {

@@ -20,6 +20,7 @@ use tempfile::TempDir;
 
 use super::resolution::Resolution;
 use super::sharing::{FileSharer, disk_usage};
+use crate::activity::Activity;
 use crate::surface::Digest;
 
 const INSTALLS_FOLDER: &str = "installs";
@@ -208,6 +209,7 @@ impl Cache {
     }
 
     pub fn prune(&self, max_bytes: u64) {
+        let _activity = Activity::begin("the package cache to be tidied".to_owned());
         self.prune_scratch();
         self.prune_installs(max_bytes);
         self.prune_pointers(LATEST_FOLDER);

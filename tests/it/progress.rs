@@ -8,7 +8,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::{Watch, saying};
+use crate::support::{Registry, Watch, npm_package, saying};
 
 /// A port that takes connections and never answers, with its URL.
 fn silent_server() -> (TcpListener, String) {
@@ -79,6 +79,24 @@ fn an_install_that_blocks_everything_is_named() {
         "backfill slow",
         "waiting for the list of releases of slow-mcp",
     );
+}
+
+#[test]
+fn a_slow_tidying_of_the_cache_is_named_and_can_be_stopped() {
+    let mut watch = Watch::new();
+    let mut registry = Registry::start(&mut watch);
+    registry.publish(npm_package("notes", "1.0.0", "", json!({})));
+    watch.list("notes", json!({"command": "npx", "args": ["-y", "notes"]}));
+    watch.baseline();
+    // Tidying reads each install's size, and this one never arrives.
+    let stuck_install = watch.root.path().join("cache/installs/stuck");
+    std::fs::create_dir(&stuck_install).unwrap();
+    let mut mkfifo = watch.program("mkfifo");
+    let made = mkfifo.arg(stuck_install.join("bytes")).status().unwrap();
+    assert!(made.success());
+
+    let ending = "waiting for the package cache to be tidied";
+    assert_reports(&watch, "check", ending);
 }
 
 #[test]
