@@ -1,4 +1,4 @@
-//! Progress: a bar where stderr is a terminal, and an occasional plain line where it is not.
+//! Progress: a bar for probing in a terminal, and an occasional plain line where no bar is drawn.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -64,17 +64,21 @@ pub struct ProgressLines {
 impl ProgressLines {
     /// `None` where a bar can be drawn, or the lines are turned off.
     pub fn start() -> Result<Option<Self>> {
-        if ProgressDrawTarget::stderr().is_hidden() {
-            return Self::start_even_in_terminal();
+        // Read first, so that a wrong setting is refused in a terminal too.
+        let interval = interval()?;
+        let can_draw_bar = !ProgressDrawTarget::stderr().is_hidden();
+        if can_draw_bar {
+            return Ok(None);
         }
-        // A wrong setting is refused in a terminal too.
-        interval()?;
-        Ok(None)
+        Self::start_with_interval(interval)
     }
 
     /// For work that draws no bar. `None` where the lines are turned off.
     pub fn start_even_in_terminal() -> Result<Option<Self>> {
-        let interval = interval()?;
+        Self::start_with_interval(interval()?)
+    }
+
+    fn start_with_interval(interval: Duration) -> Result<Option<Self>> {
         if interval.is_zero() {
             return Ok(None);
         }

@@ -1,4 +1,4 @@
-//! Lines of progress, where stderr is not a terminal.
+//! Lines of progress, read from a stderr that is not a terminal.
 //!
 //! Each test makes the work wait for ever, and reads until the line comes. So none depends on speed.
 
@@ -88,7 +88,7 @@ fn a_slow_tidying_of_the_cache_is_named_and_can_be_stopped() {
     registry.publish(npm_package("notes", "1.0.0", "", json!({})));
     watch.list("notes", json!({"command": "npx", "args": ["-y", "notes"]}));
     watch.baseline();
-    // Tidying reads each install's size, and this one never arrives.
+    // Tidying reads each install's size from its file `bytes`. A named pipe blocks that read.
     let stuck_install = watch.root.path().join("cache/installs/stuck");
     std::fs::create_dir(&stuck_install).unwrap();
     let mut mkfifo = watch.program("mkfifo");
